@@ -1,0 +1,94 @@
+"""Run one group of kgzoo commands and record each one's scores, wall time and peak memory.
+
+Usage: python benchmarks/measure.py GROUP [--only TEXT] [--yardstick COMMAND]
+
+Results go to benchmarks/results/GROUP.json, where a new measurement replaces that of the same command.
+The yardstick is any command that prints a JSON object; it is run first and stored with each result.
+Use an idle machine, or pass --busy to record no times.
+"""
+
+import argparse
+import json
+import os
+import platform
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from groups import GROUPS
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def timed(command: list[str], folder: str | None = None) -> dict[str, Any]:
+    """The JSON that a command prints, with its whole time and its peak memory."""
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=folder) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"Failed: {shlex.join(command)}")
+    seconds = round(time.perf_counter() - began, 1)
+    return {**json.loads(output), "wall_seconds": seconds, "peak_gib": round(usage.ru_maxrss / 2**20, 2)}
+
+
+def hardware() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    name = next(
+        (line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine()
+    )
+    return f"{name}, {os.cpu_count()} cores"
+
+
+def measure(options: str, variants: list[str]) -> dict[str, Any]:
+    """Fit once, then evaluate the run under each variant's options."""
+    kgzoo = str(Path(sys.executable).with_name("kgzoo"))
+    with tempfile.TemporaryDirectory() as folder:
+        result = timed([kgzoo, "fit", *shlex.split(options), "--out", "run", "--json"], folder)
+        record = json.loads(Path(folder, "run", "kgzoo.json").read_text())
+        result |= {key: record[key] for key in ("seconds", "settings", "versions")}
+        for variant in variants:
+            scores = timed([kgzoo, "evaluate", "run", *shlex.split(variant), "--json"], folder)
+            result.setdefault("variants", {})[variant] = {
+                key: scores[key] for key in ("hits@1", "hits@10", "mrr")
+            }
+    del result["run"]
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("group", choices=GROUPS)
+    parser.add_argument("--only", default="", help="run only the commands that contain this text")
+    parser.add_argument("--yardstick", type=shlex.split)
+    parser.add_argument("--busy", action="store_true")
+    arguments = parser.parse_args()
+    context = {"hardware": hardware(), "yardstick": arguments.yardstick and timed(arguments.yardstick)}
+    path = RESULTS / f"{arguments.group}.json"
+    RESULTS.mkdir(exist_ok=True)
+    for options, variants in GROUPS[arguments.group].items():
+        if arguments.only in options:
+            result = measure(options, variants) | context
+            if arguments.busy:
+                result |= {"wall_seconds": None, "seconds": None}
+            results = json.loads(path.read_text()) if path.exists() else {}
+            results[f"kgzoo fit {options}"] = result
+            lines = (f"{json.dumps(command)}: {json.dumps(row)}" for command, row in sorted(results.items()))
+            path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+            print(
+                options,
+                result["hits@1"],
+                result["wall_seconds"],
+                result["peak_gib"],
+                result.get("variants", ""),
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

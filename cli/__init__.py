@@ -1,0 +1,1 @@
+"""The kgzoo command: it parses, calls the library and prints."""

@@ -1,0 +1,22 @@
+"""kgzoo evaluate"""
+
+from typing import Any
+
+import click
+
+import kgzoo
+from kgzoo.evaluation.ranks import DIRECTIONS
+
+from .output import candidates_option, decoder_option, json_option, print_result
+
+
+@click.command()
+@click.argument("run")
+@click.option("--dataset", metavar="NAME|DIR", help="Where the run's data is now, if it has moved.")
+@decoder_option
+@candidates_option
+@click.option("--direction", type=click.Choice(DIRECTIONS), default=DIRECTIONS[0], show_default=True)
+@json_option
+def evaluate(run: str, as_json: bool, **options: Any) -> None:
+    """Score the run folder RUN on its test links."""
+    print_result(kgzoo.evaluate(run, **options), as_json)

@@ -1,0 +1,80 @@
+"""kgzoo fit"""
+
+from typing import Any
+
+import click
+
+import kgzoo
+from kgzoo.models import find_model
+
+from .output import candidates_option, decoder_option, json_option, print_result
+
+SHARE = click.FloatRange(0, 1)
+
+
+def parse_settings(ctx: click.Context, parameter: click.Parameter, items: tuple[str, ...]) -> dict[str, str]:
+    for item in items:
+        if "=" not in item:
+            raise click.BadParameter(f"{item!r} has no value. Write KEY=VALUE, such as epochs=100.")
+    return {key.strip(): value.strip() for key, _, value in (item.partition("=") for item in items)}
+
+
+@click.command()
+@click.argument("model")
+@click.option(
+    "--dataset", default="demo", show_default=True, metavar="NAME|DIR", help="See `kgzoo datasets`."
+)
+@click.option("--out", metavar="DIR", help="The run folder. Default: runs/MODEL-DATASET.")
+@click.option("--recipe", metavar="[paper|fast]", help="Default: paper, where the model has one.")
+@click.option(
+    "--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Seeds the split and the training."
+)
+@click.option("--train-ratio", type=SHARE, help="Split all links anew, this share for training.")
+@click.option("--fold", type=click.IntRange(1, 5), default=1, help="Which of OpenEA's five splits.")
+@click.option(
+    "--holdout", type=SHARE, help="To tune: score this share of the training links, not the test links."
+)
+@candidates_option
+@decoder_option
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=parse_settings,
+    help="Change a setting; `kgzoo models MODEL` lists them.",
+)
+@click.option("--resume", is_flag=True, help="Go on from the run folder's last checkpoint.")
+@click.option("--overwrite", is_flag=True, help="Replace the run in the folder.")
+@click.option(
+    "--checkpoint-seconds",
+    type=click.FloatRange(0),
+    default=10,
+    show_default=True,
+    help="Between checkpoints.",
+)
+@click.option("--tensorboard", metavar="DIR", help="Write TensorBoard logs there.")
+@json_option
+def fit(
+    model: str,
+    dataset: str,
+    train_ratio: float | None,
+    fold: int,
+    holdout: float | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Train MODEL, score it and export it as a SavedModel."""
+    # A misspelling should not wait for a download.
+    find_model(model).settings(options["recipe"], options["settings"])
+    pair = kgzoo.load_dataset(
+        dataset, seed=options["seed"], train_ratio=train_ratio, fold=fold, holdout=holdout
+    )
+    try:
+        run = kgzoo.fit(model, pair, **options)
+    except KeyboardInterrupt:
+        click.echo(
+            "Interrupted. Repeat the command with --resume to go on from the last checkpoint.", err=True
+        )
+        raise SystemExit(130) from None
+    print_result(run.result, as_json)

@@ -1,0 +1,41 @@
+"""kgzoo models"""
+
+from typing import Any
+
+import click
+
+from kgzoo.models import MODELS, find_model
+from kgzoo.models.spec import ModelSpec
+
+from .output import json_option, print_json, print_table
+
+
+@click.command()
+@click.argument("model", required=False)
+@json_option
+def models(model: str | None, as_json: bool) -> None:
+    """List the zoo, or the settings of one MODEL."""
+    if as_json:
+        print_json(
+            _describe(find_model(model)) if model else {"models": list(map(_describe, MODELS.values()))}
+        )
+    elif model:
+        spec = find_model(model)
+        click.echo(f"{spec.name}: {spec.summary}\n{spec.citation}\n")
+        recipes = list(spec.recipes.values())
+        rows = (
+            (key, *(getattr(recipe, key) for recipe in recipes), field.description)
+            for key, field in type(recipes[0]).model_fields.items()
+        )
+        print_table(rows, ["Setting", *spec.recipes, "Meaning"])
+    else:
+        rows = ((s.name, ", ".join(s.recipes), s.decoder, s.summary) for s in MODELS.values())
+        print_table(rows, ["Model", "Recipes", "Decoder", "What it is"])
+
+
+def _describe(spec: ModelSpec) -> dict[str, Any]:
+    recipes = {name: settings.model_dump(mode="json") for name, settings in spec.recipes.items()}
+    return {
+        **{key: getattr(spec, key) for key in ("name", "summary", "citation", "decoder")},
+        "recipes": recipes,
+    }

@@ -1,0 +1,50 @@
+"""Options and printing that several commands share."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+from tabulate import tabulate
+
+from kgzoo.matching.decoders import DECODERS
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+decoder_option = click.option(
+    "--decoder", type=click.Choice(list(DECODERS)), help="Default: the model's own."
+)
+candidates_option = click.option(
+    "--candidates",
+    type=click.Choice(["test", "all"]),
+    help="Match only the entities of test links, as papers do, or every unseeded entity.",
+)
+
+
+def print_json(content: dict[str, Any]) -> None:
+    click.echo(json.dumps(content))
+
+
+def print_table(rows: Iterable[Sequence[object]], headers: Sequence[str] = ()) -> None:
+    click.echo(tabulate(rows, headers, "simple" if headers else "plain", disable_numparse=True))
+
+
+def print_result(result: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        return print_json(result)
+    rows = [
+        ("Model", "{model}, {recipe} recipe, seed {seed}"),
+        ("Data set", "{dataset}" + (" (generated)" if result["dataset"] == "demo" else "")),
+        ("Uses", ", ".join(result["uses"])),
+    ]
+    if result["queries"]:
+        rows += [
+            ("Scored on", "{queries:,} {scored_on}, {direction}"),
+            ("Candidates", "{candidates} ({candidate_count:,}), ranked by {decoder}"),
+            ("Hits@1", "{hits@1:.4f}"),
+            ("Hits@10", "{hits@10:.4f}"),
+            ("MRR", "{mrr:.4f}"),
+            ("Mean rank", "{mean_rank:.1f}"),
+        ]
+    else:
+        rows.append(("Scores", "none, since the data has no test links"))
+    print_table((label, text.format_map(result)) for label, text in [*rows, ("Run", "{run}")])

@@ -1,0 +1,1 @@
+"""Graphs, their files, the named data sets and the generator. No TensorFlow."""

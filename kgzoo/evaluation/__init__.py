@@ -1,0 +1,1 @@
+"""Ranks and the scores made of them. No TensorFlow."""

@@ -1,0 +1,77 @@
+"""Hits@k, MRR and mean rank, in which a tie earns its expected credit."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from kgzoo.data.graph import Candidates, GraphPair
+from kgzoo.errors import KgzooError, unknown
+from kgzoo.matching.decoders import decode
+from kgzoo.matching.scorer import Embeddings, Scorer
+
+Direction = Literal["left-to-right", "right-to-left"]
+DIRECTIONS: tuple[Direction, Direction] = ("left-to-right", "right-to-left")
+TIE_TOLERANCE = 1e-6
+"""Relative to the terms of a score, since a matrix product may round equal rows differently."""
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """For each query, how many candidates beat the true one, and how many tie, itself included."""
+
+    ahead: np.ndarray
+    tied: np.ndarray
+
+    def hits(self, k: int) -> float:
+        return float(np.clip((k - self.ahead) / self.tied, 0, 1).mean())
+
+    def mrr(self) -> float:
+        last = self.ahead + self.tied
+        harmonic = np.r_[0, np.cumsum(1 / np.arange(1, last.max() + 1))]
+        return float(((harmonic[last] - harmonic[self.ahead]) / self.tied).mean())
+
+    def mean_rank(self) -> float:
+        return float((self.ahead + (self.tied + 1) / 2).mean())
+
+
+def rank(scorer: Scorer, links: np.ndarray) -> Ranks:
+    """Where each link's second entity stands among the candidates for its first."""
+    rows, truths = (np.searchsorted(pool, ends) for pool, ends in zip(scorer.pools, links.T, strict=True))
+    offsets = np.abs(scorer.ranking.left_offsets[rows]) + np.abs(scorer.ranking.right_offsets[truths])
+    ahead, tied = np.zeros((2, len(links)), np.int64)
+    for top, block in scorer.blocks(rows):
+        span = slice(top, top + len(block))
+        true = np.take_along_axis(block, truths[span, None], axis=1)
+        slack = TIE_TOLERANCE * (np.abs(true) + offsets[span, None])
+        ahead[span] = np.count_nonzero(block > true + slack, axis=1)
+        tied[span] = np.count_nonzero(block >= true - slack, axis=1) - ahead[span]
+    return Ranks(ahead, tied)
+
+
+def measure(
+    embeddings: Embeddings,
+    pair: GraphPair,
+    decoder: str,
+    candidates: Candidates,
+    direction: str = DIRECTIONS[0],
+) -> dict[str, float]:
+    """Score embeddings on the pair's test links."""
+    if direction not in DIRECTIONS:
+        raise unknown("direction", direction, DIRECTIONS)
+    if not len(pair.test):
+        raise KgzooError(f"{pair.name} has no test links to score. Use `kgzoo predict` to see matches.")
+    # Where links are not one to one, a seeded entity can have a test link too.
+    left, right = (np.union1d(*both) for both in zip(pair.pools(candidates), pair.test.T, strict=True))
+    scorer, links = decode(decoder, embeddings, pair, (left, right)), pair.test
+    if direction == "right-to-left":
+        scorer, links = scorer.transposed(), links[:, ::-1]
+    ranks = rank(scorer, links)
+    return {
+        "queries": len(links),
+        "candidate_count": scorer.shape[1],
+        "hits@1": ranks.hits(1),
+        "hits@10": ranks.hits(10),
+        "mrr": ranks.mrr(),
+        "mean_rank": ranks.mean_rank(),
+    }

@@ -1,0 +1,37 @@
+"""Files that appear whole or not at all, and the user's cache."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+STAGING_PREFIX = ".partial-"
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """Yield a path to write a file or folder at; it becomes `target` only if the block succeeds."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=target.parent) as staging:
+        draft = Path(staging, target.name)
+        yield draft
+        if draft.is_dir() and target.is_dir():
+            target.rename(Path(staging, f"{target.name}.old"))
+        draft.replace(target)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def cache_folder() -> Path:
+    """`$KGZOO_CACHE`, else the platform's cache folder for kgzoo."""
+    return Path(os.environ.get("KGZOO_CACHE") or platformdirs.user_cache_dir("kgzoo"))

@@ -1,0 +1,1 @@
+"""Fused CPU kernels on plain arrays. No TensorFlow."""

@@ -1,0 +1,39 @@
+"""The choice between a layer's plain TensorFlow definition and its fused CPU kernel."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import numpy as np
+import tensorflow as tf
+
+_forced: ContextVar[bool | None] = ContextVar("forced", default=None)
+
+
+def has_gpu() -> bool:
+    return bool(tf.config.get_visible_devices("GPU"))
+
+
+def use_fused(training: bool | None) -> bool:
+    """Kernels serve training on a CPU. Inference stays plain, so that any export is portable."""
+    forced = _forced.get()
+    return bool(training) and not has_gpu() if forced is None else forced
+
+
+@contextmanager
+def fused_kernels(enabled: bool) -> Iterator[None]:
+    """Force the fused kernels on or off for whatever runs, or is traced, inside the block."""
+    token = _forced.set(enabled)
+    try:
+        yield
+    finally:
+        _forced.reset(token)
+
+
+def run_kernel(
+    function: Callable[..., Sequence[np.ndarray]], inputs: Sequence[tf.Tensor], shapes: Sequence[Sequence]
+) -> list[tf.Tensor]:
+    """Call a function of arrays that returns float32 arrays of the given shapes. Nothing is copied."""
+    tensors = [tf.convert_to_tensor(tensor) for tensor in inputs]
+    outputs = tf.numpy_function(function, tensors, [tf.float32] * len(shapes), stateful=False)
+    return [tf.ensure_shape(out, shape) for out, shape in zip(tf.nest.flatten(outputs), shapes, strict=True)]

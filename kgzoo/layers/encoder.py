@@ -1,0 +1,26 @@
+"""The base of layers that give every entity a vector."""
+
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+from kgzoo.layers.graph_layer import GraphLayer
+
+
+def gather_rows(blocks: Sequence[tf.Tensor], entities: tf.Tensor) -> tf.Tensor:
+    """Rows of the blocks' concatenation, without concatenating the rest."""
+    return tf.concat([tf.gather(block, entities) for block in blocks], axis=-1)
+
+
+class Encoder(GraphLayer):
+    """Used like `keras.layers.Embedding`: entity numbers [...] in, vectors [..., D] out."""
+
+    def blocks(self, training: bool = False) -> list[tf.Tensor]:
+        """All entities' vectors as [N, d] blocks of columns."""
+        raise NotImplementedError
+
+    def build(self, entities_shape: tuple) -> None:
+        """Encoders make their weights when they are constructed, since the graph fixes every shape."""
+
+    def call(self, entities: tf.Tensor, training: bool = False) -> tf.Tensor:
+        return gather_rows(self.blocks(training), tf.cast(entities, tf.int64))

@@ -1,0 +1,61 @@
+"""The base of layers that are tied to one sparse adjacency, and ways to make adjacencies."""
+
+from typing import Any, Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kgzoo.data.graph import GraphPair, unique_rows
+from kgzoo.errors import KgzooError
+from kgzoo.layers.backend import has_gpu
+
+
+class GraphLayer(keras.layers.Layer):
+    """Holds its adjacency as a constant, since Keras cannot export a model with sparse inputs."""
+
+    axes: tuple[str, ...] = ("receiver", "sender")
+
+    def __init__(self, adjacency: tf.SparseTensor, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        if not isinstance(adjacency, tf.SparseTensor) or adjacency.shape.rank != len(self.axes):
+            raise KgzooError(f"{type(self).__name__} needs a tf.SparseTensor indexed by {self.axes}.")
+        self.cells, self.sizes = adjacency.indices.numpy(), adjacency.dense_shape.numpy()
+        self.values = adjacency.values.numpy().astype(np.float32)
+        if ((self.cells < 0) | (self.cells >= self.sizes)).any():
+            raise KgzooError(f"The adjacency has an index outside its shape {self.sizes.tolist()}.")
+        self.supports_jit = has_gpu()
+
+    def check_rows(self, table: tf.Tensor, axis: int) -> tf.Tensor:
+        """Kernels do not check bounds, so a table must have one row for each index of `axis`."""
+        return tf.ensure_shape(table, (self.sizes[axis], None))
+
+    def get_config(self) -> dict[str, Any]:
+        parts = {"indices": self.cells, "values": self.values, "dense_shape": self.sizes}
+        return {**super().get_config(), "adjacency": {key: part.tolist() for key, part in parts.items()}}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**{**config, "adjacency": tf.SparseTensor(**config["adjacency"])})
+
+
+def sparse_ones(cells: np.ndarray, shape: tuple[int, ...]) -> tf.SparseTensor:
+    return tf.SparseTensor(cells, np.ones(len(cells), np.float32), shape)
+
+
+def relational_adjacency(pair: GraphPair) -> tf.SparseTensor:
+    """Both graphs as one [N, N, 2R] tensor of receiver, sender and relation, inverses included."""
+    return sparse_ones(pair.edges, (pair.entity_count, pair.entity_count, 2 * pair.relation_count))
+
+
+def row_means(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> tf.SparseTensor:
+    """The matrix that averages over each row's distinct columns."""
+    cells = unique_rows(np.c_[rows, columns])
+    return tf.SparseTensor(cells, (1 / np.bincount(cells[:, 0])[cells[:, 0]]).astype(np.float32), shape)
+
+
+def segment_softmax(logits: tf.Tensor, segments: np.ndarray, count: int) -> tf.Tensor:
+    """Softmax within segments. `tf.sparse.softmax` has no GPU kernel and misplaces unsorted entries."""
+    highest = tf.stop_gradient(tf.math.unsorted_segment_max(logits, segments, count))
+    weights = tf.exp(logits - tf.gather(highest, segments))
+    return weights / tf.gather(tf.math.unsorted_segment_sum(weights, segments, count), segments)

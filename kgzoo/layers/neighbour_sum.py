@@ -1,0 +1,54 @@
+"""The product of a sparse adjacency and a dense table."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from kgzoo.kernels.edges import Edges, Index, edge_products, weighted_sum
+from kgzoo.layers.backend import run_kernel, use_fused
+from kgzoo.layers.graph_layer import GraphLayer
+
+
+@keras.saving.register_keras_serializable("kgzoo")
+class NeighbourSum(GraphLayer):
+    """out_i = Σ_j A_ij · states_j, for an [N, M] adjacency and [M, d] states; returns [N, d].
+
+    `weights` [edges], in the order of the adjacency's indices, replaces its values and gets a gradient.
+    """
+
+    def __init__(self, adjacency: tf.SparseTensor, **kwargs: Any) -> None:
+        super().__init__(adjacency, **kwargs)
+        self.edges = Edges(self.cells[:, 0], self.cells[:, 1], (self.sizes[0], self.sizes[1]))
+
+    def call(self, states: tf.Tensor, weights: tf.Tensor | None = None, training: bool = False) -> tf.Tensor:
+        states = self.check_rows(states, 1)
+        weights = tf.constant(self.values) if weights is None else tf.ensure_shape(weights, self.values.shape)
+        if use_fused(training) and states.dtype == tf.float32:
+            return _fused_sum(self.edges, weights, states)
+        messages = tf.gather(states, self.cells[:, 1]) * tf.cast(weights, states.dtype)[:, None]
+        return tf.math.unsorted_segment_sum(messages, self.cells[:, 0], self.sizes[0])
+
+    def compute_output_shape(self, states_shape: tuple) -> tuple:
+        return (int(self.sizes[0]), states_shape[1])
+
+
+def _fused_sum(edges: Edges, weights: tf.Tensor, states: tf.Tensor) -> tf.Tensor:
+    def sweep(kernel: Callable, index: Index, inputs: list[tf.Tensor], shape: tuple) -> tf.Tensor:
+        return run_kernel(partial(lambda *arrays: [kernel(*arrays)], index), inputs, [shape])[0]
+
+    @tf.custom_gradient
+    def product(weights: tf.Tensor, states: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
+            # A traced step prunes the first sweep when the weights are constant.
+            return [
+                sweep(edge_products, edges.by_receiver, [upstream, states], weights.shape),
+                sweep(weighted_sum, edges.by_sender, [weights, upstream], states.shape),
+            ]
+
+        shape = (edges.shape[0], states.shape[1])
+        return sweep(weighted_sum, edges.by_receiver, [weights, states], shape), gradient
+
+    return product(weights, states)

@@ -1,0 +1,97 @@
+"""RREA's relational reflection aggregate layer."""
+
+from collections.abc import Callable
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from kgzoo.kernels.edges import Edges
+from kgzoo.kernels.reflection import Reflection
+from kgzoo.layers.backend import run_kernel, use_fused
+from kgzoo.layers.graph_layer import GraphLayer, segment_softmax
+
+
+def reflect(states: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
+    """M_r·h with M_r = I − 2rrᵀ and r of unit length (Eq. 12), row by row: [n, d], [n, d] to [n, d]."""
+    normals = tf.nn.l2_normalize(relations, axis=-1)
+    return states - 2 * tf.reduce_sum(states * normals, axis=-1, keepdims=True) * normals
+
+
+@keras.saving.register_keras_serializable("kgzoo")
+class ReflectionAggregate(GraphLayer):
+    """h_i ← activation(Σ_jk α_ijk · M_k·h_j), Eq. 14 to 16 of Mao et al., CIKM 2020.
+
+    Each index (i, j, k) of the [N, N, K] `adjacency` is one message from j to i through relation k;
+    its values are ignored. Call with `states` [N, d] and `relations` [K, d]; returns [N, d].
+    An entity that receives nothing gets activation(0).
+
+    Args:
+        reflection: False leaves the messages unreflected.
+        attend_to_states: False makes the logit depend on the relation alone, as in Dual-AMN.
+    """
+
+    axes = ("receiver", "sender", "relation")
+
+    def __init__(
+        self,
+        adjacency: tf.SparseTensor,
+        activation: str | Callable | None = "relu",
+        reflection: bool = True,
+        attend_to_states: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(adjacency, **kwargs)
+        self.activation = keras.activations.get(activation)
+        self.reflection, self.attend_to_states = reflection, attend_to_states
+        receivers, senders, kinds = self.cells.T
+        self.kernel = Reflection(Edges(receivers, senders, (self.sizes[0], self.sizes[1])), kinds, reflection)
+
+    def build(self, states_shape: tuple) -> None:
+        """`attention` is v of Eq. 15: parts for the receiver, the message and the relation."""
+        parts = 3 if self.attend_to_states else 1
+        self.attention = self.add_weight((parts * states_shape[1], 1), "glorot_uniform", name="attention")
+
+    def call(self, states: tf.Tensor, relations: tf.Tensor, training: bool = False) -> tf.Tensor:
+        states = self.check_rows(states, 1)
+        relations = tf.ensure_shape(relations, (self.sizes[2], states.shape[1]))
+        normals = tf.nn.l2_normalize(relations, axis=1)
+        parts = tf.unstack(tf.reshape(self.attention, (-1, states.shape[1])))
+        # The receiver's part is the same for all of its messages, so it cancels in the softmax.
+        on_message = parts[1] if self.attend_to_states else tf.zeros_like(parts[0])
+        bias = tf.linalg.matvec(normals, parts[-1])
+        if use_fused(training) and states.dtype == tf.float32:
+            tilt = tf.linalg.matvec(normals, on_message)
+            return self.activation(_fused_sum(self.kernel, states, normals, on_message[None], tilt, bias))
+        receivers, senders, kinds = self.cells.T
+        messages = tf.gather(states, senders)
+        if self.reflection:
+            messages = reflect(messages, tf.gather(relations, kinds))
+        logits = tf.linalg.matvec(messages, on_message) + tf.gather(bias, kinds)
+        shares = segment_softmax(logits, receivers, self.sizes[0])[:, None]
+        return self.activation(tf.math.unsorted_segment_sum(shares * messages, receivers, self.sizes[0]))
+
+    def compute_output_shape(self, states_shape: tuple) -> tuple:
+        return (int(self.sizes[0]), states_shape[1])
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "activation": keras.activations.serialize(self.activation),
+            "reflection": self.reflection,
+            "attend_to_states": self.attend_to_states,
+        }
+
+
+def _fused_sum(kernel: Reflection, *inputs: tf.Tensor) -> tf.Tensor:
+    @tf.custom_gradient
+    def aggregate(*inputs: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        shapes = [(kernel.edges.shape[0], inputs[0].shape[1]), (None, 2)]
+        out, kept = run_kernel(kernel.forward, inputs, shapes)
+
+        def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
+            return run_kernel(kernel.backward, [upstream, *inputs, out, kept], [x.shape for x in inputs])
+
+        return out, gradient
+
+    return aggregate(*inputs)

@@ -1,0 +1,1 @@
+"""Blockwise search and the decoders. No TensorFlow."""

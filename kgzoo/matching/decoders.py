@@ -1,0 +1,73 @@
+"""Decoders: from embeddings to a ranking of the candidates."""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy.sparse as sp
+
+from kgzoo.data.graph import GraphPair
+from kgzoo.errors import unknown
+from kgzoo.matching.scorer import Embeddings, Pools, Ranking, Scorer
+
+CSLS_NEIGHBOURS = 10
+SINKHORN_KEPT, SINKHORN_TEMPERATURE, SINKHORN_ROUNDS = 32, 0.02, 15
+
+
+def nearest(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
+    """Rank by the model's own distance."""
+    return Ranking.plain(embeddings.metric, pools)
+
+
+def csls(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
+    """2·cos(x, y) − m(x) − m(y), with m the mean cosine of the 10 nearest (Lample et al., ICLR 2018)."""
+    rows, columns = _cosines(embeddings, pools).best(CSLS_NEIGHBOURS)
+    return Ranking("cosine", rows.scores.mean(1), columns.scores.mean(1), scale=2)
+
+
+def sinkhorn(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
+    """The log of exp(cos/τ) with rows and columns scaled in turn to sum to 1; it presumes a 1:1 match.
+
+    The sums run over each row's and each column's nearest candidates, where nearly all the mass lies.
+    """
+    scorer = _cosines(embeddings, pools)
+    forward, backward = (
+        sp.csr_array(
+            (
+                np.exp(best.scores.ravel().astype(np.float64) / SINKHORN_TEMPERATURE),
+                best.positions.ravel(),
+                np.arange(0, best.scores.size + 1, best.scores.shape[1]),
+            ),
+            shape,
+        )
+        for best, shape in zip(scorer.best(SINKHORN_KEPT), (scorer.shape, scorer.shape[::-1]), strict=True)
+    )
+    kernel = forward.maximum(backward.T)
+    column_sums = np.ones(scorer.shape[1])
+    for _ in range(SINKHORN_ROUNDS):
+        row_sums = kernel @ (1 / column_sums)
+        column_sums = kernel.T @ (1 / row_sums)
+    left, right = (np.log(sums).astype(np.float32) for sums in (row_sums, column_sums))
+    return Ranking("cosine", left, right, scale=1 / SINKHORN_TEMPERATURE)
+
+
+DECODERS: dict[str, Callable[[Embeddings, GraphPair, Pools], Ranking]] = {
+    "nearest": nearest,
+    "csls": csls,
+    "sinkhorn": sinkhorn,
+}
+ONE_TO_ONE = {"sinkhorn"}
+
+
+def check_decoder(name: str) -> str:
+    if name not in DECODERS:
+        raise unknown("decoder", name, DECODERS)
+    return name
+
+
+def decode(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Scorer:
+    """Score the left pool against the right pool."""
+    return Scorer(embeddings.vectors, pools, DECODERS[check_decoder(decoder)](embeddings, pair, pools))
+
+
+def _cosines(embeddings: Embeddings, pools: Pools) -> Scorer:
+    return Scorer(embeddings.vectors, pools, Ranking.plain("cosine", pools))

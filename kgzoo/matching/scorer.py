@@ -1,0 +1,111 @@
+"""Entity vectors, and score matrices that exist only one block of rows at a time."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from kgzoo.kernels.best import Best
+from kgzoo.kernels.manhattan import all_distances
+
+Metric = Literal["cosine", "l1"]
+Pools = tuple[np.ndarray, np.ndarray]
+BLOCK_CELLS = 1 << 24
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    """Rows scaled to length 1. A zero row stays zero."""
+    return rows / np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), np.float32(1e-12))[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Embeddings:
+    """One float32 row for each entity of a pair, and the distance that the model was published with."""
+
+    vectors: np.ndarray
+    metric: Metric = "cosine"
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """What a decoder makes of embeddings, for the n left and m right entities of its pools.
+
+    score(i, j) = scale · similarity(i, j) − left_offsets_i − right_offsets_j, where the similarity
+    is the cosine or the negative L1 distance. It is all that a run must keep to answer queries.
+    """
+
+    metric: Metric
+    left_offsets: np.ndarray
+    right_offsets: np.ndarray
+    scale: float = 1.0
+
+    @classmethod
+    def plain(cls, metric: Metric, pools: Pools) -> Self:
+        return cls(metric, np.zeros(len(pools[0]), np.float32), np.zeros(len(pools[1]), np.float32))
+
+    def transposed(self) -> Self:
+        return replace(self, left_offsets=self.right_offsets, right_offsets=self.left_offsets)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        values: list[Any] = [arrays[field.name] for field in fields(cls)]
+        values = [value if value.ndim else value.item() for value in values]
+        return cls(*values)
+
+
+class Scorer:
+    """The [n, m] score matrix of a ranking. Rows and columns are positions in the pools."""
+
+    def __init__(self, vectors: np.ndarray, pools: Pools, ranking: Ranking) -> None:
+        self.vectors, self.pools, self.ranking = vectors, pools, ranking
+        self.shape = (len(pools[0]), len(pools[1]))
+
+    def transposed(self) -> "Scorer":
+        return Scorer(self.vectors, (self.pools[1], self.pools[0]), self.ranking.transposed())
+
+    def blocks(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield the scores of `rows` in blocks of bounded size, each with its first index into `rows`."""
+        ranking, height = self.ranking, max(1, BLOCK_CELLS // max(1, self.shape[1]))
+        right = self.vectors[self.pools[1]]
+        if ranking.metric == "cosine":
+            # Two more columns let one matrix product apply the offsets too.
+            right = np.c_[unit(right), np.ones(len(right), np.float32), ranking.right_offsets]
+        for top in range(0, len(rows), height):
+            chosen = rows[top : top + height]
+            left, offsets = self.vectors[self.pools[0][chosen]], ranking.left_offsets[chosen]
+            if ranking.metric == "cosine":
+                left = np.c_[ranking.scale * unit(left), -offsets, np.full(len(left), -1, np.float32)]
+                yield top, left @ right.T
+            else:
+                yield (
+                    top,
+                    -ranking.scale * all_distances(left, right) - offsets[:, None] - ranking.right_offsets,
+                )
+
+    def best_of(self, rows: np.ndarray, k: int) -> Best:
+        """The `k` best columns of the given rows."""
+        best = Best(len(rows), min(k, self.shape[1]))
+        for top, block in self.blocks(rows):
+            best.take_rows(block, top)
+        return best
+
+    def best(self, k: int) -> tuple[Best, Best]:
+        """The `k` best of every row and of every column, in one pass."""
+        rows, columns = Best(self.shape[0], min(k, self.shape[1])), Best(self.shape[1], min(k, self.shape[0]))
+        for top, block in self.blocks(np.arange(self.shape[0])):
+            rows.take_rows(block, top)
+            columns.take_columns(block, top)
+        return rows, columns
+
+    def mutual_best(self, above: float = -np.inf) -> np.ndarray:
+        """[links, 2] entities that are strictly each other's best, and score more than `above`."""
+        rows, columns = self.best(2)
+        left, right = np.arange(self.shape[0]), rows.positions[:, 0]
+        kept = (columns.positions[right, 0] == left) & (rows.scores[:, 0] > above)
+        kept &= (rows.scores[:, :1] > rows.scores[:, 1:]).all(1)
+        kept &= (columns.scores[right, :1] > columns.scores[right, 1:]).all(1)
+        return np.c_[self.pools[0][left[kept]], self.pools[1][right[kept]]]

@@ -1,0 +1,16 @@
+"""The zoo: one file a model, and one plain registry."""
+
+from typing import Any
+
+from kgzoo.errors import unknown
+from kgzoo.models import rrea
+from kgzoo.models.spec import ModelSpec
+
+_SPECS: list[ModelSpec[Any]] = [rrea.BASIC, rrea.SEMI]
+MODELS = {spec.name: spec for spec in _SPECS}
+
+
+def find_model(name: str) -> ModelSpec[Any]:
+    if name not in MODELS:
+        raise unknown("model", name, MODELS)
+    return MODELS[name]

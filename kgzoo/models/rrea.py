@@ -1,0 +1,140 @@
+"""RREA, Relational Reflection Entity Alignment: the basic and the semi-supervised model."""
+
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from kgzoo.matching.decoders import decode
+from kgzoo.matching.scorer import Embeddings, Pools
+from kgzoo.models.spec import ModelSpec, Settings, Task
+
+if TYPE_CHECKING:
+    from kgzoo.training.aligner import Aligner
+
+CITATION = "Mao, Wang, Xu, Wu and Lan. Relational Reflection Entity Alignment. CIKM 2020."
+
+
+class RreaSettings(Settings):
+    """The defaults are those of the authors' release."""
+
+    width: int = Field(default=100, ge=1, le=4096)
+    """Size of the entity and relation vectors."""
+    depth: int = Field(default=2, ge=1, le=16)
+    """Number of aggregate layers."""
+    activation: Literal["relu", "tanh", "elu", "linear"] = "relu"
+    """Activation of every layer."""
+    initializer: Literal["uniform", "he_normal"] = "uniform"
+    """The release draws embeddings from ±0.05; the paper's text says He."""
+    entity_input: Literal["mean", "own"] = "mean"
+    """Layer 0 is the mean over an entity and its neighbours, or its own vector as in Eq. 17."""
+    messages: Literal["neighbour", "triple"] = "neighbour"
+    """One message for each neighbour, or for each triple as in Eq. 14."""
+    reflection: bool = True
+    """Reflect messages by their relation (Eq. 12)."""
+    dual_aspect: bool = True
+    """Add the relation aspect (Eq. 18)."""
+    relation_aspect: Literal["shared", "separate", "appended"] = "shared"
+    """It passes through the same layers, through its own, or is appended as Eq. 18 is written."""
+    loss: Literal["margin", "hard-negative"] = "margin"
+    """The L1 margin loss of Eq. 19, or Dual-AMN's standardised log-sum-exp."""
+    margin: PositiveFloat = 3
+    """λ of the loss."""
+    negatives: Literal["uniform", "nearest"] = "uniform"
+    """The margin loss draws from all entities or, as the paper's text says, from the 50 nearest."""
+    sampled_negatives: NonNegativeInt | Literal["all"] = 4096
+    """Random entities that the hard-negative loss adds to the batch."""
+    sharpness: PositiveFloat = 30
+    """How strongly the hard-negative loss favours the hardest."""
+    batch_size: PositiveInt | Literal["entities"] = "entities"
+    """Links a step. The release repeats the seeds up to the number of entities."""
+    dropout: float = Field(default=0.3, ge=0, lt=1)
+    """Dropout on the final vectors."""
+    learning_rate: PositiveFloat = 0.005
+    """RMSprop's step size."""
+    final_rate_share: float = Field(default=1, ge=0, le=1)
+    """The step size falls along a cosine to this share of itself."""
+    epochs: PositiveInt = 1200
+    """Full-graph steps of each round."""
+    rounds: PositiveInt = 1
+    """Rounds of training. Each after the first adds the model's own matches to the seeds."""
+    self_training: Literal["csls", "sinkhorn"] = "csls"
+    """Mutual CSLS matches are kept for good; mutual Sinkhorn matches above 0.5 are chosen afresh."""
+
+    def uses(self) -> list[str]:
+        return super().uses() + ["self-training"] * (self.rounds > 1)
+
+
+def build(task: Task, settings: RreaSettings) -> "Aligner":
+    import keras
+
+    from kgzoo.layers import DualAspectEmbedding, relational_adjacency
+    from kgzoo.training.aligner import Aligner
+    from kgzoo.training.hard_negative_loss import HardNegativeLoss
+    from kgzoo.training.links import LinkTable
+    from kgzoo.training.margin_loss import MarginLoss
+    from kgzoo.training.negatives import NearestNegatives, RefreshNegatives, UniformNegatives
+    from kgzoo.training.self_training import SelfTraining
+
+    pair, s = task.pair, settings
+    encoder = DualAspectEmbedding(
+        relational_adjacency(pair),
+        relation_aspect=s.relation_aspect if s.dual_aspect else None,
+        **s.model_dump(
+            include={"width", "depth", "activation", "initializer", "entity_input", "messages", "reflection"}
+        ),
+    )
+
+    def propose(embeddings: Embeddings, pools: Pools) -> np.ndarray:
+        scorer = decode(s.self_training, embeddings, pair, pools)
+        return scorer.mutual_best(above=np.log(0.5) if s.self_training == "sinkhorn" else -np.inf)
+
+    epochs = s.epochs * s.rounds
+    new_rounds = range(s.epochs, epochs, s.epochs)
+    schedule = [
+        SelfTraining(pair.train, pair.pools(task.candidates), new_rounds, propose, s.self_training == "csls")
+    ]
+    if s.loss == "hard-negative":
+        sampled = None if s.sampled_negatives == "all" else s.sampled_negatives
+        objective = HardNegativeLoss(sampled, s.margin, s.dropout, s.sharpness)
+    elif s.negatives == "nearest":
+        objective = MarginLoss(NearestNegatives(pair, k=50), s.margin, s.dropout)
+        schedule.append(RefreshNegatives(objective.negatives, {*range(0, epochs, 50), *new_rounds}))
+    else:
+        objective = MarginLoss(UniformNegatives(pair.entity_count), s.margin, s.dropout)
+    links = LinkTable(pair.train, len(pair.train) + min(len(pair.left), len(pair.right)))
+    batch_size = pair.entity_count if s.batch_size == "entities" else min(s.batch_size, links.capacity)
+    model = Aligner(
+        encoder, objective, links, batch_size=batch_size, epochs=epochs, seed=task.seed, schedule=schedule
+    )
+    rate = keras.optimizers.schedules.CosineDecay(s.learning_rate, epochs, s.final_rate_share)
+    # Keras 3 puts ε under the root, where the release's Keras 2 added 1e-7 outside it.
+    model.compile(
+        keras.optimizers.RMSprop(rate if s.final_rate_share < 1 else s.learning_rate, epsilon=1e-14)
+    )
+    return model
+
+
+FAST = RreaSettings(
+    activation="tanh", loss="hard-negative", margin=1, batch_size=1024, dropout=0.5, sharpness=15, epochs=100
+)
+
+BASIC = ModelSpec(
+    "rrea-basic",
+    "Relational reflection encoder",
+    CITATION,
+    "csls",
+    {"paper": RreaSettings(), "fast": FAST},
+    build,
+)
+SEMI = ModelSpec(
+    "rrea-semi",
+    "RREA that also trains on its own surest matches",
+    CITATION,
+    "csls",
+    {
+        "paper": RreaSettings(rounds=5),
+        "fast": FAST.model_copy(update={"epochs": 50, "rounds": 4, "self_training": "sinkhorn"}),
+    },
+    build,
+)

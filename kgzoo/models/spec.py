@@ -1,0 +1,69 @@
+"""What a zoo entry consists of."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import pydantic
+
+from kgzoo.data.graph import Candidates, GraphPair
+from kgzoo.errors import KgzooError, unknown
+
+if TYPE_CHECKING:
+    from kgzoo.training.aligner import Aligner
+
+
+class Settings(pydantic.BaseModel):
+    """A model's typed settings. Each field's docstring is its help text."""
+
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    def uses(self) -> list[str]:
+        """What a result rests on besides the graphs."""
+        return ["seed links"]
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a model is built for."""
+
+    pair: GraphPair
+    candidates: Candidates
+    seed: int
+
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class ModelSpec(Generic[S]):
+    """A model's builder, recipes (the default one first), published decoder and citation.
+
+    Builders import TensorFlow when they are called, so that the zoo can be listed without it.
+    """
+
+    name: str
+    summary: str
+    citation: str
+    decoder: str
+    recipes: Mapping[str, S]
+    build: Callable[[Task, S], "Aligner"]
+
+    def choose_recipe(self, recipe: str | None) -> str:
+        if recipe is not None and recipe not in self.recipes:
+            raise unknown(f"{self.name} recipe", recipe, self.recipes)
+        return recipe or next(iter(self.recipes))
+
+    def settings(self, recipe: str | None, changes: Mapping[str, Any]) -> S:
+        """A recipe's settings with `changes` applied. Values may be text, as on a command line."""
+        base = self.recipes[self.choose_recipe(recipe)]
+        for key in changes:
+            if key not in type(base).model_fields:
+                raise unknown(f"{self.name} setting", key, type(base).model_fields)
+        try:
+            return type(base).model_validate({**base.model_dump(), **changes})
+        except pydantic.ValidationError as error:
+            problems = (f"{e['loc'][0]}={e['input']} is not valid. {e['msg']}." for e in error.errors())
+            raise KgzooError(f"The setting {' '.join(problems)}") from None

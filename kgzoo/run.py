@@ -1,0 +1,118 @@
+"""A finished run: its scores, vectors and matches. No TensorFlow."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kgzoo.data.datasets import load_dataset
+from kgzoo.data.graph import GraphPair, Side, Source
+from kgzoo.errors import KgzooError
+from kgzoo.evaluation.ranks import DIRECTIONS, measure
+from kgzoo.matching.decoders import ONE_TO_ONE, check_decoder
+from kgzoo.store.answers import Answers, Match
+from kgzoo.store.folder import RunFolder, reading
+from kgzoo.store.record import Record
+
+Dataset = str | os.PathLike[str] | GraphPair
+_UNSCORED = {"queries": 0, "hits@1": None, "hits@10": None, "mrr": None, "mean_rank": None}
+
+
+class Run:
+    """What `fit` returns and `load` opens. `path` is its folder, and `record` its kgzoo.json."""
+
+    def __init__(self, path: Path, record: Record) -> None:
+        self.path, self.record = path, record
+
+    @property
+    def result(self) -> dict[str, Any]:
+        """The scores measured when the run ended, with the labels of their protocol."""
+        record = self.record
+        return self._label(record.metrics or _UNSCORED, record.decoder, record.candidates, DIRECTIONS[0])
+
+    def embed(self, entities: Sequence[str], side: Side = "left") -> np.ndarray:
+        """[n, D] vectors of one side's entities, given by identifier."""
+        return self._answers.embed(entities, side)
+
+    def predict(self, entities: Sequence[str], top_k: int = 5, side: Side = "left") -> list[list[Match]]:
+        """Each entity's best candidates in the whole other graph, best first, by the run's decoder."""
+        return self._answers.match(entities, top_k, side)
+
+    def __repr__(self) -> str:
+        return f"Run({self.record.model} on {self.record.dataset}, in {self.path})"
+
+    @cached_property
+    def _answers(self) -> Answers:
+        with reading(path := RunFolder(self.path).answers):
+            return Answers.load(path)
+
+    def _label(
+        self, metrics: dict[str, Any], decoder: str, candidates: str, direction: str
+    ) -> dict[str, Any]:
+        record = self.record
+        # A model that trained on its own matches among test candidates keeps that advantage.
+        saw_test = candidates == "test" or (record.candidates == "test" and "self-training" in record.uses)
+        return {
+            **record.model_dump(include={"model", "dataset", "recipe", "seed"}),
+            "decoder": decoder,
+            "candidates": candidates,
+            "direction": direction,
+            "scored_on": "held-out training links"
+            if record.source and record.source.holdout
+            else "test links",
+            "uses": record.uses
+            + ["one-to-one decoding"] * (decoder in ONE_TO_ONE)
+            + ["test-only candidates"] * saw_test,
+            **metrics,
+            "run": str(self.path),
+        }
+
+    def _own_pair(self, dataset: Dataset | None) -> GraphPair:
+        """Load the data, and refuse it unless it is what the run was trained on."""
+        record = self.record
+        if dataset is None and record.source is None:
+            raise KgzooError(f"{self.path} was fitted on graphs held in memory. Pass them as the data set.")
+        if isinstance(dataset, GraphPair):
+            pair = dataset
+        else:
+            source = record.source or Source("")
+            pair = load_dataset(dataset or source.dataset, **source.split_arguments())
+        for part, found in pair.fingerprints().items():
+            if found != record.fingerprints[part]:
+                given = pair.source.dataset if pair.source else pair.name
+                raise KgzooError(
+                    f"{given} is not what {self.path} was trained on: the fingerprint of the {part} differs. "
+                    f"A model belongs to its own graphs and split. Give the original {record.dataset}, "
+                    f"or run: kgzoo fit {record.model} --dataset {given}"
+                )
+        return pair
+
+
+def load(path: str | os.PathLike[str]) -> Run:
+    """Open a finished run's folder."""
+    folder = RunFolder(Path(path))
+    if not folder.record.is_file():
+        raise KgzooError(f"{path} is not a run folder: it has no kgzoo.json. Give a folder that `fit` wrote.")
+    record = Record.load(folder.record)
+    if not record.finished:
+        raise KgzooError(f"The run in {path} did not finish. Repeat its `kgzoo fit` command with --resume.")
+    return Run(folder.path, record)
+
+
+def evaluate(
+    run: Run | str | os.PathLike[str],
+    dataset: Dataset | None = None,
+    *,
+    decoder: str | None = None,
+    candidates: str | None = None,
+    direction: str = DIRECTIONS[0],
+) -> dict[str, Any]:
+    """Score a run on its test links. The data, decoder and candidates default to the run's own."""
+    run = run if isinstance(run, Run) else load(run)
+    decoder, pair = check_decoder(decoder or run.record.decoder), run._own_pair(dataset)
+    protocol = pair.choose_candidates(candidates or run.record.candidates)
+    metrics = measure(run._answers.embeddings, pair, decoder, protocol, direction)
+    return run._label(metrics, decoder, protocol, direction)

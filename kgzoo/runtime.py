@@ -1,0 +1,21 @@
+"""Process-wide settings that training needs. Importing this module changes nothing."""
+
+import ctypes
+import os
+import platform
+from functools import cache
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+
+
+@cache
+def prepare_tensorflow() -> None:
+    """Quieten TensorFlow's start-up, and have glibc reuse large blocks.
+
+    By default each large tensor is mapped afresh, and its page faults cost more than its arithmetic.
+    """
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in ((_M_TRIM_THRESHOLD, 2**31 - 1), (_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1)):
+            ctypes.CDLL(None).mallopt(option, value)

@@ -1,0 +1,1 @@
+"""Losses, negatives, self-training and callbacks."""

@@ -1,0 +1,74 @@
+"""Dual-AMN's normalised hard-sample loss."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from kgzoo.kernels import hardest
+from kgzoo.layers.backend import run_kernel, use_fused
+from kgzoo.layers.encoder import gather_rows
+
+
+class HardNegativeLoss(keras.layers.Layer):
+    """log Σ_j exp(sharpness · z_j) from each end of each link (Mao et al., WWW 2021).
+
+    For a link (a, b), ℓ_j = margin + ‖a − b‖² − ‖a − x_j‖², or 0 where j is a or b, and z is ℓ
+    standardised over j. The x_j are the batch and `negatives` random entities, or all entities if
+    that is None. Call with [N, d] blocks, [B, 2] links and a stateless seed.
+    """
+
+    def __init__(
+        self, negatives: int | None, margin: float, dropout: float, sharpness: float = 30, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.negatives, self.margin, self.dropout, self.sharpness = negatives, margin, dropout, sharpness
+        self.built = True
+
+    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        for_negatives, for_dropout = tf.unstack(tf.random.split(seed, 2))
+        count, ends = blocks[0].shape[0], tf.concat(tf.unstack(links, axis=1), 0)
+        if self.negatives is None or self.negatives >= count:
+            pool_ids, places, pool = tf.range(count, dtype=tf.int64), ends, tf.concat(blocks, 1)
+        else:
+            drawn = tf.random.stateless_uniform([self.negatives], for_negatives, 0, count, tf.int64)
+            pool_ids, places = tf.concat([ends, drawn], 0), tf.range(tf.size(ends))
+            pool = gather_rows(blocks, pool_ids)
+        pool = tf.nn.experimental.stateless_dropout(pool, self.dropout, for_dropout)
+        anchors = tf.gather(pool, places)
+        a, b = tf.split(anchors, 2)
+        reach = self.margin + tf.tile(tf.reduce_sum(tf.square(a - b), 1), [2])
+        losses = soft_hardest(anchors, pool, reach, tf.tile(links, [2, 1]), pool_ids, self.sharpness)
+        return 2 * tf.reduce_mean(losses)
+
+
+def soft_hardest(
+    anchors: tf.Tensor,
+    pool: tf.Tensor,
+    reach: tf.Tensor,
+    links: tf.Tensor,
+    pool_ids: tf.Tensor,
+    sharpness: float,
+) -> tf.Tensor:
+    """[B] losses for [B, d] anchors and [M, d] negatives, with ℓ_ij = reach_i − ‖anchor_i − pool_j‖²."""
+
+    def terms(anchors: tf.Tensor, pool: tf.Tensor, reach: tf.Tensor) -> list[tf.Tensor]:
+        offsets = reach - tf.reduce_sum(tf.square(anchors), 1)
+        return [tf.matmul(anchors, pool, transpose_b=True), offsets, tf.reduce_sum(tf.square(pool), 1)]
+
+    if not use_fused(training=True):
+        products, offsets, norms = terms(anchors, pool, reach)
+        own = tf.equal(pool_ids, links[:, :1]) | tf.equal(pool_ids, links[:, 1:])
+        hinge = tf.where(own, 0.0, offsets[:, None] + 2 * products - norms)
+        mean, variance = tf.nn.moments(tf.stop_gradient(hinge), 1, keepdims=True)
+        return tf.reduce_logsumexp(sharpness * (hinge - mean) * tf.math.rsqrt(variance + 1e-12), 1)
+
+    @tf.custom_gradient
+    def losses(*inputs: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        forward, shapes = partial(hardest.forward, sharpness=sharpness), [x.shape for x in inputs]
+        out, slopes = run_kernel(forward, [*terms(*inputs), links, pool_ids], [shapes[2], (None, None)])
+        return out, lambda upstream: run_kernel(hardest.backward, [upstream, slopes, *inputs[:2]], shapes)
+
+    return losses(anchors, pool, reach)

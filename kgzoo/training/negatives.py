@@ -1,0 +1,57 @@
+"""Ways to replace the ends of a link with wrong entities."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kgzoo.data.graph import GraphPair
+from kgzoo.matching.scorer import Ranking, Scorer
+
+
+class UniformNegatives(keras.layers.Layer):
+    """Any of `count` entities."""
+
+    def __init__(self, count: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.count, self.built = count, True
+
+    def draw(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        """[B, 2] links to [B, 2] replacements."""
+        return tf.random.stateless_uniform(tf.shape(links), seed, 0, self.count, tf.int64)
+
+
+class NearestNegatives(keras.layers.Layer):
+    """One of the replaced entity's `k` nearest in its own graph. `RefreshNegatives` keeps them current."""
+
+    def __init__(self, pair: GraphPair, k: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.pair, self.k = pair, max(1, min(k, len(pair.left) - 1, len(pair.right) - 1))
+        self.nearest = self.add_weight((pair.entity_count, self.k), "zeros", "int64", trainable=False)
+        self.built = True
+
+    def draw(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        """[B, 2] links to [B, 2] replacements."""
+        slots = tf.random.stateless_uniform(tf.shape(links), seed, 0, self.k, tf.int64)
+        return tf.gather(tf.reshape(self.nearest, [-1]), links * self.k + slots)
+
+    def refresh(self, vectors: np.ndarray, links: np.ndarray) -> None:
+        nearest = self.nearest.numpy()
+        for ends, side in zip(links.T, self.pair.sides, strict=True):
+            scorer = Scorer(vectors, (ends, side), Ranking.plain("cosine", (ends, side)))
+            # The nearest of all is the entity itself.
+            nearest[ends] = side[scorer.best_of(np.arange(len(ends)), self.k + 1).positions[:, -self.k :]]
+        self.nearest.assign(nearest)
+
+
+class RefreshNegatives(keras.callbacks.Callback):
+    """Finds the nearest negatives anew before each of the given epochs."""
+
+    def __init__(self, negatives: NearestNegatives, epochs: set[int]) -> None:
+        super().__init__()
+        self.negatives, self.epochs = negatives, epochs
+
+    def on_epoch_begin(self, epoch: int, logs: dict | None = None) -> None:
+        if epoch in self.epochs:
+            self.negatives.refresh(self.model.embeddings().vectors, self.model.links.numpy())

@@ -1,0 +1,67 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from kgzoo.runtime import prepare_tensorflow
+from kgzoo_cli.main import main
+
+prepare_tensorflow()
+
+REAL_DATA = Path(os.environ.get("KGZOO_DATA") or Path(__file__).parents[2] / "shared" / "data").absolute()
+
+
+@pytest.fixture(autouse=True)
+def sealed(monkeypatch, tmp_path):
+    """No test sees the user's data or cache, and a download can reach only a closed local port."""
+    monkeypatch.delenv("KGZOO_DATA", raising=False)
+    monkeypatch.setenv("KGZOO_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("KGZOO_MIRROR", "http://127.0.0.1:9")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def real_data(monkeypatch):
+    if not (REAL_DATA / "zh_en").is_dir():
+        pytest.skip(f"no real data in {REAL_DATA}; set KGZOO_DATA to a folder that holds it")
+    monkeypatch.setenv("KGZOO_DATA", str(REAL_DATA))
+    return REAL_DATA
+
+
+class Cli:
+    def __call__(self, *arguments):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == 0, result.stderr
+        return result.stdout
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json"))
+
+    def error(self, *arguments):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code in (1, 2)
+        assert result.stdout == ""
+        return result.stderr
+
+
+@pytest.fixture(scope="session")
+def cli():
+    return Cli()
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write a folder from a mapping of file names to text or bytes. None leaves a file out."""
+
+    def write(files, name="pair"):
+        for file, content in files.items():
+            if content is not None:
+                path = tmp_path / name / file
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write

@@ -1,0 +1,120 @@
+"""What every model of the registry must do."""
+
+import json
+import subprocess
+import sys
+
+import keras
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import kgzoo
+from kgzoo.models import MODELS
+
+SHORT = {"epochs": 12}
+
+SERVE = """
+import json, sys
+sys.modules["kgzoo"] = sys.modules["numba"] = None
+import tensorflow as tf
+
+answers = {}
+for path, left, right in json.load(sys.stdin):
+    loaded = tf.saved_model.load(path)
+    call = lambda name, **inputs: loaded.signatures[name](**{k: tf.constant(v) for k, v in inputs.items()})
+    match = call("match", entities=left, k=3)
+    found = answers[path] = {"scores": match["scores"].numpy().tolist(), "errors": []}
+    found["candidates"] = [[c.decode() for c in row] for row in match["candidates"].numpy()]
+    found["all"] = call("match", entities=left[:1], k=10**6)["scores"].shape.as_list()
+    for name in {"embed", "encode"} & set(loaded.signatures):
+        found[name] = call(name, entities=right, side="right")["embeddings"].numpy().tolist()
+    for name, inputs in [
+        ("embed", {"entities": [left[0], "nobody"], "side": "left"}),
+        ("embed", {"entities": left[:1], "side": "right"}),
+        ("embed", {"entities": left[:1], "side": "up"}),
+        ("match", {"entities": ["nobody"], "k": 1}),
+    ]:
+        try:
+            call(name, **inputs)
+        except tf.errors.InvalidArgumentError as error:
+            found["errors"].append(error.message)
+print(json.dumps(answers))
+"""
+PAIR = kgzoo.load_dataset()
+LEFT, RIGHT = PAIR.left.entities, PAIR.right.entities[:7]
+
+
+def fit(name, out, **options):
+    spec = MODELS[name]
+    recipe = "fast" if "fast" in spec.recipes else None
+    settings = {key: value for key, value in SHORT.items() if hasattr(spec.settings(recipe, {}), key)}
+    return kgzoo.fit(name, out=out, recipe=recipe, settings=settings, progress=False, **options)
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KGZOO_CACHE", str(tmp_path_factory.mktemp("cache")))
+        return {name: fit(name, tmp_path_factory.mktemp(name)) for name in MODELS}
+
+
+@pytest.fixture(scope="module")
+def served(runs):
+    requests = [(str(run.path / "saved_model"), LEFT, RIGHT) for run in runs.values()]
+    process = subprocess.run(
+        [sys.executable, "-c", SERVE], input=json.dumps(requests), capture_output=True, text=True
+    )
+    assert process.returncode == 0, process.stderr
+    return dict(zip(runs, json.loads(process.stdout).values(), strict=True))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_it_learns_and_evaluate_repeats_its_scores(runs, name):
+    assert MODELS[name].citation
+    assert runs[name].result["hits@1"] > 0.5
+    assert kgzoo.evaluate(runs[name].path) == runs[name].result
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_its_saved_model_answers_alike_without_kgzoo(runs, served, name):
+    run, answer = kgzoo.load(runs[name].path), served[name]
+    assert_array_equal(np.float32(answer["embed"]), run.embed(RIGHT, "right"))
+    if (run.path / "checkpoint.npz").exists():
+        assert_allclose(answer["encode"], answer["embed"], atol=1e-4)
+    matches = run.predict(LEFT, top_k=4)
+    scores = np.array([[match.score for match in row] for row in matches])
+    assert_allclose(answer["scores"], scores[:, :3], atol=1e-4, rtol=1e-4)
+    untied = np.flatnonzero((np.diff(scores) < -1e-4).all(1))
+    assert len(untied) > 20
+    for row in untied:
+        assert answer["candidates"][row] == [match.entity for match in matches[row][:3]]
+    assert answer["all"] == [1, len(PAIR.right)]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_its_saved_model_refuses_unknown_entities(served, name):
+    unknown, wrong_side, no_side, unmatched = served[name]["errors"]
+    assert "Unknown entity in the left graph:] [nobody]" in unknown
+    assert "Unknown entity in the right graph" in wrong_side
+    assert "side must be left or right" in no_side
+    assert "nobody" in unmatched
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_it_resumes_to_the_same_result(runs, name, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    epochs = []
+    near_end = runs[name].record.settings.get("rounds", 1) * SHORT["epochs"] - 5
+    stop = keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: epoch == near_end and interrupt())
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("kgzoo.store.export.export", interrupt)  # For models that take no step.
+        fit(name, tmp_path / "run", callbacks=[stop], checkpoint_seconds=0)
+    with pytest.raises(kgzoo.KgzooError, match="did not finish"):
+        kgzoo.load(tmp_path / "run")
+    count = keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: epochs.append(epoch))
+    resumed = fit(name, tmp_path / "run", callbacks=[count], resume=True)
+    assert all(epoch >= near_end for epoch in epochs)
+    assert_array_equal(resumed.embed(LEFT), runs[name].embed(LEFT))
