@@ -34,6 +34,7 @@ def parse_settings(ctx: click.Context, parameter: click.Parameter, items: tuple[
 @click.option(
     "--holdout", type=SHARE, help="To tune: score this share of the training links, not the test links."
 )
+@click.option("--names", metavar="FILE|translated", help="Entity names, or the data set's translations.")
 @candidates_option
 @decoder_option
 @click.option(

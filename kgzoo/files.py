@@ -3,11 +3,14 @@
 import os
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
+
+from kgzoo.errors import KgzooError
 
 STAGING_PREFIX = ".partial-"
 
@@ -35,3 +38,14 @@ def remove(path: Path) -> None:
 def cache_folder() -> Path:
     """`$KGZOO_CACHE`, else the platform's cache folder for kgzoo."""
     return Path(os.environ.get("KGZOO_CACHE") or platformdirs.user_cache_dir("kgzoo"))
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn the errors of a missing or damaged array file into one message."""
+    try:
+        yield
+    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
+        raise KgzooError(
+            f"{path} is missing or damaged. Restore it, or fit again with --overwrite."
+        ) from error

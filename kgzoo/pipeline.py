@@ -4,22 +4,24 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kgzoo.data.datasets import load_dataset
-from kgzoo.data.graph import GraphPair, Side
+from kgzoo.data.graph import GraphPair, Side, fingerprint
 from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import measure
 from kgzoo.matching.decoders import check_decoder, decode
+from kgzoo.matching.scorer import Embeddings
 from kgzoo.models import find_model
 from kgzoo.models.spec import ModelSpec, Settings, Task
 from kgzoo.run import Dataset, Run
 from kgzoo.runtime import prepare_tensorflow
 from kgzoo.store.answers import Answers
-from kgzoo.store.folder import RunFolder, reading
+from kgzoo.store.folder import RunFolder
 from kgzoo.store.record import Record
+from kgzoo.text.names import find_names
 
 if TYPE_CHECKING:
     import keras
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from kgzoo.training.aligner import Aligner
 
 logger = logging.getLogger(__name__)
+PathLike = str | os.PathLike[str]
 LONG_RUN = 50_000_000
 """Edges times epochs above which a CPU run takes minutes."""
 
@@ -38,26 +41,31 @@ def build(
     recipe: str | None = None,
     seed: int = 0,
     candidates: str | None = None,
+    names: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> "Aligner":
     """A compiled, untrained Keras model of the zoo. `model.fit()` trains it by its recipe."""
     spec = find_model(model)
     chosen = spec.settings(recipe, settings or {})
-    return _build(spec, chosen, _task(spec, chosen, dataset, seed, candidates))
+    built = spec.make(_task(spec, chosen, _pair(dataset, seed), seed, candidates, names), chosen)
+    if isinstance(built, Embeddings):
+        raise KgzooError(f"{model} has no weights to train, so it is no Keras model. Use kgzoo.fit.")
+    return built
 
 
 def fit(
     model: str,
     dataset: Dataset = "demo",
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     recipe: str | None = None,
     seed: int = 0,
     candidates: str | None = None,
+    names: PathLike | None = None,
     decoder: str | None = None,
     settings: Mapping[str, Any] | None = None,
     callbacks: Sequence["keras.callbacks.Callback"] = (),
-    tensorboard: str | os.PathLike[str] | None = None,
+    tensorboard: PathLike | None = None,
     resume: bool = False,
     overwrite: bool = False,
     checkpoint_seconds: float = 10,
@@ -65,117 +73,116 @@ def fit(
 ) -> Run:
     """Train, score and export a model into the folder `out`, by default runs/MODEL-DATASET.
 
-    `dataset` is a name, a folder or a pair from `load_dataset`. `settings` changes the recipe's.
-    `callbacks` go to `model.fit`, and `tensorboard` names a folder for that callback's logs.
+    `dataset` is a name, a folder or a pair from `load_dataset`. `names` is a file of entity names,
+    or "translated". `settings` changes the recipe's. `callbacks` go to `model.fit`, and
+    `tensorboard` names a folder for that callback's logs.
     """
     spec = find_model(model)
     chosen, decoder = spec.settings(recipe, settings or {}), check_decoder(decoder or spec.decoder)
-    task = _task(spec, chosen, dataset, seed, candidates)
-    pair = task.pair
-    record = Record(
-        model=spec.name,
-        recipe=spec.choose_recipe(recipe),
-        settings=chosen.model_dump(mode="json"),
-        seed=seed,
-        candidates=task.candidates,
-        decoder=decoder,
-        dataset=pair.name,
-        source=pair.source,
-        fingerprints={**pair.fingerprints(), "names": None},
-        uses=chosen.uses(),
-    )
-    folder = RunFolder(Path(out or Path("runs", f"{spec.name}-{pair.name}")))
+    given = _pair(dataset, seed)
+    task = _task(spec, chosen, given, seed, candidates, names)
+    record = _record(spec, recipe, chosen, decoder, given, task)
+    folder = RunFolder(Path(out or Path("runs", f"{spec.name}-{given.name}")))
     earlier = folder.earlier_run(record, resume, overwrite)
     if earlier and earlier.finished:
         logger.info("%s has already finished.", folder.path)
         return Run(folder.path, earlier)
 
     with _timed(record, "build"):
-        aligner = _build(spec, chosen, task)
-    _announce(spec, record, pair, aligner)
+        built = spec.make(task, chosen)
+    aligner = None if isinstance(built, Embeddings) else built
+    _announce(spec, record, task.pair, aligner)
     folder.begin(record, keep_checkpoint=earlier is not None)
-    with _timed(record, "train"):
-        _train(aligner, folder, callbacks, tensorboard, checkpoint_seconds, progress)
-        embeddings = aligner.embeddings()
+    if not isinstance(built, Embeddings):
+        from kgzoo.training.loop import train
+
+        with _timed(record, "train"):
+            train(built, folder.checkpoint, checkpoint_seconds, callbacks, tensorboard, progress)
+            built = built.embeddings()
     logger.info("Scoring and exporting.")
     with _timed(record, "evaluate"):
-        record.metrics = measure(embeddings, pair, decoder, task.candidates) if len(pair.test) else None
+        record.metrics = measure(built, task.pair, decoder, task.candidates) if len(given.test) else None
     with _timed(record, "export"):
-        from kgzoo.store.export import export
-
-        entities: dict[Side, list[str]] = {"left": pair.left.entities, "right": pair.right.entities}
-        answers = Answers(entities, embeddings, decode(decoder, embeddings, pair, pair.sides).ranking)
-        answers.save(folder.answers)
-        export(answers, aligner, folder.saved_model)
+        _export(built, aligner, task.pair, record, folder)
     record.finished = True
     record.save(folder.record)
     return Run(folder.path, record)
 
 
-def _task(spec: ModelSpec, settings: Settings, dataset: Dataset, seed: int, candidates: str | None) -> Task:
+def _pair(dataset: Dataset, seed: int) -> GraphPair:
     if not 0 <= seed < 2**31:
         raise KgzooError(f"The seed must be from 0 to {2**31 - 1}, not {seed}.")
-    pair = dataset if isinstance(dataset, GraphPair) else load_dataset(dataset, seed=seed)
-    if "seed links" in settings.uses() and not len(pair.train):
+    return dataset if isinstance(dataset, GraphPair) else load_dataset(dataset, seed=seed)
+
+
+def _task(
+    spec: ModelSpec,
+    settings: Settings,
+    pair: GraphPair,
+    seed: int,
+    candidates: str | None,
+    names: PathLike | None,
+) -> Task:
+    if settings.needs_seeds() and not len(pair.train):
         raise KgzooError(
-            f"{spec.name} needs seed links, and {pair.name} has none. List known pairs in "
-            "sup_ent_ids or ref_ent_ids (for OpenEA: train_links or ent_links), or raise --train-ratio."
+            f"{spec.name} needs seed links, and {pair.name} has none. List known pairs in sup_ent_ids or "
+            "ref_ent_ids (for OpenEA: train_links or ent_links), or raise --train-ratio. "
+            "If the entities have names, rrea-text and concord-text need no seeds."
         )
-    return Task(pair, pair.choose_candidates(candidates), seed)
+    if names and not settings.reads_names():
+        raise KgzooError(f"{spec.name} does not read names. Leave --names out, or choose a model that does.")
+    pair = pair if settings.reads_seeds() else pair.without_seeds()
+    found = find_names(pair, names) if settings.reads_names() else None
+    return Task(pair, pair.choose_candidates(candidates), seed, found)
 
 
-def _build(spec: ModelSpec, settings: Settings, task: Task) -> "Aligner":
-    prepare_tensorflow()
-    import keras
+def _record(
+    spec: ModelSpec, recipe: str | None, settings: Settings, decoder: str, given: GraphPair, task: Task
+) -> Record:
+    names = task.names
+    return Record(
+        model=spec.name,
+        recipe=spec.choose_recipe(recipe),
+        settings=settings.model_dump(mode="json"),
+        seed=task.seed,
+        candidates=task.candidates,
+        decoder=decoder,
+        dataset=given.name,
+        source=given.source,
+        names_file=names.file if names else None,
+        fingerprints={**given.fingerprints(), "names": fingerprint(names.texts) if names else None},
+        uses=["seed links"] * bool(len(task.pair.train)) + (names.uses if names else []) + settings.uses(),
+    )
 
-    if keras.backend.backend() != "tensorflow":
-        raise KgzooError("kgzoo needs Keras on TensorFlow. Set KERAS_BACKEND=tensorflow.")
-    keras.utils.set_random_seed(task.seed)
-    return spec.build(task, settings)
 
-
-def _announce(spec: ModelSpec, record: Record, pair: GraphPair, aligner: "Aligner") -> None:
-    import tensorflow as tf
-
-    from kgzoo.layers.backend import has_gpu
-
-    record.versions["tensorflow"] = tf.__version__
+def _announce(spec: ModelSpec, record: Record, pair: GraphPair, aligner: "Aligner | None") -> None:
+    device = aligner.device if aligner else "CPU"
     logger.info(
         "%s (%s recipe) on %s: %s + %s entities, %s seed links, on the %s.",
         record.model,
         record.recipe,
         pair.name + (" (generated data)" if pair.name == "demo" else ""),
         *(f"{len(part):,}" for part in (pair.left, pair.right, pair.train)),
-        "GPU" if has_gpu() else "CPU",
+        device,
     )
-    is_long = not has_gpu() and len(pair.edges) * aligner.epochs > LONG_RUN
+    is_long = aligner and device == "CPU" and len(pair.edges) * aligner.epochs > LONG_RUN
     if is_long and record.recipe != "fast" and "fast" in spec.recipes:
         logger.info("This recipe is slow on a CPU. --recipe fast takes a fraction of the time.")
 
 
-def _train(
-    aligner: "Aligner",
-    folder: RunFolder,
-    callbacks: Sequence["keras.callbacks.Callback"],
-    tensorboard: str | os.PathLike[str] | None,
-    checkpoint_seconds: float,
-    progress: bool,
+def _export(
+    embeddings: Embeddings, aligner: "Aligner | None", pair: GraphPair, record: Record, folder: RunFolder
 ) -> None:
-    import keras
+    entities: dict[Side, list[str]] = {"left": pair.left.entities, "right": pair.right.entities}
+    answers = Answers(entities, embeddings, decode(record.decoder, embeddings, pair, pair.sides).ranking)
+    answers.save(folder.answers)
+    prepare_tensorflow()
+    import tensorflow as tf
 
-    from kgzoo.training.callbacks import Checkpoint, Progress, StopOnNaN, restore
+    from kgzoo.store.export import export
 
-    done = 0
-    if folder.checkpoint.exists():
-        with reading(folder.checkpoint):
-            done = restore(aligner, folder.checkpoint)
-        logger.info("Resuming after epoch %d of %d.", done, aligner.epochs)
-    watchers = [StopOnNaN(), *callbacks, Checkpoint(folder.checkpoint, checkpoint_seconds)]
-    if tensorboard:
-        watchers.append(keras.callbacks.TensorBoard(os.fspath(tensorboard), write_graph=False))
-    if done < aligner.epochs:
-        with closing(Progress(done)) as bar:
-            aligner.fit(initial_epoch=done, callbacks=watchers + [bar] * progress, verbose=0)
+    record.versions["tensorflow"] = tf.__version__
+    export(answers, aligner, folder.saved_model)
 
 
 @contextmanager

@@ -12,9 +12,10 @@ from kgzoo.data.datasets import load_dataset
 from kgzoo.data.graph import GraphPair, Side, Source
 from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import DIRECTIONS, measure
+from kgzoo.files import reading
 from kgzoo.matching.decoders import ONE_TO_ONE, check_decoder
 from kgzoo.store.answers import Answers, Match
-from kgzoo.store.folder import RunFolder, reading
+from kgzoo.store.folder import RunFolder
 from kgzoo.store.record import Record
 
 Dataset = str | os.PathLike[str] | GraphPair
@@ -88,7 +89,7 @@ class Run:
                     f"A model belongs to its own graphs and split. Give the original {record.dataset}, "
                     f"or run: kgzoo fit {record.model} --dataset {given}"
                 )
-        return pair
+        return pair if "seed links" in record.uses else pair.without_seeds()
 
 
 def load(path: str | os.PathLike[str]) -> Run:

@@ -162,6 +162,9 @@ class GraphPair:
         held, kept = split_links(self.train, share, seed)
         return replace(self, train=kept, test=held)
 
+    def without_seeds(self) -> Self:
+        return replace(self, train=no_links(), valid=no_links())
+
     def fingerprints(self) -> dict[str, str]:
         graphs = [part for g in (self.left, self.right) for part in (g.entities, g.relations, g.triples)]
         return {"data": fingerprint(*graphs), "split": fingerprint(self.train, self.valid, self.test)}

@@ -7,6 +7,8 @@ from kgzoo.kernels.rows import buffer, clear, even_bounds, in_parallel, inlined,
 
 def dropout(table: np.ndarray, rate: float, key: int) -> np.ndarray:
     """Inverted dropout. The mask is a hash of `key` and position, so it is never stored."""
+    if not rate:
+        return table
     out = buffer(*table.shape)
     in_parallel(_dropout, even_bounds(table.size, len(table)), table.ravel(), rate, key, out.ravel())
     return out

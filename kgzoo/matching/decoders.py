@@ -69,5 +69,11 @@ def decode(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: Pools) 
     return Scorer(embeddings.vectors, pools, DECODERS[check_decoder(decoder)](embeddings, pair, pools))
 
 
+def sure_matches(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: Pools) -> np.ndarray:
+    """[links, 2] mutual best matches and, under a one-to-one decoder, only those above one half."""
+    scorer = decode(decoder, embeddings, pair, pools)
+    return scorer.mutual_best(above=np.log(0.5) if decoder == "sinkhorn" else -np.inf)
+
+
 def _cosines(embeddings: Embeddings, pools: Pools) -> Scorer:
     return Scorer(embeddings.vectors, pools, Ranking.plain("cosine", pools))

@@ -25,6 +25,8 @@ class Embeddings:
 
     vectors: np.ndarray
     metric: Metric = "cosine"
+    name_width: int = 0
+    """How many of the last columns come from names alone."""
 
 
 @dataclass(frozen=True, eq=False)

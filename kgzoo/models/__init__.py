@@ -3,10 +3,10 @@
 from typing import Any
 
 from kgzoo.errors import unknown
-from kgzoo.models import rrea
+from kgzoo.models import caecgat, names_only, rrea, rrea_text
 from kgzoo.models.spec import ModelSpec
 
-_SPECS: list[ModelSpec[Any]] = [rrea.BASIC, rrea.SEMI]
+_SPECS: list[ModelSpec[Any]] = [rrea.BASIC, rrea.SEMI, rrea_text.SPEC, caecgat.SPEC, names_only.SPEC]
 MODELS = {spec.name: spec for spec in _SPECS}
 
 

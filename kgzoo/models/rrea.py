@@ -1,16 +1,15 @@
 """RREA, Relational Reflection Entity Alignment: the basic and the semi-supervised model."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from kgzoo.matching.decoders import decode
-from kgzoo.matching.scorer import Embeddings, Pools
 from kgzoo.models.spec import ModelSpec, Settings, Task
 
 if TYPE_CHECKING:
-    from kgzoo.training.aligner import Aligner
+    from kgzoo.layers.encoder import Encoder
+    from kgzoo.training.aligner import Aligner, NameChannel
 
 CITATION = "Mao, Wang, Xu, Wu and Lan. Relational Reflection Entity Alignment. CIKM 2020."
 
@@ -52,20 +51,36 @@ class RreaSettings(Settings):
     """Dropout on the final vectors."""
     learning_rate: PositiveFloat = 0.005
     """RMSprop's step size."""
-    final_rate_share: float = Field(default=1, ge=0, le=1)
-    """The step size falls along a cosine to this share of itself."""
     epochs: PositiveInt = 1200
     """Full-graph steps of each round."""
     rounds: PositiveInt = 1
     """Rounds of training. Each after the first adds the model's own matches to the seeds."""
-    self_training: Literal["csls", "sinkhorn"] = "csls"
-    """Mutual CSLS matches are kept for good; mutual Sinkhorn matches above 0.5 are chosen afresh."""
+    self_training: Literal["csls", "sinkhorn", "consensus"] = "csls"
+    """Mutual CSLS matches are kept for good; the others, above 0.5, are chosen afresh each round."""
+
+    def encoder_arguments(self) -> dict[str, Any]:
+        """The arguments of `DualAspectEmbedding`."""
+        shared = {"width", "depth", "activation", "initializer", "entity_input", "messages", "reflection"}
+        return self.model_dump(include=shared) | {
+            "relation_aspect": self.relation_aspect if self.dual_aspect else None
+        }
 
     def uses(self) -> list[str]:
-        return super().uses() + ["self-training"] * (self.rounds > 1)
+        return ["self-training"] * (self.rounds > 1)
 
 
 def build(task: Task, settings: RreaSettings) -> "Aligner":
+    return assemble(task, settings, task.pair.train)
+
+
+def assemble(
+    task: Task,
+    settings: RreaSettings,
+    first_links: np.ndarray,
+    names: "NameChannel | None" = None,
+    encoder: "Encoder | None" = None,
+) -> "Aligner":
+    """RREA's training around an encoder, by default its own. The first round trains on `first_links`."""
     import keras
 
     from kgzoo.layers import DualAspectEmbedding, relational_adjacency
@@ -77,23 +92,9 @@ def build(task: Task, settings: RreaSettings) -> "Aligner":
     from kgzoo.training.self_training import SelfTraining
 
     pair, s = task.pair, settings
-    encoder = DualAspectEmbedding(
-        relational_adjacency(pair),
-        relation_aspect=s.relation_aspect if s.dual_aspect else None,
-        **s.model_dump(
-            include={"width", "depth", "activation", "initializer", "entity_input", "messages", "reflection"}
-        ),
-    )
-
-    def propose(embeddings: Embeddings, pools: Pools) -> np.ndarray:
-        scorer = decode(s.self_training, embeddings, pair, pools)
-        return scorer.mutual_best(above=np.log(0.5) if s.self_training == "sinkhorn" else -np.inf)
-
     epochs = s.epochs * s.rounds
     new_rounds = range(s.epochs, epochs, s.epochs)
-    schedule = [
-        SelfTraining(pair.train, pair.pools(task.candidates), new_rounds, propose, s.self_training == "csls")
-    ]
+    schedule = [SelfTraining(pair, task.pools, new_rounds, s.self_training)]
     if s.loss == "hard-negative":
         sampled = None if s.sampled_negatives == "all" else s.sampled_negatives
         objective = HardNegativeLoss(sampled, s.margin, s.dropout, s.sharpness)
@@ -102,21 +103,34 @@ def build(task: Task, settings: RreaSettings) -> "Aligner":
         schedule.append(RefreshNegatives(objective.negatives, {*range(0, epochs, 50), *new_rounds}))
     else:
         objective = MarginLoss(UniformNegatives(pair.entity_count), s.margin, s.dropout)
-    links = LinkTable(pair.train, len(pair.train) + min(len(pair.left), len(pair.right)))
-    batch_size = pair.entity_count if s.batch_size == "entities" else min(s.batch_size, links.capacity)
+    links = LinkTable(first_links, len(pair.train) + min(len(pair.left), len(pair.right)))
     model = Aligner(
-        encoder, objective, links, batch_size=batch_size, epochs=epochs, seed=task.seed, schedule=schedule
+        encoder or DualAspectEmbedding(relational_adjacency(pair), **s.encoder_arguments()),
+        objective,
+        links,
+        batch_size=pair.entity_count if s.batch_size == "entities" else min(s.batch_size, links.capacity),
+        epochs=epochs,
+        seed=task.seed,
+        names=names,
+        schedule=schedule,
     )
-    rate = keras.optimizers.schedules.CosineDecay(s.learning_rate, epochs, s.final_rate_share)
     # Keras 3 puts ε under the root, where the release's Keras 2 added 1e-7 outside it.
-    model.compile(
-        keras.optimizers.RMSprop(rate if s.final_rate_share < 1 else s.learning_rate, epsilon=1e-14)
-    )
+    model.compile(keras.optimizers.RMSprop(s.learning_rate, epsilon=1e-14))
     return model
 
 
 FAST = RreaSettings(
-    activation="tanh", loss="hard-negative", margin=1, batch_size=1024, dropout=0.5, sharpness=15, epochs=100
+    activation="tanh", loss="hard-negative", margin=1, sharpness=15, batch_size=1024, dropout=0.5, epochs=100
+)
+FAST_SEMI = FAST.model_copy(
+    update={
+        "batch_size": 2048,
+        "sampled_negatives": 2048,
+        "dropout": 0.4,
+        "epochs": 35,
+        "rounds": 6,
+        "self_training": "sinkhorn",
+    }
 )
 
 BASIC = ModelSpec(
@@ -132,9 +146,6 @@ SEMI = ModelSpec(
     "RREA that also trains on its own surest matches",
     CITATION,
     "csls",
-    {
-        "paper": RreaSettings(rounds=5),
-        "fast": FAST.model_copy(update={"epochs": 50, "rounds": 4, "self_training": "sinkhorn"}),
-    },
+    {"paper": RreaSettings(rounds=5), "fast": FAST_SEMI},
     build,
 )

@@ -8,6 +8,9 @@ import pydantic
 
 from kgzoo.data.graph import Candidates, GraphPair
 from kgzoo.errors import KgzooError, unknown
+from kgzoo.matching.scorer import Embeddings, Pools
+from kgzoo.runtime import prepare_tensorflow
+from kgzoo.text.names import Names
 
 if TYPE_CHECKING:
     from kgzoo.training.aligner import Aligner
@@ -20,9 +23,19 @@ class Settings(pydantic.BaseModel):
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
     )
 
+    def reads_seeds(self) -> bool:
+        """If not, the model is given a pair without training links."""
+        return True
+
+    def needs_seeds(self) -> bool:
+        return self.reads_seeds()
+
+    def reads_names(self) -> bool:
+        return False
+
     def uses(self) -> list[str]:
-        """What a result rests on besides the graphs."""
-        return ["seed links"]
+        """What a result rests on besides the graphs, seeds and names."""
+        return []
 
 
 @dataclass(frozen=True)
@@ -32,6 +45,11 @@ class Task:
     pair: GraphPair
     candidates: Candidates
     seed: int
+    names: Names | None = None
+
+    @property
+    def pools(self) -> Pools:
+        return self.pair.pools(self.candidates)
 
 
 S = TypeVar("S", bound=Settings)
@@ -49,7 +67,20 @@ class ModelSpec(Generic[S]):
     citation: str
     decoder: str
     recipes: Mapping[str, S]
-    build: Callable[[Task, S], "Aligner"]
+    build: Callable[[Task, S], "Aligner | Embeddings"]
+    trains: bool = True
+    """If not, `build` gives the embeddings at once, without TensorFlow."""
+
+    def make(self, task: Task, settings: S) -> "Aligner | Embeddings":
+        """Build the model, with Keras seeded for its initial weights."""
+        if self.trains:
+            prepare_tensorflow()
+            import keras
+
+            if keras.backend.backend() != "tensorflow":
+                raise KgzooError("kgzoo needs Keras on TensorFlow. Set KERAS_BACKEND=tensorflow.")
+            keras.utils.set_random_seed(task.seed)
+        return self.build(task, settings)
 
     def choose_recipe(self, recipe: str | None) -> str:
         if recipe is not None and recipe not in self.recipes:

@@ -47,7 +47,11 @@ class Answers:
         ]
 
     def save(self, path: Path) -> None:
-        header = {"entities": self.entities, "metric": self.embeddings.metric}
+        header = {
+            "entities": self.entities,
+            "metric": self.embeddings.metric,
+            "name_width": self.embeddings.name_width,
+        }
         with staged(path) as draft:
             np.savez(
                 draft,
@@ -61,7 +65,7 @@ class Answers:
     def load(cls, path: Path) -> Self:
         with np.load(path) as saved:
             header = json.loads(saved["header"].tobytes())
-            embeddings = Embeddings(saved["vectors"], header["metric"])
+            embeddings = Embeddings(saved["vectors"], header["metric"], header["name_width"])
             return cls(header["entities"], embeddings, Ranking.from_arrays(saved))
 
     @cached_property

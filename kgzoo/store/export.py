@@ -35,12 +35,12 @@ class Served(tf.Module):
             "match": tf.function(self._match, autograph=False).get_concrete_function(ENTITIES, K),
         }
         if model is not None:
-            self.weights = [weight.value for weight in model.weights]
             encode = tf.function(
                 lambda entities, side: {"embeddings": model.call(self._find(entities, side))}, autograph=False
             )
             with fused_kernels(False):
                 self.signatures["encode"] = encode.get_concrete_function(ENTITIES, SIDE)
+            self.weights = list(self.signatures["encode"].variables)
 
     def _find(self, entities: tf.Tensor, side: tf.Tensor) -> tf.Tensor:
         rows = self.rows.lookup(side + "\t" + entities)

@@ -1,8 +1,5 @@
 """The files of a run folder, and the rules for writing into one."""
 
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from kgzoo.errors import KgzooError
@@ -48,14 +45,3 @@ class RunFolder:
         record.save(self.record)
         for path in (self.answers, self.saved_model, *self.path.glob(f"{STAGING_PREFIX}*")):
             remove(path)
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turn the errors of a missing or damaged array file into one message."""
-    try:
-        yield
-    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
-        raise KgzooError(
-            f"{path} is missing or damaged. Restore it, or fit again with --overwrite."
-        ) from error

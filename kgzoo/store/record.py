@@ -32,6 +32,7 @@ class Record(pydantic.BaseModel):
     decoder: str
     dataset: str
     source: Source | None
+    names_file: str | None = None
     fingerprints: dict[str, str | None]
     uses: list[str]
     versions: dict[str, str] = pydantic.Field(default_factory=library_versions)

@@ -15,6 +15,18 @@ from kgzoo.matching.scorer import Embeddings, Metric
 from kgzoo.training.links import LinkTable
 
 
+class NameChannel:
+    """Fixed [N, d] name vectors that join a model's own, so that their cosine has `share` of the say."""
+
+    def __init__(self, vectors: np.ndarray, share: float) -> None:
+        # Not a Keras weight, since every checkpoint would repeat it.
+        self.vectors, self.share = tf.Variable(share**0.5 * vectors, trainable=False), share
+
+    def join(self, blocks: list[tf.Tensor]) -> list[tf.Tensor]:
+        structure = (1 - self.share) ** 0.5 * tf.nn.l2_normalize(tf.concat(blocks, 1), 1)
+        return [structure, tf.convert_to_tensor(self.vectors)]
+
+
 class Aligner(keras.Model):
     """An encoder, a loss and the links to train on. Entity numbers [...] in, vectors [..., D] out.
 
@@ -25,6 +37,7 @@ class Aligner(keras.Model):
         objective: maps the encoder's blocks, [B, 2] links and a stateless seed to the loss.
         batch_size: how many links a step draws.
         epochs: the recipe's length.
+        names: joins the trained vectors in the output; the loss does not see it.
         schedule: the recipe's own callbacks, such as self-training.
     """
 
@@ -38,13 +51,14 @@ class Aligner(keras.Model):
         epochs: int,
         seed: int,
         metric: Metric = "cosine",
+        names: NameChannel | None = None,
         schedule: Sequence[keras.callbacks.Callback] = (),
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.encoder, self.objective, self.links = encoder, objective, links
         self.batch_size, self.epochs, self.seed, self.metric = batch_size, epochs, seed, metric
-        self.schedule = tuple(schedule)
+        self.names, self.schedule = names, tuple(schedule)
         self.built = True
 
     def call(self, entities: tf.Tensor, training: bool = False) -> tf.Tensor:
@@ -52,7 +66,8 @@ class Aligner(keras.Model):
 
     def blocks(self, training: bool = False) -> list[tf.Tensor]:
         """All entities' final vectors as [N, d] blocks of columns."""
-        return self.encoder.blocks(training)
+        blocks = self.encoder.blocks(training)
+        return self.names.join(blocks) if self.names else blocks
 
     def step_loss(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         return self.objective(self.encoder.blocks(training=True), links, seed)
@@ -95,6 +110,10 @@ class Aligner(keras.Model):
             return super().fit(data, **{"epochs": self.epochs, **kwargs})
 
     @property
+    def device(self) -> str:
+        return "GPU" if has_gpu() else "CPU"
+
+    @property
     def entity_count(self) -> int:
         return int(self.encoder.sizes[0])
 
@@ -104,7 +123,7 @@ class Aligner(keras.Model):
             vectors = tf.concat(self.blocks(), 1).numpy()
         if not np.isfinite(vectors).all():
             raise diverged("The embeddings are")
-        return Embeddings(vectors, self.metric)
+        return Embeddings(vectors, self.metric, self.names.vectors.shape[1] if self.names else 0)
 
 
 @contextmanager

@@ -78,4 +78,5 @@ def restore(model: keras.Model, path: Path) -> int:
 
 
 def _state(model: keras.Model) -> list[keras.Variable]:
-    return [*model.weights, *model.optimizer.variables]
+    scheduled = [variable for callback in model.schedule for variable in getattr(callback, "variables", ())]
+    return [*model.weights, *model.optimizer.variables, *scheduled]

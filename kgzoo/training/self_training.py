@@ -1,42 +1,32 @@
 """Self-training: the model's surest matches join its training links."""
 
-import logging
-from collections.abc import Callable, Container
+from collections.abc import Container
 
 import keras
 import numpy as np
 
-from kgzoo.matching.scorer import Embeddings, Pools
-
-logger = logging.getLogger(__name__)
+from kgzoo.data.graph import GraphPair
+from kgzoo.matching.decoders import sure_matches
+from kgzoo.matching.scorer import Pools
 
 
 class SelfTraining(keras.callbacks.Callback):
-    """Before each of `epochs`, trains on the seeds plus what `propose` finds among the pools.
+    """Before each of `epochs`, trains on the pair's seeds plus what `decoder` is sure of in the pools.
 
-    With `permanent`, as in MRAEA, accepted links stay for good and leave the pools. Otherwise each
-    round starts again from the seeds, so that an early mistake can be undone.
+    CSLS matches stay for good and leave the pools, as in MRAEA. The one-to-one decoders start
+    again from the seeds each round, so that an early mistake can be undone.
     """
 
-    def __init__(
-        self,
-        seeds: np.ndarray,
-        pools: Pools,
-        epochs: Container[int],
-        propose: Callable[[Embeddings, Pools], np.ndarray],
-        permanent: bool,
-    ) -> None:
+    def __init__(self, pair: GraphPair, pools: Pools, epochs: Container[int], decoder: str) -> None:
         super().__init__()
-        self.seeds, self.pools, self.epochs = seeds, pools, epochs
-        self.propose, self.permanent = propose, permanent
+        self.pair, self.pools, self.epochs, self.decoder = pair, pools, epochs, decoder
 
     def on_epoch_begin(self, epoch: int, logs: dict | None = None) -> None:
         if epoch not in self.epochs:
             return
-        known = self.model.links.numpy() if self.permanent else self.seeds
+        known = self.model.links.numpy() if self.decoder == "csls" else self.pair.train
         left, right = (np.setdiff1d(pool, known) for pool in self.pools)
         if len(left) and len(right):
-            links = np.concatenate([known, self.propose(self.model.embeddings(), (left, right))])
-            if len(links):
-                self.model.links.assign(links)
-            logger.debug("Epoch %d: training on %d links", epoch, len(links))
+            found = sure_matches(self.decoder, self.model.embeddings(), self.pair, (left, right))
+            if len(found):
+                self.model.links.assign(np.concatenate([known, found]))

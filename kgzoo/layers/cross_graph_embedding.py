@@ -1,0 +1,59 @@
+"""CAECGAT's encoder."""
+
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from kgzoo.layers.attention_propagation import AttentionPropagation
+from kgzoo.layers.cross_graph_gate import CrossGraphGate
+from kgzoo.layers.dropout import table_dropout
+from kgzoo.layers.encoder import Encoder
+
+
+class CrossGraphEmbedding(Encoder):
+    """`depth` times a gate and a propagation (Eq. 9), on a trainable table that starts as `vectors` [N, d].
+
+    `seeds` [links, 2] is the context, less whatever a caller hides.
+    """
+
+    def __init__(
+        self,
+        adjacency: tf.SparseTensor,
+        vectors: np.ndarray,
+        seeds: np.ndarray,
+        depth: int,
+        dropout: float,
+        gate: bool,
+        attend: bool,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(adjacency, **kwargs)
+        self.seeds, self.dropout = seeds, dropout
+        self.table = self.add_weight(vectors.shape, "zeros", name="entities")
+        self.table.assign(vectors)
+        self.gates = [CrossGraphGate() for _ in range(depth * gate)]
+        self.propagations = [AttentionPropagation(adjacency, attend) for _ in range(depth)]
+        for layer in (*self.gates, *self.propagations):
+            layer.build(vectors.shape)
+
+    def context(self, hidden: tf.Tensor | None) -> tf.SparseTensor:
+        """The seeds, with those switched off that touch an entity of the `hidden` links."""
+        on = tf.ones(len(self.seeds))
+        if hidden is not None:
+            touched = tf.math.unsorted_segment_sum(tf.ones_like(hidden, tf.float32), hidden, self.sizes[0])
+            on = tf.cast(tf.equal(tf.reduce_sum(tf.gather(touched, self.seeds), 1), 0), tf.float32)
+        return tf.SparseTensor(self.seeds, on, self.sizes)
+
+    def blocks(
+        self, training: bool = False, hidden: tf.Tensor | None = None, seed: tf.Tensor | None = None
+    ) -> list[tf.Tensor]:
+        """One [N, d] block. A stateless `seed` turns dropout on, at each layer's input."""
+        states, context = tf.nn.l2_normalize(self.table, 1), self.context(hidden)
+        for depth, propagation in enumerate(self.propagations):
+            if seed is not None:
+                states = table_dropout(states, self.dropout, tf.random.fold_in(seed, depth))
+            if self.gates:
+                states = self.gates[depth](states, context)
+            states = propagation(states, training=training)
+        return [states]

@@ -1,0 +1,36 @@
+"""CAECGAT's cross-KG aggregation layer."""
+
+import keras
+import tensorflow as tf
+
+
+@keras.saving.register_keras_serializable("kgzoo")
+class CrossGraphGate(keras.layers.Layer):
+    """Mixes each linked entity with its counterpart, Eq. 1 to 4 of Xie et al., COLING 2020.
+
+    Call with `states` [N, d] and `links`, an [N, N] `tf.SparseTensor` of (left, right) entities;
+    returns [N, d]. A link whose value is 0 is switched off. An entity without a link is unchanged,
+    and one with several gets the mean of its mixtures. Only the linked rows are computed on, so
+    the layer needs no kernel of its own.
+    """
+
+    def build(self, states_shape: tuple) -> None:
+        """`kernel` is [W₁ᵀ, W₂ᵀ] and `bias` [b₁, b₂] of Eq. 2."""
+        width = 2 * states_shape[1]
+        self.kernel = self.add_weight((width, width), "glorot_uniform", name="kernel")
+        self.bias = self.add_weight((width,), "zeros", name="bias")
+
+    def call(self, states: tf.Tensor, links: tf.SparseTensor) -> tf.Tensor:
+        count, width = states.shape
+        own = tf.gather(states, links.indices)
+        gates = tf.sigmoid(tf.reshape(own, (-1, 2 * width)) @ self.kernel + self.bias)
+        on = tf.tile(tf.cast(tf.not_equal(links.values, 0), states.dtype)[:, None], [1, 2])
+        shares = on / tf.maximum(
+            tf.gather(tf.math.unsorted_segment_sum(on, links.indices, count), links.indices), 1
+        )
+        # g·own + (1 − g)·other, written as a change to own.
+        changes = (1 - tf.reshape(gates, (-1, 2, width))) * (tf.reverse(own, [1]) - own) * shares[..., None]
+        return tf.tensor_scatter_nd_add(states, links.indices[..., None], changes)
+
+    def compute_output_shape(self, states_shape: tuple) -> tuple:
+        return states_shape

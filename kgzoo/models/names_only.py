@@ -1,0 +1,55 @@
+"""The baseline of every model that reads names: the name vectors themselves."""
+
+import numpy as np
+from pydantic import Field
+
+from kgzoo.errors import KgzooError
+from kgzoo.matching.scorer import Embeddings
+from kgzoo.models.spec import ModelSpec, Settings, Task
+from kgzoo.text.encoders import NameEncoder, encode_names
+
+
+class NameSettings(Settings):
+    name_encoder: NameEncoder = "ngrams"
+    """Character n-grams, sums of word vectors, or a multilingual sentence encoder."""
+    name_model: str = ""
+    """For words, a GloVe or fastText file. For multilingual, another Hugging Face name or a folder."""
+    name_width: int = Field(default=300, ge=8, le=4096)
+    """Size of the n-gram vectors."""
+
+    def reads_names(self) -> bool:
+        return True
+
+
+def name_vectors(task: Task, settings: NameSettings) -> np.ndarray:
+    """[N, d] unit rows, zero for a nameless entity. Refuses a task that has neither names nor seeds."""
+    assert task.names
+    vectors = encode_names(task.names.texts, settings.name_encoder, settings.name_model, settings.name_width)
+    for side, entities in zip(("left", "right"), task.pair.sides, strict=True):
+        if not len(task.pair.train) and not vectors[entities].any():
+            raise KgzooError(
+                f"The {side} graph has no usable names, and this run has no seed links to go by. "
+                "Give names with --names, or choose a model that uses seeds, such as concord."
+            )
+    return vectors
+
+
+class NamesOnlySettings(NameSettings):
+    def reads_seeds(self) -> bool:
+        return False
+
+
+def embed(task: Task, settings: NamesOnlySettings) -> Embeddings:
+    vectors = name_vectors(task, settings)
+    return Embeddings(vectors, name_width=vectors.shape[1])
+
+
+SPEC = ModelSpec(
+    "names-only",
+    "Name vectors alone, untrained",
+    "The BASELINE of Xie, Zhu, Liu, Zhou and Huang, COLING 2020, Table 4.",
+    "nearest",
+    {"paper": NamesOnlySettings()},
+    embed,
+    trains=False,
+)

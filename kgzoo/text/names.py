@@ -1,0 +1,158 @@
+"""Each entity's name: from the user's file, else its label, else its identifier."""
+
+import csv
+import io
+import json
+import logging
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from kgzoo.data.catalog import TRANSLATIONS, locate_translations
+from kgzoo.data.graph import SIDES, Graph, GraphPair, Side
+from kgzoo.data.tables import read_text
+from kgzoo.errors import KgzooError
+
+logger = logging.getLogger(__name__)
+
+TRANSLATED = "translated"
+_OPAQUE = re.compile(r"[^\W\d]{0,12}[\W_]?\d[\d\W_]*|(?=.*\d)[\da-f-]{16,}|[mg]\.[\da-z_]+", re.IGNORECASE)
+"""Q42, E380043, NCI_C12219, plain numbers, hashes and Freebase's machine ids."""
+
+
+@dataclass(frozen=True)
+class Names:
+    """One name for each entity of a pair, empty where it has none, and the file that they came from."""
+
+    texts: list[str]
+    file: str | None = None
+
+    @property
+    def uses(self) -> list[str]:
+        return ["names"] + ["translations"] * (self.file is not None and Path(self.file).name == TRANSLATIONS)
+
+
+def find_names(pair: GraphPair, file: str | os.PathLike[str] | None = None) -> Names:
+    """`file` is a table or JSON of names, or the word `translated` for the data set's translations."""
+    if file == TRANSLATED:
+        file = locate_translations(pair.source.dataset if pair.source else pair.name)
+    given = _read(Path(file), pair) if file else {}
+    texts = []
+    for side, graph in zip(SIDES, (pair.left, pair.right), strict=True):
+        stated = {
+            entity: given.get((side, entity)) or graph.labels.get(entity, "") for entity in graph.entities
+        }
+        guessed = _from_identifiers(side, [entity for entity, name in stated.items() if not name])
+        texts += [name or guessed[entity] for entity, name in stated.items()]
+    return Names(texts, os.path.abspath(file) if file else None)
+
+
+def last_part(identifier: str) -> str:
+    """The readable end of an IRI. A DBpedia name may itself hold a slash, as AC/DC does."""
+    if "/resource/" in identifier:
+        ending = identifier.partition("/resource/")[2]
+    else:
+        ending = re.split(r"[/#]", identifier.rstrip("/#"))[-1]
+    return unquote(ending).replace("_", " ").strip()
+
+
+def is_opaque(ending: str) -> bool:
+    return bool(_OPAQUE.fullmatch(ending.replace(" ", "_").rpartition(":")[2]))
+
+
+def _from_identifiers(side: Side, entities: list[str]) -> dict[str, str]:
+    """Codes are dropped where they are the rule; among real names, "1984" and "U2" are names too."""
+    names = {entity: last_part(entity) for entity in entities}
+    opaque = [entity for entity, name in names.items() if is_opaque(name)]
+    if 2 * len(opaque) > len(entities):
+        logger.warning(
+            "Warning: %s %s entities have only an opaque identifier, such as %s, and count as nameless. "
+            "Give their names with --names.",
+            f"{len(opaque):,}",
+            side,
+            opaque[0],
+        )
+        names |= dict.fromkeys(opaque, "")
+    return names
+
+
+def _read(path: Path, pair: GraphPair) -> dict[tuple[Side, str], str]:
+    graphs: dict[Side, Graph] = {"left": pair.left, "right": pair.right}
+    found: dict[tuple[Side, str], set[str]] = defaultdict(set)
+    strangers = []
+    for place, stated_side, key, name in (
+        _json_rows(path) if path.suffix.lower() == ".json" else _table_rows(path)
+    ):
+        owners = [
+            (side, key if key in graph.position else graph.ids[key])
+            for side, graph in graphs.items()
+            if stated_side in (None, side) and (key in graph.position or key in graph.ids)
+        ]
+        if len(owners) > 1 and is_opaque(last_part(key)):
+            raise KgzooError(
+                f"{path}, {place}: both graphs have an entity {key!r}. Key the names by IRI, "
+                "or use a table of three columns: left or right, identifier, name."
+            )
+        if not owners:
+            strangers.append(key)
+        for owner in owners if name else ():
+            found[owner].add(name)
+    stray = (
+        f" {len(strangers):,} of its keys, such as {strangers[0]!r}, are in neither graph."
+        if strangers
+        else ""
+    )
+    if not found:
+        raise KgzooError(
+            f"{path} names no entity.{stray} Key it by identifiers such as {pair.entities[0]!r}."
+        )
+    few = 2 * len(found) < pair.entity_count
+    logger.log(
+        logging.WARNING if few else logging.INFO,
+        "%s names %s%s of %s entities.%s",
+        f"Warning: {path}" if few else path,
+        "only " * few,
+        f"{len(found):,}",
+        f"{pair.entity_count:,}",
+        stray,
+    )
+    return {owner: " ".join(sorted(names)) for owner, names in found.items()}
+
+
+Row = tuple[str, str | None, str, str]
+"""Where it stands, its side if it states one, its key and its name."""
+
+
+def _table_rows(path: Path) -> Iterator[Row]:
+    text, is_csv = read_text(path), path.suffix.lower() == ".csv"
+    rows = csv.reader(io.StringIO(text)) if is_csv else (line.split("\t") for line in text.split("\n"))
+    for line, row in enumerate(rows, 1):
+        cells = [cell.strip() for cell in row]
+        side = cells.pop(0) if len(cells) > 2 and cells[0] in SIDES else None
+        if any(cells[2:]):
+            raise KgzooError(
+                f"{path}, line {line}: expected 2 columns (identifier, name) but found {len(cells)}. "
+                + ("Quote names that hold a comma." if is_csv else "Remove the tabs within names.")
+            )
+        if any(cells):
+            yield f"line {line}", side, cells[0], "".join(cells[1:])
+
+
+def _json_rows(path: Path) -> Iterator[Row]:
+    try:
+        content = json.loads(read_text(path))
+        for number, (key, name) in enumerate(content.items() if isinstance(content, dict) else content, 1):
+            yield (
+                f"entry {number}",
+                None,
+                str(key),
+                (name if isinstance(name, str) else " ".join(name or ())).strip(),
+            )
+    except (ValueError, TypeError) as error:
+        raise KgzooError(
+            f'{path} is not JSON of the form {{"id": "name"}} or [[id, ["word", ...]], ...]: {error}'
+        ) from None

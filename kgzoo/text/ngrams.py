@@ -1,0 +1,53 @@
+"""Names as TF-IDF over character n-grams. It needs no download and forgives misspellings."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import count
+
+import numpy as np
+import scipy.sparse as sp
+
+_WORD = re.compile(r"[^\W_]+")
+_ACCENT = re.compile(r"[\u0300-\u036f]")
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words without accents."""
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return _WORD.findall(unicodedata.normalize("NFC", plain))
+
+
+def ngrams(text: str) -> list[str]:
+    """Each word's 2- and 3-grams, with its ends marked."""
+    padded = [f" {word} " for word in words(text)]
+    return [word[i : i + n] for word in padded for n in (2, 3) for i in range(len(word) - n + 1)]
+
+
+def tf_idf(documents: Iterable[Iterable[str]]) -> sp.csr_array:
+    """[documents, terms] weights in rows of unit length; an empty document's row is zero."""
+    columns: dict[str, int] = defaultdict(count().__next__)
+    cells, starts = [], [0]
+    for document in documents:
+        cells += [columns[term] for term in document]
+        starts.append(len(cells))
+    shape = (len(starts) - 1, max(1, len(columns)))
+    matrix = sp.csr_array((np.ones(len(cells), np.float32), cells, starts), shape)
+    matrix.sum_duplicates()
+    rarity = np.log((1 + shape[0]) / np.bincount(matrix.indices, minlength=shape[1]).clip(1))
+    matrix.data = ((1 + np.log(matrix.data)) * rarity[matrix.indices]).astype(np.float32)
+    matrix.data /= np.repeat(np.sqrt(matrix.power(2).sum(1)), np.diff(matrix.indptr))
+    return matrix
+
+
+def project(matrix: sp.csr_array, width: int) -> np.ndarray:
+    """A fixed random projection to [rows, width]; it moves a cosine by about 1/√width."""
+    rng, terms, copies = np.random.default_rng(0), matrix.shape[1], 8
+    places = (np.repeat(np.arange(terms), copies), rng.integers(width, size=terms * copies))
+    signs = rng.choice(np.float32([-1, 1]), terms * copies)
+    return (matrix @ sp.csr_array((signs, places), (terms, width))).toarray()
+
+
+def encode(texts: Sequence[str], width: int) -> np.ndarray:
+    return project(tf_idf(map(ngrams, texts)), width)

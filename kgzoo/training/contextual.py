@@ -1,0 +1,64 @@
+"""Training in which seeds are both context and objective: Algorithm 1 of CAECGAT."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kgzoo.evaluation.ranks import rank
+from kgzoo.layers.backend import fused_kernels, has_gpu
+from kgzoo.matching.scorer import Ranking, Scorer
+from kgzoo.training.aligner import Aligner
+
+
+class ContextualAligner(Aligner):
+    """Hides each step's objective links, and the `held_out` ones, from a `CrossGraphEmbedding`.
+
+    Outside training every seed is context.
+    """
+
+    def __init__(self, *args: Any, held_out: np.ndarray, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.held_out = held_out
+
+    def step_loss(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        for_encoder, for_loss = tf.unstack(tf.random.split(seed, 2))
+        blocks = self.encoder.blocks(True, hidden=tf.concat([links, self.held_out], 0), seed=for_encoder)
+        return self.objective(blocks, links, for_loss)
+
+    def held_out_mrr(self, candidates: np.ndarray) -> float:
+        """How well the held-out links are found among the right `candidates`, while they are hidden."""
+        with fused_kernels(not has_gpu()):
+            (vectors,) = self.encoder.blocks(hidden=tf.constant(self.held_out))
+        pools = (np.unique(self.held_out[:, 0]), np.union1d(candidates, self.held_out[:, 1]))
+        return rank(Scorer(vectors.numpy(), pools, Ranking.plain(self.metric, pools)), self.held_out).mrr()
+
+
+class KeepBest(keras.callbacks.Callback):
+    """Checks the held-out links `every` so many epochs, stops when they stall, and keeps the best weights.
+
+    Unlike those of `keras.callbacks.EarlyStopping`, its `variables` go into checkpoints.
+    """
+
+    def __init__(
+        self, weights: list[keras.Variable], candidates: np.ndarray, every: int, patience: int
+    ) -> None:
+        super().__init__()
+        self.weights, self.candidates, self.every, self.patience = weights, candidates, every, patience
+        self.best_mrr, self.best_epoch = tf.Variable(-1, dtype=tf.float64), tf.Variable(0, dtype=tf.int64)
+        self.best_weights = [tf.Variable(weight.numpy()) for weight in weights]
+        self.variables = [self.best_mrr, self.best_epoch, *self.best_weights]
+
+    def on_epoch_end(self, epoch: int, logs: dict) -> None:
+        is_last = epoch + 1 == self.params["epochs"]
+        if ((epoch + 1) % self.every and not is_last) or not np.isfinite(logs["loss"]):
+            return
+        logs["held_out_mrr"] = mrr = self.model.held_out_mrr(self.candidates)
+        if mrr > self.best_mrr:
+            for kept, value in zip(self.variables, [mrr, epoch, *self.weights], strict=True):
+                kept.assign(value)
+        if is_last or epoch - self.best_epoch >= self.patience:
+            self.model.stop_training = True
+            for weight, best in zip(self.weights, self.best_weights, strict=True):
+                weight.assign(best)
