@@ -1,12 +1,44 @@
 """The measurements behind the docs: `kgzoo fit` options, each with `kgzoo evaluate` options to add."""
 
 DBP15K = ("zh_en", "ja_en", "fr_en")
+SPARSE = ("srprs_en_fr", "openea_d_y_15k_v1")
+SEEDS = (0, 1, 2)
+DECODERS = [f"--decoder {decoder}" for decoder in ("nearest", "csls", "sinkhorn", "consensus")]
+TRANSLATED, MULTILINGUAL = "--names translated", "--set name_encoder=multilingual"
+ABLATIONS = ("cross_gate=false", "attention=false", "depth=1", "depth=3")
 
 GROUPS: dict[str, dict[str, list[str]]] = {
     "rrea-paper": {"rrea-basic --dataset ja_en": [], "rrea-semi --dataset zh_en": []},
     "rrea-fast": {
-        f"{model} --dataset {dataset} --recipe fast": []
+        f"{model} --dataset {dataset} --recipe fast": DECODERS if dataset == "zh_en" else []
         for model in ("rrea-basic", "rrea-semi")
+        for dataset in DBP15K
+    },
+    "names": {
+        f"{model} --dataset {dataset} {options}": []
+        for model in ("names-only", "caecgat", "rrea-text --recipe fast")
+        for dataset, options in [*((dataset, TRANSLATED) for dataset in DBP15K), ("zh_en", MULTILINGUAL)]
+    }
+    | {
+        f"caecgat --dataset {dataset} {TRANSLATED} --set {setting}": []
+        for dataset in DBP15K
+        for setting in (ABLATIONS if dataset == "zh_en" else ABLATIONS[:1])
+    },
+    "dual-amn": {"dual-amn --dataset zh_en": DECODERS},
+    **{
+        model: {
+            f"{model} --dataset {dataset} --seed {seed}": DECODERS if (dataset, seed) == ("zh_en", 0) else []
+            for seed in SEEDS
+            for dataset in DBP15K
+        }
+        | {f"{model} --dataset {dataset} --seed 0 --candidates all": [] for dataset in DBP15K}
+        | {f"{model} --dataset {dataset} --seed 0": [] for dataset in SPARSE}
+        for model in ("concord-lite", "concord")
+    },
+    "concord-text": {
+        f"concord-text --dataset {dataset} --seed {seed} {TRANSLATED}{options}": []
+        for seed in SEEDS
+        for options in ("", " --set use_seeds=false")
         for dataset in DBP15K
     },
 }

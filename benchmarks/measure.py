@@ -1,6 +1,6 @@
 """Run one group of kgzoo commands and record each one's scores, wall time and peak memory.
 
-Usage: python benchmarks/measure.py GROUP [--only TEXT] [--yardstick COMMAND]
+Usage: python benchmarks/measure.py GROUP [--only PATTERN] [--yardstick COMMAND]
 
 Results go to benchmarks/results/GROUP.json, where a new measurement replaces that of the same command.
 The yardstick is any command that prints a JSON object; it is run first and stored with each result.
@@ -11,6 +11,7 @@ import argparse
 import json
 import os
 import platform
+import re
 import shlex
 import subprocess
 import sys
@@ -35,6 +36,10 @@ def timed(command: list[str], folder: str | None = None) -> dict[str, Any]:
         sys.exit(f"Failed: {shlex.join(command)}")
     seconds = round(time.perf_counter() - began, 1)
     return {**json.loads(output), "wall_seconds": seconds, "peak_gib": round(usage.ru_maxrss / 2**20, 2)}
+
+
+def read(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_text()) if path.exists() else {}
 
 
 def hardware() -> str:
@@ -64,19 +69,22 @@ def measure(options: str, variants: list[str]) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("group", choices=GROUPS)
-    parser.add_argument("--only", default="", help="run only the commands that contain this text")
+    parser.add_argument("--only", default="", help="run only the commands that match this pattern")
     parser.add_argument("--yardstick", type=shlex.split)
+    parser.add_argument("--missing", action="store_true", help="skip the commands that have a result")
     parser.add_argument("--busy", action="store_true")
     arguments = parser.parse_args()
     context = {"hardware": hardware(), "yardstick": arguments.yardstick and timed(arguments.yardstick)}
     path = RESULTS / f"{arguments.group}.json"
     RESULTS.mkdir(exist_ok=True)
     for options, variants in GROUPS[arguments.group].items():
-        if arguments.only in options:
+        if re.search(arguments.only, options) and not (
+            arguments.missing and f"kgzoo fit {options}" in read(path)
+        ):
             result = measure(options, variants) | context
             if arguments.busy:
                 result |= {"wall_seconds": None, "seconds": None}
-            results = json.loads(path.read_text()) if path.exists() else {}
+            results = read(path)
             results[f"kgzoo fit {options}"] = result
             lines = (f"{json.dumps(command)}: {json.dumps(row)}" for command, row in sorted(results.items()))
             path.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -13,7 +13,9 @@ from kgzoo.data.graph import GraphPair, Side, Source
 from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import DIRECTIONS, measure
 from kgzoo.files import reading
+from kgzoo.matching.consensus import reach_consensus
 from kgzoo.matching.decoders import ONE_TO_ONE, check_decoder
+from kgzoo.matching.findings import AlignedRelation, Link, describe_links, describe_relations
 from kgzoo.store.answers import Answers, Match
 from kgzoo.store.folder import RunFolder
 from kgzoo.store.record import Record
@@ -41,6 +43,16 @@ class Run:
     def predict(self, entities: Sequence[str], top_k: int = 5, side: Side = "left") -> list[list[Match]]:
         """Each entity's best candidates in the whole other graph, best first, by the run's decoder."""
         return self._answers.match(entities, top_k, side)
+
+    def links(self, dataset: Dataset | None = None) -> list[Link]:
+        """The new links that consensus finds among all unseeded entities, each with its support."""
+        pair = self._own_pair(dataset)
+        return describe_links(reach_consensus(self._answers.embeddings, pair, pair.sides), pair)
+
+    def relations(self, dataset: Dataset | None = None) -> list[AlignedRelation]:
+        """The relations that consensus finds to agree, the best attested first."""
+        pair = self._own_pair(dataset)
+        return describe_relations(reach_consensus(self._answers.embeddings, pair, pair.sides), pair)
 
     def __repr__(self) -> str:
         return f"Run({self.record.model} on {self.record.dataset}, in {self.path})"

@@ -38,14 +38,25 @@ class Ranks:
 def rank(scorer: Scorer, links: np.ndarray) -> Ranks:
     """Where each link's second entity stands among the candidates for its first."""
     rows, truths = (np.searchsorted(pool, ends) for pool, ends in zip(scorer.pools, links.T, strict=True))
-    offsets = np.abs(scorer.ranking.left_offsets[rows]) + np.abs(scorer.ranking.right_offsets[truths])
     ahead, tied = np.zeros((2, len(links)), np.int64)
-    for top, block in scorer.blocks(rows):
-        span = slice(top, top + len(block))
-        true = np.take_along_axis(block, truths[span, None], axis=1)
-        slack = TIE_TOLERANCE * (np.abs(true) + offsets[span, None])
-        ahead[span] = np.count_nonzero(block > true + slack, axis=1)
-        tied[span] = np.count_nonzero(block >= true - slack, axis=1) - ahead[span]
+
+    # A listed pair can be beaten only by another, which spares its row the matrix product.
+    listed = scorer.ranking.listing()[rows].tocoo()
+    queries, is_true = listed.row, listed.col == truths[listed.row]
+    true = np.full(len(links), np.nan)
+    true[queries[is_true]] = listed.data[is_true]
+    gaps = listed.data / true[queries] - 1
+    ahead += np.bincount(queries[gaps > TIE_TOLERANCE], minlength=len(links))
+    tied += np.bincount(queries[np.abs(gaps) <= TIE_TOLERANCE], minlength=len(links))
+
+    rest = np.flatnonzero(np.isnan(true))
+    offsets = np.abs(scorer.ranking.left_offsets[rows]) + np.abs(scorer.ranking.right_offsets[truths])
+    for top, block in scorer.blocks(rows[rest]):
+        span = rest[top : top + len(block)]
+        score = np.take_along_axis(block, truths[span, None], axis=1)
+        slack = TIE_TOLERANCE * (np.abs(score) + offsets[span, None])
+        ahead[span] = np.count_nonzero(block > score + slack, axis=1)
+        tied[span] = np.count_nonzero(block >= score - slack, axis=1) - ahead[span]
     return Ranks(ahead, tied)
 
 

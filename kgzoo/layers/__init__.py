@@ -6,6 +6,7 @@ from kgzoo.layers.cross_graph_gate import CrossGraphGate
 from kgzoo.layers.dual_aspect_embedding import DualAspectEmbedding
 from kgzoo.layers.graph_layer import relational_adjacency
 from kgzoo.layers.neighbour_sum import NeighbourSum
+from kgzoo.layers.proxy_matching import ProxyMatching
 from kgzoo.layers.reflection_aggregate import ReflectionAggregate, reflect
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "CrossGraphGate",
     "DualAspectEmbedding",
     "NeighbourSum",
+    "ProxyMatching",
     "ReflectionAggregate",
     "fused_kernels",
     "reflect",

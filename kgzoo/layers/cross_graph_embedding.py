@@ -26,10 +26,11 @@ class CrossGraphEmbedding(Encoder):
         dropout: float,
         gate: bool,
         attend: bool,
+        output_length: float,
         **kwargs: Any,
     ) -> None:
         super().__init__(adjacency, **kwargs)
-        self.seeds, self.dropout = seeds, dropout
+        self.seeds, self.dropout, self.output_length = seeds, dropout, output_length
         self.table = self.add_weight(vectors.shape, "zeros", name="entities")
         self.table.assign(vectors)
         self.gates = [CrossGraphGate() for _ in range(depth * gate)]
@@ -56,4 +57,6 @@ class CrossGraphEmbedding(Encoder):
             if self.gates:
                 states = self.gates[depth](states, context)
             states = propagation(states, training=training)
+        if self.output_length:
+            states *= self.output_length / tf.maximum(tf.reduce_sum(states, 1, keepdims=True), 1e-12)
         return [states]

@@ -7,6 +7,7 @@ import scipy.sparse as sp
 
 from kgzoo.data.graph import GraphPair
 from kgzoo.errors import unknown
+from kgzoo.matching.consensus import reach_consensus
 from kgzoo.matching.scorer import Embeddings, Pools, Ranking, Scorer
 
 CSLS_NEIGHBOURS = 10
@@ -50,12 +51,26 @@ def sinkhorn(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
     return Ranking("cosine", left, right, scale=1 / SINKHORN_TEMPERATURE)
 
 
+def consensus(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
+    """Candidates by their belief, 1 for a seed; after them all others, by (cosine − 1) / 2."""
+    found = reach_consensus(embeddings, pair, pools)
+    seeds = pair.train[np.isin(pair.train, np.concatenate(pools)).all(1)]
+    listed = [
+        np.searchsorted(pool, ends) for pool, ends in zip(pools, np.c_[seeds.T, found.pairs], strict=True)
+    ]
+    beliefs = np.r_[np.ones(len(seeds)), found.beliefs].clip(1e-30).astype(np.float32)
+    # A little over one half, so that rounding cannot lift an unlisted pair above zero.
+    left, right = np.full(len(pools[0]), 0.50001, np.float32), np.zeros(len(pools[1]), np.float32)
+    return Ranking("cosine", left, right, 0.5, np.array(listed), beliefs)
+
+
 DECODERS: dict[str, Callable[[Embeddings, GraphPair, Pools], Ranking]] = {
     "nearest": nearest,
     "csls": csls,
     "sinkhorn": sinkhorn,
+    "consensus": consensus,
 }
-ONE_TO_ONE = {"sinkhorn"}
+ONE_TO_ONE = {"sinkhorn", "consensus"}
 
 
 def check_decoder(name: str) -> str:
@@ -70,7 +85,9 @@ def decode(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: Pools) 
 
 
 def sure_matches(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: Pools) -> np.ndarray:
-    """[links, 2] mutual best matches and, under a one-to-one decoder, only those above one half."""
+    """[links, 2] to self-train on: mutual best matches, for Sinkhorn those above one half."""
+    if decoder == "consensus":
+        return reach_consensus(embeddings, pair, pools).surest
     scorer = decode(decoder, embeddings, pair, pools)
     return scorer.mutual_best(above=np.log(0.5) if decoder == "sinkhorn" else -np.inf)
 

@@ -1,10 +1,11 @@
 """Entity vectors, and score matrices that exist only one block of rows at a time."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
 import numpy as np
+import scipy.sparse as sp
 
 from kgzoo.kernels.best import Best
 from kgzoo.kernels.manhattan import all_distances
@@ -27,34 +28,46 @@ class Embeddings:
     metric: Metric = "cosine"
     name_width: int = 0
     """How many of the last columns come from names alone."""
+    trust: float = 1.0
+    """Scales the say that the other columns have in a consensus."""
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
     """What a decoder makes of embeddings, for the n left and m right entities of its pools.
 
-    score(i, j) = scale · similarity(i, j) − left_offsets_i − right_offsets_j, where the similarity
-    is the cosine or the negative L1 distance. It is all that a run must keep to answer queries.
+    score(i, j) = scale · similarity(i, j) − left_offsets_i − right_offsets_j, where the similarity is
+    the cosine or the negative L1 distance. The [2, P] `listed` positions score `listed_scores` instead,
+    which are positive where all other scores are not. It is all that a run must keep to answer queries.
     """
 
     metric: Metric
     left_offsets: np.ndarray
     right_offsets: np.ndarray
     scale: float = 1.0
+    listed: np.ndarray = field(default_factory=lambda: np.zeros((2, 0), np.int64))
+    listed_scores: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
 
     @classmethod
     def plain(cls, metric: Metric, pools: Pools) -> Self:
         return cls(metric, np.zeros(len(pools[0]), np.float32), np.zeros(len(pools[1]), np.float32))
 
     def transposed(self) -> Self:
-        return replace(self, left_offsets=self.right_offsets, right_offsets=self.left_offsets)
+        return replace(
+            self, left_offsets=self.right_offsets, right_offsets=self.left_offsets, listed=self.listed[::-1]
+        )
+
+    def listing(self) -> sp.csr_array:
+        return sp.csr_array(
+            (self.listed_scores, tuple(self.listed)), (len(self.left_offsets), len(self.right_offsets))
+        )
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+        return {part.name: np.asarray(getattr(self, part.name)) for part in fields(self)}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        values: list[Any] = [arrays[field.name] for field in fields(cls)]
+        values: list[Any] = [arrays[part.name] for part in fields(cls)]
         values = [value if value.ndim else value.item() for value in values]
         return cls(*values)
 
@@ -72,7 +85,7 @@ class Scorer:
     def blocks(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Yield the scores of `rows` in blocks of bounded size, each with its first index into `rows`."""
         ranking, height = self.ranking, max(1, BLOCK_CELLS // max(1, self.shape[1]))
-        right = self.vectors[self.pools[1]]
+        right, listing = self.vectors[self.pools[1]], ranking.listing()
         if ranking.metric == "cosine":
             # Two more columns let one matrix product apply the offsets too.
             right = np.c_[unit(right), np.ones(len(right), np.float32), ranking.right_offsets]
@@ -81,12 +94,12 @@ class Scorer:
             left, offsets = self.vectors[self.pools[0][chosen]], ranking.left_offsets[chosen]
             if ranking.metric == "cosine":
                 left = np.c_[ranking.scale * unit(left), -offsets, np.full(len(left), -1, np.float32)]
-                yield top, left @ right.T
+                block = left @ right.T
             else:
-                yield (
-                    top,
-                    -ranking.scale * all_distances(left, right) - offsets[:, None] - ranking.right_offsets,
-                )
+                block = -ranking.scale * all_distances(left, right) - offsets[:, None] - ranking.right_offsets
+            listed = listing[chosen].tocoo()
+            block[listed.coords] = listed.data
+            yield top, block
 
     def best_of(self, rows: np.ndarray, k: int) -> Best:
         """The `k` best columns of the given rows."""

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from kgzoo.data.graph import split_links, unique_rows
 from kgzoo.models.names_only import NameSettings, name_vectors
@@ -22,6 +22,10 @@ class CaecgatSettings(NameSettings):
     """Mix linked entities (Eq. 1 to 4). False is Table 4's GAT."""
     attention: bool = True
     """Weigh neighbours by attention (Eq. 7). False is Table 4's CrossGCN."""
+    self_loops: bool = True
+    """Count an entity among its own neighbours, as GAT does."""
+    output_length: NonNegativeFloat = 4
+    """The final vectors' L1 length, so that degree does not set distances. 0 leaves them as they are."""
     margin: PositiveFloat = 3
     """λ of Eq. 10."""
     negatives: int = Field(default=30, ge=1, le=1000)
@@ -36,7 +40,7 @@ class CaecgatSettings(NameSettings):
     """The most full-graph steps."""
     validation_share: float = Field(default=0.1, ge=0, le=0.5)
     """The share of training links that chooses the stopping point."""
-    patience: PositiveInt = 100
+    patience: PositiveInt = 30
     """Stop after this many steps without a better MRR on those links."""
 
 
@@ -57,10 +61,11 @@ def build(task: Task, settings: CaecgatSettings) -> "Aligner":
     vectors[nameless] = np.random.default_rng(task.seed).normal(
         0, vectors.shape[1] ** -0.5, vectors[nameless].shape
     )
-    neighbours = unique_rows(pair.edges[pair.edges[:, 0] != pair.edges[:, 1], :2])
+    loops = np.arange(pair.entity_count * s.self_loops)
+    neighbours = unique_rows(np.r_[pair.edges[:, :2], np.c_[loops, loops]])
     adjacency = sparse_ones(neighbours, (pair.entity_count, pair.entity_count))
     encoder = CrossGraphEmbedding(
-        adjacency, vectors, pair.train, s.depth, s.dropout, s.cross_gate, s.attention
+        adjacency, vectors, pair.train, s.depth, s.dropout, s.cross_gate, s.attention, s.output_length
     )
     held_out, links = split_links(pair.train, s.validation_share, task.seed)
     stopping = KeepBest(encoder.trainable_weights, pair.pools("all")[1], every=10, patience=s.patience)

@@ -56,7 +56,7 @@ class RreaSettings(Settings):
     rounds: PositiveInt = 1
     """Rounds of training. Each after the first adds the model's own matches to the seeds."""
     self_training: Literal["csls", "sinkhorn", "consensus"] = "csls"
-    """Mutual CSLS matches are kept for good; the others, above 0.5, are chosen afresh each round."""
+    """Mutual CSLS matches are kept for good; the others are chosen afresh each round."""
 
     def encoder_arguments(self) -> dict[str, Any]:
         """The arguments of `DualAspectEmbedding`."""

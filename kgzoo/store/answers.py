@@ -47,11 +47,8 @@ class Answers:
         ]
 
     def save(self, path: Path) -> None:
-        header = {
-            "entities": self.entities,
-            "metric": self.embeddings.metric,
-            "name_width": self.embeddings.name_width,
-        }
+        about = {key: value for key, value in vars(self.embeddings).items() if key != "vectors"}
+        header = {"entities": self.entities, "embeddings": about}
         with staged(path) as draft:
             np.savez(
                 draft,
@@ -65,7 +62,7 @@ class Answers:
     def load(cls, path: Path) -> Self:
         with np.load(path) as saved:
             header = json.loads(saved["header"].tobytes())
-            embeddings = Embeddings(saved["vectors"], header["metric"], header["name_width"])
+            embeddings = Embeddings(saved["vectors"], **header["embeddings"])
             return cls(header["entities"], embeddings, Ranking.from_arrays(saved))
 
     @cached_property

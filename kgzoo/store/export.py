@@ -29,6 +29,10 @@ class Served(tf.Module):
         self.vectors = tf.Variable(answers.embeddings.vectors, trainable=False)
         self.left_offsets = tf.Variable(ranking.left_offsets, trainable=False)
         self.right_offsets = tf.Variable(ranking.right_offsets, trainable=False)
+        listing = ranking.listing()
+        self.listed_start = tf.Variable(listing.indptr.astype("int64"), trainable=False)
+        self.listed_columns = tf.Variable(listing.indices.astype("int64"), trainable=False)
+        self.listed_scores = tf.Variable(listing.data, trainable=False)
         self.metric, self.scale, self.left_count = ranking.metric, ranking.scale, len(left)
         self.signatures = {
             "embed": tf.function(self._embed, autograph=False).get_concrete_function(ENTITIES, SIDE),
@@ -86,7 +90,10 @@ class Served(tf.Module):
             similarity = tf.map_fn(
                 lambda row: -tf.reduce_sum(tf.abs(right - row), 1), left, parallel_iterations=1
             )
-        return self.scale * similarity - tf.gather(self.left_offsets, rows)[:, None] - self.right_offsets
+        scores = self.scale * similarity - tf.gather(self.left_offsets, rows)[:, None] - self.right_offsets
+        listed = tf.ragged.range(tf.gather(self.listed_start, rows), tf.gather(self.listed_start, rows + 1))
+        cells = tf.stack([listed.value_rowids(), tf.gather(self.listed_columns, listed.values)], 1)
+        return tf.tensor_scatter_nd_update(scores, cells, tf.gather(self.listed_scores, listed.values))
 
 
 def export(answers: Answers, model: keras.Model | None, folder: Path) -> None:

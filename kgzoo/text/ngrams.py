@@ -41,13 +41,13 @@ def tf_idf(documents: Iterable[Iterable[str]]) -> sp.csr_array:
     return matrix
 
 
-def project(matrix: sp.csr_array, width: int) -> np.ndarray:
-    """A fixed random projection to [rows, width]; it moves a cosine by about 1/√width."""
-    rng, terms, copies = np.random.default_rng(0), matrix.shape[1], 8
-    places = (np.repeat(np.arange(terms), copies), rng.integers(width, size=terms * copies))
-    signs = rng.choice(np.float32([-1, 1]), terms * copies)
-    return (matrix @ sp.csr_array((signs, places), (terms, width))).toarray()
-
-
 def encode(texts: Sequence[str], width: int) -> np.ndarray:
-    return project(tf_idf(map(ngrams, texts)), width)
+    """[names, width]: each n-gram's weight goes to one random column.
+
+    Collisions move a cosine by about 1/√width. No value is negative, so a ReLU loses nothing.
+    """
+    weights = tf_idf(map(ngrams, texts))
+    columns = np.random.default_rng(0).integers(width, size=weights.shape[1])
+    return sp.csr_array(
+        (weights.data, columns[weights.indices], weights.indptr), (len(texts), width)
+    ).toarray()

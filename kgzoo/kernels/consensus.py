@@ -1,0 +1,183 @@
+"""The inner loops of the consensus decoder, on CSR arrays.
+
+Proposing skips hubs, and comparing two neighbour lists takes time by the shorter one, so no step
+costs a hub's degree squared.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgzoo.kernels.best import Best, insert
+from kgzoo.kernels.rows import buffer, dot, even_bounds, in_parallel, inlined, kernel, prefetch
+
+STRANGERS_AGREEMENT = 0.1
+"""A shared neighbour counts this much even through relations never seen together."""
+
+
+class Lists(NamedTuple):
+    """Row i holds the sorted `items[start[i]:start[i + 1]]`, each with a value."""
+
+    start: np.ndarray
+    items: np.ndarray
+    values: np.ndarray
+
+
+def propose(rows: np.ndarray, images: Lists, reachable: Lists, hub: int, k: int) -> Best:
+    """Each row's `k` best entities by Σ image value · reachable value, over images with a short list."""
+    best = Best(len(rows), k)
+    in_parallel(
+        _propose,
+        even_bounds(len(rows), k * len(rows)),
+        rows,
+        images,
+        reachable,
+        hub,
+        best.scores,
+        best.positions,
+    )
+    return best
+
+
+def compare(
+    pairs: np.ndarray,
+    images: Lists,
+    image_slots: np.ndarray,
+    neighbours: Lists,
+    relations: tuple[np.ndarray, np.ndarray],
+    agreement: Lists,
+    expectation: np.ndarray,
+) -> np.ndarray:
+    """For [2, P] pairs (i, j), four sums over the images of i's neighbours that are neighbours of j.
+
+    Each term is the image's belief times: the two edges' relation agreement; that and both edges'
+    weights; the expectation of i's edge; that of j's. Returns [4, P].
+    """
+    out = np.zeros((4, pairs.shape[1]), np.float32)
+    lists = (images, image_slots, neighbours, *relations, agreement, expectation)
+    in_parallel(_compare, even_bounds(pairs.shape[1]), pairs[0], pairs[1], *lists, out)
+    return out
+
+
+def pair_products(vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """[N, d] vectors and [2, P] row numbers to [P] dot products."""
+    out = buffer(pairs.shape[1])
+    in_parallel(_pair_products, even_bounds(len(out)), vectors, pairs[0], pairs[1], out)
+    return out
+
+
+@kernel
+def scale_to_one(
+    start: np.ndarray, columns: np.ndarray, weights: np.ndarray, steps: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Row and column factors of a square CSR matrix whose every row and column has one more entry, 1."""
+    row_factors, column_factors = np.ones(len(start) - 1), np.ones(len(start) - 1)
+    rows, columns = np.flatnonzero(start[1:] > start[:-1]), columns.astype(np.uint32)
+    for _ in range(steps):
+        sums = np.ones(len(column_factors))
+        for i in rows:
+            slots, total = range(np.uint64(start[i]), np.uint64(start[i + 1])), 1.0
+            for slot in slots:
+                total += weights[slot] * column_factors[columns[slot]]
+            factor = row_factors[i] = 1 / total
+            for slot in slots:
+                sums[columns[slot]] += weights[slot] * factor
+        column_factors = 1 / sums
+    return row_factors, column_factors
+
+
+@inlined
+def _seek(items: np.ndarray, low: int, high: int, wanted: int) -> int:
+    """The first place from `low` on whose item is at least `wanted`."""
+    if low == high or items[low] >= wanted:
+        return low
+    while low < high:
+        middle = (low + high) >> 1
+        if items[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _propose(
+    first: int,
+    last: int,
+    rows: np.ndarray,
+    images: Lists,
+    reachable: Lists,
+    hub: int,
+    scores: np.ndarray,
+    positions: np.ndarray,
+) -> None:
+    image_start, image, image_value = images
+    start, target, target_value = reachable
+    totals, seen = np.zeros(len(start), np.float32), np.empty(len(start), np.int64)
+    for row in range(first, last):
+        count = 0
+        for m in range(image_start[rows[row]], image_start[rows[row] + 1]):
+            if start[image[m] + 1] - start[image[m]] <= hub:
+                for slot in range(start[image[m]], start[image[m] + 1]):
+                    if totals[target[slot]] == 0:
+                        seen[count] = target[slot]
+                        count += 1
+                    totals[target[slot]] += image_value[m] * target_value[slot]
+        for j in seen[:count]:
+            if totals[j] > scores[row, -1]:
+                insert(scores, positions, row, totals[j], j)
+            totals[j] = 0
+
+
+@kernel
+def _compare(
+    first: int,
+    last: int,
+    left: np.ndarray,
+    right: np.ndarray,
+    images: Lists,
+    image_slots: np.ndarray,
+    neighbours: Lists,
+    relation_start: np.ndarray,
+    relation: np.ndarray,
+    agreement: Lists,
+    expectation: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    image_start, image, belief = images
+    start, neighbour, weight = neighbours
+    known_start, known, strength = agreement
+    for p in range(first, last):
+        m, images_end = image_start[left[p]], image_start[left[p] + 1]
+        f, neighbours_end = start[right[p]], start[right[p] + 1]
+        while m < images_end and f < neighbours_end:
+            if image[m] < neighbour[f]:
+                m = _seek(image, m + 1, images_end, neighbour[f])
+            elif image[m] > neighbour[f]:
+                f = _seek(neighbour, f + 1, neighbours_end, image[m])
+            else:
+                e, agrees = image_slots[m], 0.0
+                for x in range(relation_start[e], relation_start[e + 1]):
+                    low, high = known_start[relation[x]], known_start[relation[x] + 1]
+                    for y in range(relation_start[f], relation_start[f + 1]):
+                        place = _seek(known, low, high, relation[y])
+                        if place < high and known[place] == relation[y]:
+                            agrees += strength[place]
+                parallel = (relation_start[e + 1] - relation_start[e]) * (
+                    relation_start[f + 1] - relation_start[f]
+                )
+                agrees = belief[m] * (STRANGERS_AGREEMENT + agrees / np.sqrt(parallel))
+                out[0, p] += agrees
+                out[1, p] += agrees * weight[e] * weight[f]
+                out[2, p] += belief[m] * expectation[e]
+                out[3, p] += belief[m] * expectation[f]
+                m += 1
+
+
+@kernel
+def _pair_products(
+    first: int, last: int, vectors: np.ndarray, left: np.ndarray, right: np.ndarray, out: np.ndarray
+) -> None:
+    for p in range(first, last):
+        prefetch(vectors, right, p)
+        out[p] = dot(vectors, left[p], vectors, right[p])

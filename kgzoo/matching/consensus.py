@@ -1,0 +1,147 @@
+"""The consensus decoder: two entities are alike if their neighbours are, through relations that agree.
+
+Each round proposes candidates, adds up their signals, and balances the scores into beliefs in which
+an entity may stay unmatched. docs/consensus.md has the formulas and the sources of the ideas.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from kgzoo.data.graph import GraphPair
+from kgzoo.kernels.consensus import pair_products, scale_to_one
+from kgzoo.matching.evidence import Evidence
+from kgzoo.matching.neighbourhoods import Neighbourhoods, starts
+from kgzoo.matching.relations import RelationAgreement
+from kgzoo.matching.scorer import Embeddings, Pools, unit
+from kgzoo.matching.shortlist import shortlist
+
+WEIGHTS = {
+    "shared neighbours": 1.5,
+    "rare shared neighbours": 3.0,
+    "share of neighbours": 3.5,
+    "contradictions": -1.25,
+    "degrees": 0.6,
+    "degree gap": -0.45,
+    "two hops": 3.7,
+    "profile": 5.5,
+    "embeddings": 5.0,
+    "names": 12.0,
+}
+"""Fitted on held-out training links by benchmarks/consensus_weights.py."""
+NO_MATCH_SCORE = 4.0
+ROUNDS, SHARPNESS = 12, (0.6, 1.2)
+SHORTLISTED, BALANCING_STEPS = 8, 80
+EVIDENCE_FLOOR, CANDIDATE_FLOOR = 0.05, 1e-3
+"""Beliefs above the first count as evidence; pairs above the second stay candidates."""
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus:
+    """Sorted [2, P] candidate `pairs` with their `signals`, `scores` and `beliefs`, each [P].
+
+    An entity's beliefs sum to at most 1, and the rest is the belief that it has no match.
+    """
+
+    graph: Neighbourhoods
+    seeds: np.ndarray
+    pairs: np.ndarray
+    signals: dict[str, np.ndarray]
+    scores: np.ndarray
+    beliefs: np.ndarray
+
+    @cached_property
+    def links(self) -> np.ndarray:
+        """The one-to-one [links, 2] believed above one half, seeds included."""
+        links = np.r_[self.seeds, self.pairs.T[self.beliefs > 0.5]]
+        return links[(np.bincount(links.ravel())[links] == 1).all(1)]
+
+    @property
+    def surest(self) -> np.ndarray:
+        """The new [links, 2] to train on. An encoder would learn doubtful ones by heart, and add nothing."""
+        return self.pairs.T[self.beliefs > 0.9]
+
+    @cached_property
+    def relations(self) -> RelationAgreement:
+        return RelationAgreement(self.graph, self.links)
+
+    def support(self, left: int, right: int) -> np.ndarray:
+        """The [links, 2] between neighbours of `left` and of `right`, the most telling first."""
+        graph = self.graph
+        slots = np.arange(graph.start[left], graph.start[left + 1])
+        slots = slots[np.argsort(-graph.weight[slots], kind="stable")]
+        images = self._partners[graph.other[slots]]
+        shared = np.isin(images, graph.other[graph.start[right] : graph.start[right + 1]])
+        return np.c_[graph.other[slots], images][shared]
+
+    def belief_matrix(self) -> sp.csr_array:
+        kept = self.beliefs > EVIDENCE_FLOOR
+        values = np.r_[np.ones(len(self.seeds)), self.beliefs[kept]].astype(np.float32)
+        half = sp.csr_array(
+            (values, tuple(np.c_[self.seeds.T, self.pairs[:, kept]])), (self.graph.count,) * 2
+        )
+        return half + half.T
+
+    @cached_property
+    def _partners(self) -> np.ndarray:
+        partners = np.full(self.graph.count, -1)
+        partners[self.links] = self.links[:, ::-1]
+        return partners
+
+
+def reach_consensus(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Consensus:
+    """Match the pools' unseeded entities, starting from the pair's training links, if it has any."""
+    for consensus in rounds(embeddings, pair, pools):
+        last = consensus
+    return last
+
+
+def rounds(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Iterator[Consensus]:
+    graph, rng = Neighbourhoods(pair), np.random.default_rng(0)
+    pools = (np.setdiff1d(pools[0], pair.train), np.setdiff1d(pools[1], pair.train))
+    state = Consensus(graph, pair.train, np.zeros((2, 0), np.int64), {}, np.zeros(0), np.zeros(0))
+    if not (len(pools[0]) and len(pools[1])):
+        yield state
+        return
+    evidence, channels = Evidence(graph, pools), _channels(embeddings)
+    nearest = np.concatenate(
+        [shortlist(vectors, pools, SHORTLISTED) for vectors in channels.values()], axis=1
+    )
+    weights = WEIGHTS | {"embeddings": WEIGHTS["embeddings"] * embeddings.trust}
+    for sharpness in np.linspace(*SHARPNESS, ROUNDS):
+        known = np.c_[nearest, state.pairs[:, state.beliefs > CANDIDATE_FLOOR]]
+        pairs, signals = evidence.weigh(state.belief_matrix(), state.links, known, rng)
+        signals |= {name: pair_products(vectors, pairs) for name, vectors in channels.items()}
+        scores = np.sum([weights[name] * values for name, values in signals.items()], axis=0) - NO_MATCH_SCORE
+        state = Consensus(
+            graph, pair.train, pairs, signals, scores, balance(pairs, sharpness * scores, graph.count)
+        )
+        yield state
+
+
+def balance(pairs: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+    """Sinkhorn scaling of exp(scores), in which staying unmatched weighs 1 in every row and column."""
+    weights = np.exp(scores.astype(np.float64).clip(-60, 200))
+    rows, columns = scale_to_one(starts(pairs[0], count), pairs[1], weights, BALANCING_STEPS)
+    beliefs = weights * rows[pairs[0]] * columns[pairs[1]]
+    return beliefs / np.bincount(pairs[0], beliefs)[pairs[0]].clip(1)
+
+
+def _channels(embeddings: Embeddings) -> dict[str, np.ndarray]:
+    """The model's and the names' columns apart. Centring puts any model's cosines on one scale."""
+    split = embeddings.vectors.shape[1] - embeddings.name_width
+    channels = {}
+    for name, vectors in (
+        ("embeddings", embeddings.vectors[:, :split]),
+        ("names", embeddings.vectors[:, split:]),
+    ):
+        if vectors.size:
+            present = vectors.any(1)
+            mean = (vectors.sum(0, dtype=np.float64) / max(1, present.sum())).astype(np.float32)
+            channels[name] = unit(
+                np.subtract(vectors, mean, np.zeros(vectors.shape, np.float32), where=present[:, None])
+            )
+    return channels

@@ -1,0 +1,83 @@
+"""Candidate pairs, and what the graphs say about each given the current beliefs."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from kgzoo.kernels.consensus import Lists, compare, pair_products, propose
+from kgzoo.matching.neighbourhoods import Neighbourhoods, spans, starts
+from kgzoo.matching.propagation import Propagation
+from kgzoo.matching.relations import RelationAgreement
+from kgzoo.matching.scorer import Pools
+
+PROPOSED, HUB, LABEL_WIDTH = 16, 200, 128
+
+
+class Evidence:
+    """The parts that stay the same from round to round. `pools` holds the entities still to match."""
+
+    def __init__(self, graph: Neighbourhoods, pools: Pools) -> None:
+        self.graph, self.propagation, self.open = graph, Propagation(graph), np.concatenate(pools)
+        is_open = np.zeros(graph.count, bool)
+        is_open[self.open] = True
+        self.open_slots, inward = np.flatnonzero(is_open[graph.own]), is_open[graph.other]
+        values = graph.weight[graph.reverse] / graph.norm[graph.other]
+        self.reachable = Lists(starts(graph.own[inward], graph.count), graph.other[inward], values[inward])
+
+    def weigh(
+        self, beliefs: sp.csr_array, sure: np.ndarray, known: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Sorted [2, P] pairs, `known` ones and new proposals, and each signal's [P] values.
+
+        `beliefs` is [N, N] and symmetric; `sure` holds its one-to-one [links, 2] above one half.
+        """
+        graph = self.graph
+        images, slots = self._images(beliefs)
+        pairs = _distinct(np.c_[known, self._propose(images, slots)], graph.count)
+        agreement = RelationAgreement(graph, sure)
+        strength = agreement.strength
+        # The surprise if an edge between matched entities has no counterpart.
+        expectation = graph.highest(-np.log1p(-0.95 * agreement.mirrored)[graph.relation])
+        count, weighted, *met = compare(
+            pairs,
+            images,
+            slots,
+            graph.lists,
+            (graph.relation_start, graph.relation),
+            Lists(strength.indptr.astype(np.int64), strength.indices.astype(np.int64), strength.data),
+            expectation,
+        )
+        matched = beliefs.sum(1).clip(0, 1)[graph.other]
+        unmet = (graph.total(expectation * matched)[pairs] - met).clip(0)
+        degrees = np.log1p(graph.degree, dtype=np.float32)[pairs]
+        views = self.propagation.views(sure, LABEL_WIDTH, rng)
+        return pairs, {
+            "shared neighbours": np.log1p(count),
+            "rare shared neighbours": np.log1p(weighted),
+            "share of neighbours": weighted / graph.norm[pairs].prod(0),
+            "contradictions": np.log1p(unmet).sum(0),
+            "degrees": degrees.sum(0),
+            "degree gap": np.abs(degrees[0] - degrees[1]),
+            **{name: pair_products(views[name], pairs) for name in ("two hops", "profile")},
+        }
+
+    def _images(self, beliefs: sp.csr_array) -> tuple[Lists, np.ndarray]:
+        """For each open entity, what its neighbours are believed to be, and through which of its slots."""
+        graph = self.graph
+        owners, places = spans(beliefs.indptr, graph.other[self.open_slots])
+        slots, images = self.open_slots[owners], beliefs.indices[places].astype(np.int64)
+        order = np.argsort(graph.own[slots] * graph.count + images, kind="stable")
+        return Lists(
+            starts(graph.own[slots], graph.count), images[order], beliefs.data[places[order]]
+        ), slots[order]
+
+    def _propose(self, images: Lists, slots: np.ndarray) -> np.ndarray:
+        weighted = images._replace(values=images.values * self.graph.weight[slots])
+        best = propose(self.open, weighted, self.reachable, HUB, PROPOSED)
+        rows, places = np.nonzero(best.scores > 0)
+        ends = self.open[rows], best.positions[rows, places]
+        return np.array([np.minimum(*ends), np.maximum(*ends)])
+
+
+def _distinct(pairs: np.ndarray, count: int) -> np.ndarray:
+    keys = np.sort(pairs[0] * count + pairs[1])
+    return np.array(np.divmod(keys[np.diff(keys, prepend=-1) != 0], count))

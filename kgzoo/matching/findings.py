@@ -1,0 +1,52 @@
+"""What a consensus found, by identifier."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgzoo.data.graph import GraphPair
+from kgzoo.matching.consensus import Consensus
+
+MIN_AGREEMENT, MIN_SHARED = 0.5, 2
+
+
+class Link(NamedTuple):
+    left: str
+    right: str
+    belief: float
+    support: list[tuple[str, str]]
+    """Matched pairs of their neighbours, the most telling first."""
+
+
+class AlignedRelation(NamedTuple):
+    left: str
+    right: str
+    inverse: bool
+    """The right relation points the other way."""
+    shared: int
+    """Matched pairs of triples that carry both."""
+    agreement: float
+
+
+def describe_links(found: Consensus, pair: GraphPair) -> list[Link]:
+    names, kept = pair.entities, found.beliefs > 0.5
+    links = [
+        Link(names[left], names[right], belief, [(names[a], names[b]) for a, b in found.support(left, right)])
+        for left, right, belief in zip(*found.pairs[:, kept], found.beliefs[kept].tolist(), strict=True)
+    ]
+    return sorted(links, key=lambda link: (-link.belief, link.left))
+
+
+def describe_relations(found: Consensus, pair: GraphPair) -> list[AlignedRelation]:
+    shared, strength = found.relations.shared.tocoo(), found.relations.strength.data
+    names, count = pair.left.relations + pair.right.relations, pair.relation_count
+    # The left inverses only repeat the left relations.
+    kept = np.flatnonzero((shared.row < count) & (strength >= MIN_AGREEMENT) & (shared.data >= MIN_SHARED))
+    relations = [
+        AlignedRelation(names[left], names[right % count], right >= count, int(both), agreement)
+        for left, right, both, agreement in zip(
+            *(column[kept].tolist() for column in (shared.row, shared.col, shared.data, strength)),
+            strict=True,
+        )
+    ]
+    return sorted(relations, key=lambda relation: (-relation.shared, relation))

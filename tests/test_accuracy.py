@@ -1,0 +1,32 @@
+"""Floors of Hits@1 on real data, a little under what these short runs reach."""
+
+import pytest
+
+import kgzoo
+from kgzoo.evaluation.ranks import measure
+from kgzoo.models import MODELS
+
+
+@pytest.mark.parametrize(
+    ("model", "recipe", "names", "settings", "floor"),
+    [
+        ("rrea-basic", "paper", None, {"epochs": 100}, 0.55),
+        ("rrea-semi", "fast", None, {"epochs": 30, "rounds": 2}, 0.74),
+        ("caecgat", "paper", "translated", {"epochs": 20}, 0.73),
+    ],
+)
+def test_trained_models_on_zh_en(real_data, model, recipe, names, settings, floor):
+    pair = kgzoo.load_dataset("zh_en")
+    aligner = kgzoo.build(model, pair, recipe=recipe, names=names, settings=settings)
+    aligner.fit(verbose=0)
+    assert measure(aligner.embeddings(), pair, MODELS[model].decoder, "test")["hits@1"] > floor
+
+
+@pytest.mark.parametrize(("dataset", "floor"), [("zh_en", 0.865), ("srprs_en_fr", 0.5)])
+def test_concord_lite(real_data, cli, dataset, floor):
+    assert cli.json("fit", "concord-lite", "--dataset", dataset)["hits@1"] > floor
+
+
+def test_consensus_on_names_without_seeds(real_data, cli):
+    options = ["--dataset", "zh_en", "--names", "translated", "--decoder", "consensus"]
+    assert cli.json("fit", "names-only", *options)["hits@1"] > 0.95
