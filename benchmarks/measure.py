@@ -42,6 +42,14 @@ def read(path: Path) -> dict[str, Any]:
     return json.loads(path.read_text()) if path.exists() else {}
 
 
+def record(group: str, key: str, result: dict[str, Any]) -> None:
+    path = RESULTS / f"{group}.json"
+    lines = (
+        f"{json.dumps(name)}: {json.dumps(row)}" for name, row in sorted((read(path) | {key: result}).items())
+    )
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
 def hardware() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     name = next(
@@ -55,8 +63,8 @@ def measure(options: str, variants: list[str]) -> dict[str, Any]:
     kgzoo = str(Path(sys.executable).with_name("kgzoo"))
     with tempfile.TemporaryDirectory() as folder:
         result = timed([kgzoo, "fit", *shlex.split(options), "--out", "run", "--json"], folder)
-        record = json.loads(Path(folder, "run", "kgzoo.json").read_text())
-        result |= {key: record[key] for key in ("seconds", "settings", "versions")}
+        stored = json.loads(Path(folder, "run", "kgzoo.json").read_text())
+        result |= {key: stored[key] for key in ("seconds", "settings", "versions")}
         for variant in variants:
             scores = timed([kgzoo, "evaluate", "run", *shlex.split(variant), "--json"], folder)
             result.setdefault("variants", {})[variant] = {
@@ -76,7 +84,6 @@ def main() -> None:
     arguments = parser.parse_args()
     context = {"hardware": hardware(), "yardstick": arguments.yardstick and timed(arguments.yardstick)}
     path = RESULTS / f"{arguments.group}.json"
-    RESULTS.mkdir(exist_ok=True)
     for options, variants in GROUPS[arguments.group].items():
         if re.search(arguments.only, options) and not (
             arguments.missing and f"kgzoo fit {options}" in read(path)
@@ -84,10 +91,7 @@ def main() -> None:
             result = measure(options, variants) | context
             if arguments.busy:
                 result |= {"wall_seconds": None, "seconds": None}
-            results = read(path)
-            results[f"kgzoo fit {options}"] = result
-            lines = (f"{json.dumps(command)}: {json.dumps(row)}" for command, row in sorted(results.items()))
-            path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+            record(arguments.group, f"kgzoo fit {options}", result)
             print(
                 options,
                 result["hits@1"],

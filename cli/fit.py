@@ -7,16 +7,9 @@ import click
 import kgzoo
 from kgzoo.models import find_model
 
-from .output import candidates_option, decoder_option, json_option, print_result
+from .output import candidates_option, decoder_option, json_option, print_result, seed_option, settings_option
 
 SHARE = click.FloatRange(0, 1)
-
-
-def parse_settings(ctx: click.Context, parameter: click.Parameter, items: tuple[str, ...]) -> dict[str, str]:
-    for item in items:
-        if "=" not in item:
-            raise click.BadParameter(f"{item!r} has no value. Write KEY=VALUE, such as epochs=100.")
-    return {key.strip(): value.strip() for key, _, value in (item.partition("=") for item in items)}
 
 
 @click.command()
@@ -26,9 +19,7 @@ def parse_settings(ctx: click.Context, parameter: click.Parameter, items: tuple[
 )
 @click.option("--out", metavar="DIR", help="The run folder. Default: runs/MODEL-DATASET.")
 @click.option("--recipe", metavar="[paper|fast]", help="Default: paper, where the model has one.")
-@click.option(
-    "--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Seeds the split and the training."
-)
+@seed_option
 @click.option("--train-ratio", type=SHARE, help="Split all links anew, this share for training.")
 @click.option("--fold", type=click.IntRange(1, 5), default=1, help="Which of OpenEA's five splits.")
 @click.option(
@@ -37,14 +28,7 @@ def parse_settings(ctx: click.Context, parameter: click.Parameter, items: tuple[
 @click.option("--names", metavar="FILE|translated", help="Entity names, or the data set's translations.")
 @candidates_option
 @decoder_option
-@click.option(
-    "--set",
-    "settings",
-    multiple=True,
-    metavar="KEY=VALUE",
-    callback=parse_settings,
-    help="Change a setting; `kgzoo models MODEL` lists them.",
-)
+@settings_option
 @click.option("--resume", is_flag=True, help="Go on from the run folder's last checkpoint.")
 @click.option("--overwrite", is_flag=True, help="Replace the run in the folder.")
 @click.option(

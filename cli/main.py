@@ -8,11 +8,13 @@ import click
 
 from kgzoo import KgzooError
 
+from .align import align, explain
 from .datasets import datasets
 from .evaluate import evaluate
 from .fit import fit
 from .models import models
 from .predict import predict
+from .score import score
 
 
 class Commands(click.Group):
@@ -30,7 +32,7 @@ class Commands(click.Group):
             logger.handlers, logger.propagate = [], True
 
 
-@click.group(cls=Commands, commands=[fit, evaluate, predict, models, datasets])
+@click.group(cls=Commands, commands=[align, explain, score, fit, evaluate, predict, models, datasets])
 @click.version_option(package_name="kgzoo")
 def main() -> None:
     """Find which entities of two knowledge graphs are the same thing."""

@@ -9,6 +9,25 @@ from tabulate import tabulate
 
 from kgzoo.matching.decoders import DECODERS
 
+
+def key_values(ctx: click.Context, parameter: click.Parameter, items: tuple[str, ...]) -> dict[str, str]:
+    for item in items:
+        if "=" not in item:
+            raise click.BadParameter(f"{item!r} has no value. Write {parameter.metavar}.")
+    return {key.strip(): value.strip() for key, _, value in (item.partition("=") for item in items)}
+
+
+settings_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=key_values,
+    help="Change a setting; `kgzoo models MODEL` lists them.",
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Seeds every random choice."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 decoder_option = click.option(
     "--decoder", type=click.Choice(list(DECODERS)), help="Default: the model's own."

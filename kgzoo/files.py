@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,6 +25,18 @@ def staged(target: Path) -> Iterator[Path]:
         if draft.is_dir() and target.is_dir():
             target.rename(Path(staging, f"{target.name}.old"))
         draft.replace(target)
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before any work, outputs that would replace an input or each other, or cannot be written."""
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise KgzooError(f"{path} is also an input or another output. Give each output its own name.")
+        taken.add(path.resolve())
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise KgzooError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.")
 
 
 def remove(path: Path) -> None:

@@ -30,3 +30,20 @@ def test_concord_lite(real_data, cli, dataset, floor):
 def test_consensus_on_names_without_seeds(real_data, cli):
     options = ["--dataset", "zh_en", "--names", "translated", "--decoder", "consensus"]
     assert cli.json("fit", "names-only", *options)["hits@1"] > 0.95
+
+
+@pytest.mark.parametrize(
+    ("task", "files", "floor"),
+    [
+        (
+            "restaurants",
+            ("restaurant1.rdf", "restaurant2.rdf", "restaurant1_restaurant2_goldstandard.rdf"),
+            0.98,
+        ),
+        ("anatomy", ("mouse.owl", "human.owl", "reference.rdf"), 0.87),
+        ("doremus_ht", ("source.ttl", "target.ttl", "refDHT.rdf"), 0.95),
+    ],
+)
+def test_align_without_seeds(real_data, task, files, floor):
+    left, right, reference = (real_data / "oaei" / task / file for file in files)
+    assert kgzoo.score(kgzoo.align(left, right).links, reference, partial=True)["f1"] > floor

@@ -113,6 +113,10 @@ class GraphPair:
         return self.left.entities + self.right.entities
 
     @cached_property
+    def relations(self) -> list[str]:
+        return self.left.relations + self.right.relations
+
+    @cached_property
     def edges(self) -> np.ndarray:
         """[2T, 3] sorted rows of receiver, sender and relation.
 

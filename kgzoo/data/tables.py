@@ -7,12 +7,18 @@ from pathlib import Path
 from kgzoo.errors import KgzooError
 
 
-def read_text(path: Path) -> str:
+def decode(content: bytes, path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise KgzooError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def read_text(path: Path) -> str:
+    """The text with every line end as `\\n`."""
+    try:
+        return decode(path.read_bytes(), path).replace("\r\n", "\n").replace("\r", "\n")
     except OSError as error:
         raise KgzooError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 

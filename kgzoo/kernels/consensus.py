@@ -4,9 +4,10 @@ Proposing skips hubs, and comparing two neighbour lists takes time by the shorte
 costs a hub's degree squared.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+import scipy.sparse as sp
 
 from kgzoo.kernels.best import Best, insert
 from kgzoo.kernels.rows import buffer, dot, even_bounds, in_parallel, inlined, kernel, prefetch
@@ -22,20 +23,16 @@ class Lists(NamedTuple):
     items: np.ndarray
     values: np.ndarray
 
+    @classmethod
+    def of(cls, matrix: sp.sparray) -> Self:
+        rows = matrix.tocsr()
+        return cls(rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data)
 
-def propose(rows: np.ndarray, images: Lists, reachable: Lists, hub: int, k: int) -> Best:
-    """Each row's `k` best entities by Σ image value · reachable value, over images with a short list."""
-    best = Best(len(rows), k)
-    in_parallel(
-        _propose,
-        even_bounds(len(rows), k * len(rows)),
-        rows,
-        images,
-        reachable,
-        hub,
-        best.scores,
-        best.positions,
-    )
+
+def propose(rows: np.ndarray, images: Lists, reachable: Lists, count: int, hub: int, k: int) -> Best:
+    """Each row's `k` best of `count` targets by Σ image value · reachable value, skipping long lists."""
+    best, bounds = Best(len(rows), k), even_bounds(len(rows), k * len(rows))
+    in_parallel(_propose, bounds, rows, images, reachable, count, hub, best.scores, best.positions)
     return best
 
 
@@ -107,22 +104,23 @@ def _propose(
     rows: np.ndarray,
     images: Lists,
     reachable: Lists,
+    targets: int,
     hub: int,
     scores: np.ndarray,
     positions: np.ndarray,
 ) -> None:
     image_start, image, image_value = images
     start, target, target_value = reachable
-    totals, seen = np.zeros(len(start), np.float32), np.empty(len(start), np.int64)
+    totals, seen = np.zeros(targets, np.float32), np.empty(targets + 1, np.int64)
     for row in range(first, last):
         count = 0
         for m in range(image_start[rows[row]], image_start[rows[row] + 1]):
             if start[image[m] + 1] - start[image[m]] <= hub:
                 for slot in range(start[image[m]], start[image[m] + 1]):
-                    if totals[target[slot]] == 0:
-                        seen[count] = target[slot]
-                        count += 1
-                    totals[target[slot]] += image_value[m] * target_value[slot]
+                    seen[count] = target[slot]
+                    count += totals[target[slot]] == 0
+                    # The floor keeps a product that underflows from listing its target twice.
+                    totals[target[slot]] += max(image_value[m] * target_value[slot], np.float32(1e-30))
         for j in seen[:count]:
             if totals[j] > scores[row, -1]:
                 insert(scores, positions, row, totals[j], j)

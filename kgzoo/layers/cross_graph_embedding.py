@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 
@@ -35,7 +36,8 @@ class CrossGraphEmbedding(Encoder):
         self.table.assign(vectors)
         self.gates = [CrossGraphGate() for _ in range(depth * gate)]
         self.propagations = [AttentionPropagation(adjacency, attend) for _ in range(depth)]
-        for layer in (*self.gates, *self.propagations):
+        layers: list[keras.layers.Layer] = [*self.gates, *self.propagations]
+        for layer in layers:
             layer.build(vectors.shape)
 
     def context(self, hidden: tf.Tensor | None) -> tf.SparseTensor:
@@ -47,7 +49,7 @@ class CrossGraphEmbedding(Encoder):
         return tf.SparseTensor(self.seeds, on, self.sizes)
 
     def blocks(
-        self, training: bool = False, hidden: tf.Tensor | None = None, seed: tf.Tensor | None = None
+        self, training: bool = False, seed: tf.Tensor | None = None, hidden: tf.Tensor | None = None
     ) -> list[tf.Tensor]:
         """One [N, d] block. A stateless `seed` turns dropout on, at each layer's input."""
         states, context = tf.nn.l2_normalize(self.table, 1), self.context(hidden)

@@ -4,9 +4,10 @@ Each round proposes candidates, adds up their signals, and balances the scores i
 an entity may stay unmatched. docs/consensus.md has the formulas and the sources of the ideas.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import scipy.sparse as sp
@@ -33,15 +34,42 @@ WEIGHTS = {
 }
 """Fitted on held-out training links by benchmarks/consensus_weights.py."""
 NO_MATCH_SCORE = 4.0
+MAJORITY = 0.501
+"""A little over one half, so that rounding cannot break a tie between two candidates."""
 ROUNDS, SHARPNESS = 12, (0.6, 1.2)
 SHORTLISTED, BALANCING_STEPS = 8, 80
 EVIDENCE_FLOOR, CANDIDATE_FLOOR = 0.05, 1e-3
 """Beliefs above the first count as evidence; pairs above the second stay candidates."""
 
 
+class Witness(Protocol):
+    """A further source of candidates and signals, such as the entities' text."""
+
+    weights: Mapping[str, float]
+
+    def candidates(self, pools: Pools) -> np.ndarray:
+        """[2, P] pairs."""
+
+    def signals(self, pairs: np.ndarray, sure: np.ndarray) -> dict[str, np.ndarray]:
+        """[P] values by name, given the [links, 2] that are believed so far."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a consensus must respect. `allowed` marks which of [2, P] pairs may be matched."""
+
+    witness: Witness | None = None
+    allowed: Callable[[np.ndarray], np.ndarray] | None = None
+    one_to_one: bool = True
+    """If not, many left entities may share a right one."""
+
+
+NO_TERMS = Terms()
+
+
 @dataclass(frozen=True, eq=False)
 class Consensus:
-    """Sorted [2, P] candidate `pairs` with their `signals`, `scores` and `beliefs`, each [P].
+    """Sorted [2, P] candidate `pairs` with each signal's `points`, their `scores` and `beliefs`, each [P].
 
     An entity's beliefs sum to at most 1, and the rest is the belief that it has no match.
     """
@@ -49,14 +77,14 @@ class Consensus:
     graph: Neighbourhoods
     seeds: np.ndarray
     pairs: np.ndarray
-    signals: dict[str, np.ndarray]
+    points: dict[str, np.ndarray]
     scores: np.ndarray
     beliefs: np.ndarray
 
     @cached_property
     def links(self) -> np.ndarray:
         """The one-to-one [links, 2] believed above one half, seeds included."""
-        links = np.r_[self.seeds, self.pairs.T[self.beliefs > 0.5]]
+        links = np.r_[self.seeds, self.pairs.T[self.beliefs > MAJORITY]]
         return links[(np.bincount(links.ravel())[links] == 1).all(1)]
 
     @property
@@ -92,39 +120,53 @@ class Consensus:
         return partners
 
 
-def reach_consensus(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Consensus:
+def reach_consensus(
+    embeddings: Embeddings, pair: GraphPair, pools: Pools, terms: Terms = NO_TERMS
+) -> Consensus:
     """Match the pools' unseeded entities, starting from the pair's training links, if it has any."""
-    for consensus in rounds(embeddings, pair, pools):
+    for consensus in rounds(embeddings, pair, pools, terms):
         last = consensus
     return last
 
 
-def rounds(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Iterator[Consensus]:
+def rounds(
+    embeddings: Embeddings, pair: GraphPair, pools: Pools, terms: Terms = NO_TERMS
+) -> Iterator[Consensus]:
     graph, rng = Neighbourhoods(pair), np.random.default_rng(0)
-    pools = (np.setdiff1d(pools[0], pair.train), np.setdiff1d(pools[1], pair.train))
+    pools = (
+        np.setdiff1d(pools[0], pair.train),
+        np.setdiff1d(pools[1], pair.train) if terms.one_to_one else pools[1],
+    )
     state = Consensus(graph, pair.train, np.zeros((2, 0), np.int64), {}, np.zeros(0), np.zeros(0))
     if not (len(pools[0]) and len(pools[1])):
         yield state
         return
     evidence, channels = Evidence(graph, pools), _channels(embeddings)
-    nearest = np.concatenate(
-        [shortlist(vectors, pools, SHORTLISTED) for vectors in channels.values()], axis=1
-    )
+    nearest = [shortlist(vectors, pools, SHORTLISTED) for vectors in channels.values()]
     weights = WEIGHTS | {"embeddings": WEIGHTS["embeddings"] * embeddings.trust}
+    if witness := terms.witness:
+        nearest.append(witness.candidates(pools))
+        weights |= witness.weights
     for sharpness in np.linspace(*SHARPNESS, ROUNDS):
-        known = np.c_[nearest, state.pairs[:, state.beliefs > CANDIDATE_FLOOR]]
+        known = np.concatenate([*nearest, state.pairs[:, state.beliefs > CANDIDATE_FLOOR]], axis=1)
         pairs, signals = evidence.weigh(state.belief_matrix(), state.links, known, rng)
         signals |= {name: pair_products(vectors, pairs) for name, vectors in channels.items()}
-        scores = np.sum([weights[name] * values for name, values in signals.items()], axis=0) - NO_MATCH_SCORE
-        state = Consensus(
-            graph, pair.train, pairs, signals, scores, balance(pairs, sharpness * scores, graph.count)
-        )
+        signals |= witness.signals(pairs, state.links) if witness else {}
+        if terms.allowed:
+            kept = terms.allowed(pairs)
+            pairs, signals = pairs[:, kept], {name: values[kept] for name, values in signals.items()}
+        points = {name: weights[name] * values for name, values in signals.items()}
+        scores = np.sum(list(points.values()), axis=0) - NO_MATCH_SCORE
+        beliefs = balance(pairs, sharpness * scores, graph.count, terms.one_to_one)
+        state = Consensus(graph, pair.train, pairs, points, scores, beliefs)
         yield state
 
 
-def balance(pairs: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+def balance(pairs: np.ndarray, scores: np.ndarray, count: int, one_to_one: bool = True) -> np.ndarray:
     """Sinkhorn scaling of exp(scores), in which staying unmatched weighs 1 in every row and column."""
     weights = np.exp(scores.astype(np.float64).clip(-60, 200))
+    if not one_to_one:
+        return weights / (1 + np.bincount(pairs[0], weights)[pairs[0]])
     rows, columns = scale_to_one(starts(pairs[0], count), pairs[1], weights, BALANCING_STEPS)
     beliefs = weights * rows[pairs[0]] * columns[pairs[1]]
     return beliefs / np.bincount(pairs[0], beliefs)[pairs[0]].clip(1)
@@ -139,7 +181,7 @@ def _channels(embeddings: Embeddings) -> dict[str, np.ndarray]:
         ("names", embeddings.vectors[:, split:]),
     ):
         if vectors.size:
-            present = vectors.any(1)
+            present = np.asarray(vectors.any(1))
             mean = (vectors.sum(0, dtype=np.float64) / max(1, present.sum())).astype(np.float32)
             channels[name] = unit(
                 np.subtract(vectors, mean, np.zeros(vectors.shape, np.float32), where=present[:, None])

@@ -34,7 +34,6 @@ class Evidence:
         images, slots = self._images(beliefs)
         pairs = _distinct(np.c_[known, self._propose(images, slots)], graph.count)
         agreement = RelationAgreement(graph, sure)
-        strength = agreement.strength
         # The surprise if an edge between matched entities has no counterpart.
         expectation = graph.highest(-np.log1p(-0.95 * agreement.mirrored)[graph.relation])
         count, weighted, *met = compare(
@@ -43,7 +42,7 @@ class Evidence:
             slots,
             graph.lists,
             (graph.relation_start, graph.relation),
-            Lists(strength.indptr.astype(np.int64), strength.indices.astype(np.int64), strength.data),
+            Lists.of(agreement.strength),
             expectation,
         )
         matched = beliefs.sum(1).clip(0, 1)[graph.other]
@@ -72,7 +71,7 @@ class Evidence:
 
     def _propose(self, images: Lists, slots: np.ndarray) -> np.ndarray:
         weighted = images._replace(values=images.values * self.graph.weight[slots])
-        best = propose(self.open, weighted, self.reachable, HUB, PROPOSED)
+        best = propose(self.open, weighted, self.reachable, self.graph.count, HUB, PROPOSED)
         rows, places = np.nonzero(best.scores > 0)
         ends = self.open[rows], best.positions[rows, places]
         return np.array([np.minimum(*ends), np.maximum(*ends)])

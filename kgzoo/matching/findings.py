@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgzoo.data.graph import GraphPair
-from kgzoo.matching.consensus import Consensus
+from kgzoo.matching.consensus import MAJORITY, Consensus
 
 MIN_AGREEMENT, MIN_SHARED = 0.5, 2
 
@@ -29,7 +29,7 @@ class AlignedRelation(NamedTuple):
 
 
 def describe_links(found: Consensus, pair: GraphPair) -> list[Link]:
-    names, kept = pair.entities, found.beliefs > 0.5
+    names, kept = pair.entities, found.beliefs > MAJORITY
     links = [
         Link(names[left], names[right], belief, [(names[a], names[b]) for a, b in found.support(left, right)])
         for left, right, belief in zip(*found.pairs[:, kept], found.beliefs[kept].tolist(), strict=True)
@@ -39,7 +39,7 @@ def describe_links(found: Consensus, pair: GraphPair) -> list[Link]:
 
 def describe_relations(found: Consensus, pair: GraphPair) -> list[AlignedRelation]:
     shared, strength = found.relations.shared.tocoo(), found.relations.strength.data
-    names, count = pair.left.relations + pair.right.relations, pair.relation_count
+    names, count = pair.relations, pair.relation_count
     # The left inverses only repeat the left relations.
     kept = np.flatnonzero((shared.row < count) & (strength >= MIN_AGREEMENT) & (shared.data >= MIN_SHARED))
     relations = [

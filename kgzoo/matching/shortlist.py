@@ -1,11 +1,14 @@
 """Candidates from vectors: exact where that is cheap, else through an inverted-file index."""
 
 import numpy as np
+import scipy.sparse as sp
 
+from kgzoo.kernels.consensus import Lists, propose
 from kgzoo.matching.scorer import Pools, Ranking, Scorer
 
 EXACT_CELLS = 500_000_000
 CLUSTER_SIZE, CLUSTERS_SEARCHED = 256, 24
+PRODUCTS_PER_ROW = 2_000
 
 
 def is_approximate(pools: Pools) -> bool:
@@ -20,6 +23,25 @@ def shortlist(vectors: np.ndarray, pools: Pools, k: int) -> np.ndarray:
         found = [
             (b.scores, b.positions) for b in Scorer(vectors, pools, Ranking.plain("cosine", pools)).best(k)
         ]
+    return _pairs(found, pools)
+
+
+def sparse_shortlist(terms: sp.csr_array, pools: Pools, k: int) -> np.ndarray:
+    """The same for sparse rows, through the rarest terms that a fixed amount of work a row allows."""
+    rows = [terms[pool] for pool in pools]
+    costs = np.prod([np.bincount(side.indices, minlength=terms.shape[1]) for side in rows], axis=0)
+    order = np.argsort(costs, kind="stable")
+    affordable = np.cumsum(costs[order]) <= PRODUCTS_PER_ROW * max(20_000, *map(len, pools))
+    rows = [side[:, order[affordable & (costs[order] > 0)]] for side in rows]
+    found = []
+    for queries, targets in (rows, rows[::-1]):
+        count = targets.shape[0]
+        best = propose(np.arange(queries.shape[0]), Lists.of(queries), Lists.of(targets.T), count, count, k)
+        found.append((best.scores, best.positions))
+    return _pairs(found, pools)
+
+
+def _pairs(found: list[tuple[np.ndarray, np.ndarray]], pools: Pools) -> np.ndarray:
     pairs = []
     for (scores, positions), (queries, targets) in zip(found, (pools, pools[::-1]), strict=True):
         rows, slots = np.nonzero(scores > 0)

@@ -31,7 +31,7 @@ def build(task: Task, settings: RreaTextSettings) -> "Aligner":
 
     names = name_vectors(task, settings)
     seeds = decode("csls", Embeddings(names), task.pair, task.pools).mutual_best()
-    seeds = seeds[names.any(1)[seeds].all(1)]
+    seeds = seeds[names[seeds].any(2).all(1)]
     if not len(seeds):
         raise KgzooError(
             "No two names single each other out, so there is no seed. Give better names with --names."

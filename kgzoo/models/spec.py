@@ -1,9 +1,10 @@
 """What a zoo entry consists of."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import numpy as np
 import pydantic
 
 from kgzoo.data.graph import Candidates, GraphPair
@@ -46,10 +47,13 @@ class Task:
     candidates: Candidates
     seed: int
     names: Names | None = None
+    withheld: Sequence[int] = ()
+    """Right entities that must not be matched."""
 
     @property
     def pools(self) -> Pools:
-        return self.pair.pools(self.candidates)
+        left, right = self.pair.pools(self.candidates)
+        return left, right[~np.isin(right, self.withheld)]
 
 
 S = TypeVar("S", bound=Settings)
@@ -81,6 +85,10 @@ class ModelSpec(Generic[S]):
                 raise KgzooError("kgzoo needs Keras on TensorFlow. Set KERAS_BACKEND=tensorflow.")
             keras.utils.set_random_seed(task.seed)
         return self.build(task, settings)
+
+    @property
+    def fastest_recipe(self) -> str:
+        return "fast" if "fast" in self.recipes else self.choose_recipe(None)
 
     def choose_recipe(self, recipe: str | None) -> str:
         if recipe is not None and recipe not in self.recipes:

@@ -37,6 +37,11 @@ def tf_idf(documents: Iterable[Iterable[str]]) -> sp.csr_array:
     matrix.sum_duplicates()
     rarity = np.log((1 + shape[0]) / np.bincount(matrix.indices, minlength=shape[1]).clip(1))
     matrix.data = ((1 + np.log(matrix.data)) * rarity[matrix.indices]).astype(np.float32)
+    return unit_rows(matrix)
+
+
+def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
+    """Scale the rows to length 1, in place."""
     matrix.data /= np.repeat(np.sqrt(matrix.power(2).sum(1)), np.diff(matrix.indptr))
     return matrix
 

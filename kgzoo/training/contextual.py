@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from kgzoo.evaluation.ranks import rank
 from kgzoo.layers.backend import fused_kernels, has_gpu
+from kgzoo.layers.cross_graph_embedding import CrossGraphEmbedding
 from kgzoo.matching.scorer import Ranking, Scorer
 from kgzoo.training.aligner import Aligner
 
@@ -17,6 +18,8 @@ class ContextualAligner(Aligner):
 
     Outside training every seed is context.
     """
+
+    encoder: CrossGraphEmbedding
 
     def __init__(self, *args: Any, held_out: np.ndarray, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -17,19 +17,21 @@ logger = logging.getLogger(__name__)
 
 def train(
     aligner: Aligner,
-    checkpoint: Path,
-    checkpoint_seconds: float,
-    callbacks: Sequence[keras.callbacks.Callback],
-    tensorboard: str | os.PathLike[str] | None,
-    progress: bool,
+    checkpoint: Path | None = None,
+    checkpoint_seconds: float = 10,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
+    tensorboard: str | os.PathLike[str] | None = None,
+    progress: bool = True,
 ) -> None:
     """Train by the recipe, from the checkpoint if there is one."""
     done = 0
-    if checkpoint.exists():
+    if checkpoint and checkpoint.exists():
         with reading(checkpoint):
             done = restore(aligner, checkpoint)
         logger.info("Resuming after epoch %d of %d.", done, aligner.epochs)
-    watchers = [StopOnNaN(), *callbacks, Checkpoint(checkpoint, checkpoint_seconds)]
+    watchers = [StopOnNaN(), *callbacks]
+    if checkpoint:
+        watchers.append(Checkpoint(checkpoint, checkpoint_seconds))
     if tensorboard:
         watchers.append(keras.callbacks.TensorBoard(os.fspath(tensorboard), write_graph=False))
     if done < aligner.epochs:

@@ -1,0 +1,195 @@
+"""Reading a user's graph, however it was saved."""
+
+import bz2
+import gzip
+import http.server
+import io
+import lzma
+import threading
+import zipfile
+
+import pandas as pd
+import pytest
+import rdflib
+
+from kgzoo import KgzooError
+from kgzoo.data.facts import read_facts
+from kgzoo.text.descriptions import describe
+
+ROWS = [("NA", "knows", "007"), ("007", "name", "Bond, James"), ("null", "size", "1e3"), ("é", "knows", "NA")]
+TSV = "".join("\t".join(row) + "\n" for row in ROWS)
+CSV = 'NA,knows,007\n007,name,"Bond, James"\nnull,size,1e3\né,knows,NA\n'
+X = "http://x.example/"
+TURTLE = f"""@prefix : <{X}> .
+:a a :Person; :knows :b; :home [ a :Address; :street "Rue é"; :in [ :name "Paris" ] ]; :likes ("tea" :b) .
+:b :age "007"^^<http://www.w3.org/2001/XMLSchema#string> .
+[ :about :b; :note "shy" ] .
+"""
+
+
+def zipped(**files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name.replace("_", "."), text)
+    return content.getvalue()
+
+
+@pytest.fixture
+def read(write):
+    return lambda name, content, *values: read_facts(
+        write({name: content}, "my files") / name, "left", values
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("g.tsv", TSV),
+        ("G.CSV", CSV),
+        ("g.csv", TSV),
+        ("g.txt", TSV.rstrip()),
+        ("g.csv", "\ufeffSubject,Predicate,Object\r\n" + CSV.replace("\n", "\r\n")),
+        ("g.csv", "My graph,,\n,,\nhead,relation,tail\n" + CSV + ",,\n\n"),
+        ("g.csv", "Exported Monday, at noon, by us\ns,p,o\n" + CSV),
+        ("g.tsv", "My graph\n\n" + TSV),
+        ("g.csv", "sep=;\n" + TSV.replace("\t", ";")),
+        ("g.csv", CSV.replace("\n", ",\n")),
+        ("g.csv", 'NA, knows, 007\n007, name, "Bond, James"\nnull, size, 1e3\né, knows, NA\n'),
+        ("g.tsv", "".join("\t".join(f'"{cell}"' for cell in row) + "\n" for row in ROWS)),
+        ("g.tsv", TSV.replace("Bond, James", '"Bond, James"')),
+        ("g.tsv", "\tobject\tsubject\tpredicate\n" + "".join(f"0\t{o}\t{s}\t{p}\n" for s, p, o in ROWS)),
+        ("g.tsv.gz", gzip.compress(TSV.encode())),
+        ("g.CSV.BZ2", bz2.compress(CSV.encode())),
+        ("g.csv.xz", lzma.compress(CSV.encode())),
+        ("g.zip", zipped(g_csv=CSV)),
+    ],
+    ids=lambda value: value if len(value) < 12 else "",
+)
+def test_tables_as_people_save_them(read, name, content):
+    assert read(name, content).edges == ROWS
+
+
+def test_a_quote_in_a_plain_tab_separated_file_is_text(read):
+    rows = [("a", "title", '"Heroes"'), ("b", "size", '"12 inch'), ("c", "size", '7"')]
+    assert read("g.tsv", "".join("\t".join(row) + "\n" for row in rows)).edges == rows
+
+
+def test_only_named_predicates_hold_values(read):
+    facts = read("g.tsv", TSV, "name")
+    assert (facts.values, len(facts.edges)) == ([ROWS[1]], 3)
+
+
+def test_python_inputs():
+    frame = pd.DataFrame([(o, s, p, 0) for s, p, o in ROWS], columns=["object", "subject", "predicate", "n"])
+    for source in (iter(ROWS), frame, pd.DataFrame(ROWS)):
+        assert read_facts(source, "left").edges == ROWS
+    assert read_facts(pd.DataFrame([*ROWS, ("x", "size", None)]), "left").edges == ROWS
+    with pytest.raises(KgzooError, match="the left graph, row 2"):
+        read_facts([ROWS[0], "abc"], "left")
+
+
+@pytest.mark.parametrize(
+    ("name", "syntax", "encoding"),
+    [
+        ("g.ttl", "turtle", "utf-8-sig"),
+        ("g.owl", "turtle", "utf-8"),
+        ("g.NT", "nt", "utf-8"),
+        ("g.jsonld", "json-ld", "utf-8"),
+        ("g.owl", "xml", "utf-8"),
+        ("g.rdf", "xml", "windows-1252"),
+        ("g.rdf", "xml", "utf-16"),
+        (None, None, None),
+    ],
+)
+def test_every_rdf_syntax_gives_the_same_facts_with_blank_nodes_folded(read, name, syntax, encoding):
+    graph = rdflib.Graph().parse(data=TURTLE)
+    if name:
+        text = graph.serialize(format=syntax).replace('encoding="utf-8"', f'encoding="{encoding}"')
+    facts = read(name, text.encode(encoding)) if name else read_facts(graph, "left")
+    short = lambda rows: sorted(tuple(cell.replace(X, "") for cell in row) for row in rows)  # noqa: E731
+    assert short(facts.edges) == [("a", "knows", "b"), ("a", "likes", "b")]
+    assert short(facts.types) == [("a", "Person")]
+    assert short(facts.values) == [
+        ("a", "home › in › name", "Paris"),
+        ("a", "home › street", "Rue é"),
+        ("a", "likes", "tea"),
+        ("b", "^about › note", "shy"),
+        ("b", "age", "007"),
+    ]
+
+
+def test_relative_iris_come_back_as_typed_and_blank_cycles_end(read):
+    facts = read("g.ttl", '<ann> <knows> <#bob>; <p> _:x . _:x <q> _:y . _:y <q> _:x; <v> "1" .')
+    assert (facts.edges, facts.values) == ([("ann", "knows", "#bob")], [("ann", "p › q › v", "1")])
+
+
+def test_parsing_fetches_nothing(read, tmp_path):
+    requests = []
+
+    class Recorder(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_error(404)
+
+    (tmp_path / "other.txt").write_text("other")
+    with http.server.HTTPServer(("127.0.0.1", 0), Recorder) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        for address in (f"http://127.0.0.1:{server.server_port}/x", (tmp_path / "other.txt").as_uri()):
+            with pytest.raises(KgzooError, match="put the @context itself in the file"):
+                read("g.jsonld", f'{{"@context": "{address}", "@id": "{X}a", "name": "A"}}')
+            with pytest.raises(KgzooError, match="self-contained"):
+                read("g.rdf", f'<!DOCTYPE r [<!ENTITY e SYSTEM "{address}">]><r>&e;</r>')
+        server.shutdown()
+    assert not requests
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("g.tsv", "", "no triple"),
+        ("g.tsv", TSV + "a\tb\n", "line 5: expected 3 columns"),
+        ("g.csv", "id,name,town,phone\n1,a,b,c\n", "needs a header that names subject"),
+        ("g.csv", CSV + 'a,b,"c\n', "line 5.*Close every quote"),
+        ("g.csv", CSV + ",b,c\n", "line 5: the subject or the predicate is empty"),
+        ("g.csv", CSV.encode("cp1252"), "line 4: this is not UTF-8"),
+        ("g.xlsx", b"PK", "Save it as"),
+        ("g.tsv.gz", gzip.compress(TSV.encode())[:-9], "Cannot read"),
+        ("g.zip", zipped(a_csv=CSV, b_csv=CSV), "holds 2 files"),
+        ("g.ttl", "<a> <b> <c> .\n<a> <b> .", "line 2"),
+        ("g.ttl", "_:a <b> 'c' .", "Blank nodes cannot be linked"),
+        ("g.owl", '<Ontology xmlns="http://www.w3.org/2002/07/owl#"/>', "OWL/XML"),
+    ],
+    ids=lambda value: value if len(value) < 9 else "",
+)
+def test_bad_files_name_the_cause(read, name, content, message):
+    with pytest.raises(KgzooError, match=message):
+        read(name, content)
+
+
+def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch):
+    monkeypatch.setattr("kgzoo.data.packed.MAX_BYTES", 1000)
+    for name, content in [("g.tsv", TSV * 99), ("g.tsv.gz", gzip.compress(TSV.encode() * 99))]:
+        with pytest.raises(KgzooError, match="more than the limit"):
+            read(name, content)
+
+
+def test_serial_numbers_are_no_text_but_years_and_phone_numbers_are():
+    rows = [(f"shop1-Shop{n}", "near", f"shop1-Shop{n + 1}") for n in range(4)]
+    found = describe(
+        read_facts([*rows, ("shop1-Shop0", "opened", "1984"), ("shop1-Shop1", "tel", "55-01")], "left")
+    )
+    assert set(found.names) == {"1984", "55-01"}
+    assert found.values["shop1-Shop0"] == [("opened", "1984")]
+    assert not describe(read_facts([("1", "9", "2"), ("2", "9", "3"), ("2", "8", "4")], "left")).values
+
+
+def test_names_come_from_labels_and_their_parts():
+    rows = [
+        ("e1", "given_name", "Ada"),
+        ("e1", "surname", "King"),
+        ("e1", "job", "poet"),
+        ("e2", "label", "Rome"),
+    ]
+    found = describe(read_facts(rows, "left", {"given_name", "surname", "job", "label"}))
+    assert found.names == {"e1": ["Ada King"], "e2": ["Rome"]}
