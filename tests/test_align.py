@@ -82,9 +82,10 @@ def test_one_identifier_in_both_graphs_is_two_entities():
 
 def test_a_tie_is_no_link_unless_many_may_share_one():
     graphs = (LEFT + TWINS, RIGHT_BOOK + TWIN)
-    twins = lambda **options: [
-        a for a, b, _ in kgzoo.align(*graphs, types=PEOPLE, **options).links if b == "007"
-    ]
+
+    def twins(**options):
+        return [a for a, b, _ in kgzoo.align(*graphs, types=PEOPLE, **options).links if b == "007"]
+
     assert twins() == []
     assert sorted(twins(many_to_one=True)) == ["t1", "t2"]
 

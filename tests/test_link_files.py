@@ -60,6 +60,14 @@ def test_rdflib_reads_our_rdf():
     ]
 
 
+@pytest.mark.parametrize("prefixes", [{}, {"o": "http://www.w3.org/2002/07/owl#"}])
+def test_sssom_gives_a_built_in_namespace_its_own_prefix(prefixes):
+    links = [ScoredLink("http://www.w3.org/2002/07/owl#Thing", "http://b.example/y", 0.5)]
+    path = save("l.sssom.tsv", links, prefixes=prefixes)
+    assert path.read_text().splitlines()[-1].startswith("owl:Thing\towl:sameAs\tns1:y\t")
+    assert read_links(path) == links
+
+
 def test_sssom_declares_its_prefixes_and_its_denials_are_no_links():
     path = save("l.sssom.tsv", LINKS[2:], prefixes={"a": "http://a.example/"})
     *comments, header, row = path.read_text().splitlines()

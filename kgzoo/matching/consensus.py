@@ -32,7 +32,7 @@ WEIGHTS = {
     "embeddings": 5.0,
     "names": 12.0,
 }
-"""Fitted on held-out training links by benchmarks/consensus_weights.py."""
+"""Rounded from fits on held-out training links, such as benchmarks/consensus_weights.py makes."""
 NO_MATCH_SCORE = 4.0
 MAJORITY = 0.501
 """A little over one half, so that rounding cannot break a tie between two candidates."""

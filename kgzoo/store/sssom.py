@@ -16,7 +16,17 @@ from kgzoo.data.tables import decode
 from kgzoo.errors import KgzooError
 
 NO_LICENSE = "https://w3id.org/sssom/license/unspecified"
-BUILT_IN = ("owl", "rdf", "rdfs", "semapv", "skos", "sssom", "xsd", "linkml")
+BUILT_IN = {
+    "linkml": "https://w3id.org/linkml/",
+    "owl": "http://www.w3.org/2002/07/owl#",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "semapv": "https://w3id.org/semapv/vocab/",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
+    "sssom": "https://w3id.org/sssom/",
+    "xsd": "http://www.w3.org/2001/XMLSchema#",
+}
+"""Readers know these namespaces, and refuse another prefix for one."""
 COLUMNS = {"subject_id": "subjectid", "predicate_id": "predicateid", "object_id": "objectid"}
 _SAME = ("owl:sameAs", "skos:exactMatch", "owl:equivalentClass", "owl:equivalentProperty")
 _NAMESPACE = re.compile(r".*[/#:](?=.)")
@@ -33,13 +43,14 @@ def check_prefixes(prefixes: Mapping[str, str]) -> None:
 def format_mappings(rows: Sequence[tuple[str, str, float]], prefixes: Mapping[str, str], license: str) -> str:
     """Namespaces without a given prefix are called ns1, ns2, …"""
     given = sorted(prefixes.values(), key=len, reverse=True)
-    used = {namespace: prefix for prefix, namespace in prefixes.items()}
+    built_in = {namespace: prefix for prefix, namespace in BUILT_IN.items()}
+    used = {namespace: built_in.get(namespace, prefix) for prefix, namespace in prefixes.items()}
     spare = (f"ns{n}" for n in count(1) if f"ns{n}" not in prefixes)
 
     def curie(iri: str) -> str:
         namespace = next((n for n in given if iri.startswith(n)), None) or _NAMESPACE.findall(iri)[0]
         if namespace not in used:
-            used[namespace] = next(spare)
+            used[namespace] = built_in.get(namespace) or next(spare)
         return f"{used[namespace]}:{iri[len(namespace) :]}"
 
     table = io.StringIO()
@@ -69,7 +80,7 @@ def parse_mappings(path: Path, content: bytes) -> Iterator[tuple[str, str, str]]
     comments = list(takewhile(lambda line: line.startswith("#"), lines))
     try:
         about = yaml.safe_load("\n".join(line[1:].rstrip() for line in comments)) or {}
-        prefixes = dict(about.get("curie_map") or {})
+        prefixes = BUILT_IN | dict(about.get("curie_map") or {})
     except (yaml.YAMLError, AttributeError, TypeError, ValueError):
         raise KgzooError(
             f"{path}: the lines that start with # are not SSSOM's YAML metadata. Correct them."
