@@ -1,0 +1,137 @@
+"""Fill the tables of the README and docs from the raw results.
+
+Usage: python benchmarks/tables.py
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from groups import DBP15K, DECODERS, MULTILINGUAL, SEEDS, SPARSE, TRANSLATED
+from measure import RESULTS, read
+
+ROOT = Path(__file__).parents[1]
+RUNS = {key: row for path in sorted(RESULTS.glob("*.json")) for key, row in read(path).items()}
+PUBLISHED = {
+    "rrea-basic": (0.715, 0.713, 0.739),
+    "rrea-semi": (0.801, 0.802, 0.827),
+    "rrea-text": (0.822, 0.918, 0.963),
+    "dual-amn": (0.731, 0.726, 0.756),
+    "names-only": (0.561, 0.671, 0.855),
+    "caecgat": (0.756, 0.836, 0.947),
+    "caecgat --set cross_gate=false": (0.639, 0.724, 0.862),
+    "caecgat --set attention=false": (0.655, 0.721, 0.938),
+    "caecgat --set depth=1": (0.723, 0.819, 0.936),
+    "caecgat --set depth=3": (0.750, 0.825, 0.938),
+}
+NOT_RUN = "–"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def options(command: str) -> set[str]:
+    return set(re.split(r" (?=--)", command.removeprefix("kgzoo fit "))) - {"--seed 0"}
+
+
+def run(command: str, dataset: str = "zh_en") -> dict:
+    wanted = options(f"{command} --dataset {dataset}")
+    return next((row for key, row in RUNS.items() if options(key) == wanted), {})
+
+
+def hits(command: str, dataset: str) -> str:
+    found = [row["hits@1"] for seed in SEEDS if (row := run(f"{command} --seed {seed}", dataset))]
+    if len(found) == len(SEEDS):
+        return f"{np.mean(found):.3f} ± {np.std(found, ddof=1):.3f}"
+    return f"{found[0]:.3f}" if found else NOT_RUN
+
+
+def scores(command: str, more: str = "") -> list[str]:
+    published = PUBLISHED.get(command.removesuffix(" --recipe fast"))
+    brackets = [f" ({figure:.3f})" for figure in published] if published else [""] * len(DBP15K)
+    return [f"`{command}`", *(hits(command + more, d) + b for d, b in zip(DBP15K, brackets, strict=True))]
+
+
+def headline() -> str:
+    rows = [
+        [*scores("rrea-semi --recipe fast"), "structure"],
+        [*scores("concord-lite"), "structure"],
+        [*scores("concord"), "structure"],
+        [*scores("caecgat", f" {TRANSLATED}"), "translated names too"],
+        [*scores("concord-text", f" {TRANSLATED}"), "translated names too"],
+    ]
+    return table(["Model (published figure)", *DBP15K, "Reads"], rows)
+
+
+def structure() -> str:
+    models = ["rrea-basic", "rrea-basic --recipe fast", "rrea-semi", "rrea-semi --recipe fast", "dual-amn"]
+    return table(["Model", *DBP15K], map(scores, models))
+
+
+def names() -> str:
+    models = ["names-only", "rrea-text --recipe fast", *(key for key in PUBLISHED if "caecgat" in key)]
+    rows = ([*scores(m, f" {TRANSLATED}"), hits(f"{m} {MULTILINGUAL}", "zh_en")] for m in models)
+    return table(["Model", *DBP15K, "zh_en, untranslated"], rows)
+
+
+def concord() -> str:
+    models = [f"{model}{more}" for model in ("concord-lite", "concord") for more in ("", " --candidates all")]
+    models += [f"concord-text {TRANSLATED}{more}" for more in ("", " --set use_seeds=false")]
+    datasets = [*DBP15K, *SPARSE]
+    return table(["Model", *datasets], ([f"`{m}`", *(hits(m, d) for d in datasets)] for m in models))
+
+
+def decoders() -> str:
+    models = ["rrea-basic --recipe fast", "rrea-semi --recipe fast", "dual-amn", "concord-lite", "concord"]
+    rows = ([f"`{m}`", *(f"{run(m)['variants'][d]['hits@1']:.3f}" for d in DECODERS)] for m in models)
+    return table(["Encoder", *(decoder.split()[1] for decoder in DECODERS)], rows)
+
+
+def cost() -> str:
+    models = ["rrea-basic --recipe fast", "rrea-semi --recipe fast", "concord-lite", "concord"]
+    models += [f"{model} {TRANSLATED}" for model in ("caecgat", "rrea-text --recipe fast", "concord-text")]
+    rows = []
+    for model in models:
+        row = run(model)
+        seconds, step = row["wall_seconds"], row["yardstick"] and row["yardstick"]["seconds_per_step"]
+        steps = f"{seconds / step:.0f}" if step else NOT_RUN
+        processor = " ".join(row["hardware"].replace("(R)", "").split()[:2])
+        rows.append([f"`{model}`", f"{seconds:.0f}", steps, f"{row['peak_gib']:.1f}", processor])
+    return table(["Model", "Seconds", "Plain steps", "Peak GiB", "Processor"], rows)
+
+
+def speed() -> str:
+    def cells(row: dict) -> list[object]:
+        accuracy = f"{row['hits@1']:.3f}" if "hits@1" in row else NOT_RUN
+        return [row.get("seconds") or row["seconds_per_step"], f"{row['peak_gib']:.2f}", accuracy]
+
+    measured = read(RESULTS / "speed.json")
+    rows = ([f"`{key}`", *cells(row), *cells(row["rival"])] for key, row in measured.items())
+    return table(["Work", "Seconds", "Peak GiB", "Hits@1", "Rival: seconds", "GiB", "Hits@1"], rows)
+
+
+def linking() -> str:
+    measures = ["precision", "recall", "f1", "f1_outside_development", "calibration_error"]
+    rows = (
+        [task, f"`{row['model']}`", *(f"{row[key]:.3f}" for key in measures), row["wall_seconds"]]
+        for task, row in read(RESULTS / "linking.json").items()
+    )
+    header = ["Task", "Model", "Precision", "Recall", "F1", "F1, other 70%", "Calibration error", "Seconds"]
+    return table(header, rows)
+
+
+TABLES = {
+    make.__name__: make for make in (headline, structure, names, concord, decoders, cost, speed, linking)
+}
+
+
+def filled(page: str) -> str:
+    marked = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+    return marked.sub(lambda found: found[1] + TABLES[found[2]]() + found[3], page)
+
+
+if __name__ == "__main__":
+    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        path.write_text(filled(path.read_text("utf-8")), "utf-8")
