@@ -26,6 +26,7 @@ SHARE = click.FloatRange(0, 1)
     "--holdout", type=SHARE, help="To tune: score this share of the training links, not the test links."
 )
 @click.option("--names", metavar="FILE|translated", help="Entity names, or the data set's translations.")
+@click.option("--extras", metavar="DIR", help="Attributes for gcn-align, or relation seeds for mugnn.")
 @candidates_option
 @decoder_option
 @settings_option

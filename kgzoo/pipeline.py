@@ -42,12 +42,13 @@ def build(
     seed: int = 0,
     candidates: str | None = None,
     names: PathLike | None = None,
+    extras: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> "Aligner":
     """A compiled, untrained Keras model of the zoo. `model.fit()` trains it by its recipe."""
     spec = find_model(model)
     chosen = spec.settings(recipe, settings or {})
-    built = spec.make(_task(spec, chosen, _pair(dataset, seed), seed, candidates, names), chosen)
+    built = spec.make(make_task(spec, chosen, _pair(dataset, seed), seed, candidates, names, extras), chosen)
     if isinstance(built, Embeddings):
         raise KgzooError(f"{model} has no weights to train, so it is no Keras model. Use kgzoo.fit.")
     return built
@@ -62,6 +63,7 @@ def fit(
     seed: int = 0,
     candidates: str | None = None,
     names: PathLike | None = None,
+    extras: PathLike | None = None,
     decoder: str | None = None,
     settings: Mapping[str, Any] | None = None,
     callbacks: Sequence["keras.callbacks.Callback"] = (),
@@ -74,13 +76,13 @@ def fit(
     """Train, score and export a model into the folder `out`, by default runs/MODEL-DATASET.
 
     `dataset` is a name, a folder or a pair from `load_dataset`. `names` is a file of entity names,
-    or "translated". `settings` changes the recipe's. `callbacks` go to `model.fit`, and
-    `tensorboard` names a folder for that callback's logs.
+    or "translated". `extras` is a folder of attributes and relation seeds. `settings` changes the
+    recipe's. `callbacks` go to `model.fit`, and `tensorboard` names a folder for that callback's logs.
     """
     spec = find_model(model)
     chosen, decoder = spec.settings(recipe, settings or {}), check_decoder(decoder or spec.decoder)
     given = _pair(dataset, seed)
-    task = _task(spec, chosen, given, seed, candidates, names)
+    task = make_task(spec, chosen, given, seed, candidates, names, extras)
     record = _record(spec, recipe, chosen, decoder, given, task)
     folder = RunFolder(Path(out or Path("runs", f"{spec.name}-{given.name}")))
     earlier = folder.earlier_run(record, resume, overwrite)
@@ -115,13 +117,14 @@ def _pair(dataset: Dataset, seed: int) -> GraphPair:
     return dataset if isinstance(dataset, GraphPair) else load_dataset(dataset, seed=seed)
 
 
-def _task(
+def make_task(
     spec: ModelSpec,
     settings: Settings,
     pair: GraphPair,
     seed: int,
     candidates: str | None,
     names: PathLike | None,
+    extras: PathLike | None,
 ) -> Task:
     if settings.needs_seeds() and not len(pair.train):
         raise KgzooError(
@@ -131,9 +134,14 @@ def _task(
         )
     if names and not settings.reads_names():
         raise KgzooError(f"{spec.name} does not read names. Leave --names out, or choose a model that does.")
+    read = settings.find_extras(pair, Path(extras) if extras else None)
+    if extras and not read:
+        raise KgzooError(
+            f"{spec.name} does not read extras. Leave --extras out, or choose gcn-align or mugnn."
+        )
     pair = pair if settings.reads_seeds() else pair.without_seeds()
     found = find_names(pair, names) if settings.reads_names() else None
-    return Task(pair, pair.choose_candidates(candidates), seed, found)
+    return Task(pair, pair.choose_candidates(candidates), seed, found, extras=read)
 
 
 def _record(
@@ -150,8 +158,12 @@ def _record(
         dataset=given.name,
         source=given.source,
         names_file=names.file if names else None,
-        fingerprints={**given.fingerprints(), "names": fingerprint(names.texts) if names else None},
-        uses=["seed links"] * bool(len(task.pair.train)) + (names.uses if names else []) + settings.uses(),
+        fingerprints=given.fingerprints()
+        | {
+            "names": fingerprint(names.texts) if names else None,
+            "extras": task.extras.fingerprint() if task.extras else None,
+        },
+        uses=task.uses + settings.uses(),
     )
 
 

@@ -50,6 +50,8 @@ class Graph:
     """The files' own entity ids, each with its identifier."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """Names that the data gives, by identifier."""
+    attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The names of each entity's attributes, by identifier."""
 
     @classmethod
     def from_triples(cls, side: Side, triples: Iterable[Sequence[str]], entities: Iterable[str] = ()) -> Self:
@@ -116,14 +118,19 @@ class GraphPair:
     def relations(self) -> list[str]:
         return self.left.relations + self.right.relations
 
+    @property
+    def triples(self) -> np.ndarray:
+        """[T, 3] sorted rows of head, relation and tail."""
+        shift = np.array([len(self.left), len(self.left.relations), len(self.left)])
+        return np.concatenate([self.left.triples, self.right.triples + shift])
+
     @cached_property
     def edges(self) -> np.ndarray:
         """[2T, 3] sorted rows of receiver, sender and relation.
 
         A triple (h, r, t) sends t to h by r, and h to t by its inverse, r + `relation_count`.
         """
-        shift = np.array([len(self.left), len(self.left.relations), len(self.left)])
-        head, relation, tail = np.concatenate([self.left.triples, self.right.triples + shift]).T
+        head, relation, tail = self.triples.T
         inverse = relation + self.relation_count
         return unique_rows(np.c_[np.r_[head, tail], np.r_[tail, head], np.r_[relation, inverse]])
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -102,7 +104,8 @@ def _openea_graph(folder: Path, side: Side, n: int) -> Graph:
     facts = sorted(cells for _, cells in attributes) if attributes.path.exists() else []
     labels = {entity: _plain(value) for entity, kind, value in facts if kind.endswith(LABEL_PREDICATES)}
     graph = _graph(side, table, [cells for _, cells in table], (fact[0] for fact in facts))
-    return replace(graph, labels=labels)
+    kinds = {entity: [fact[1] for fact in own] for entity, own in groupby(facts, itemgetter(0))}
+    return replace(graph, labels=labels, attributes=kinds)
 
 
 def _plain(literal: str) -> str:

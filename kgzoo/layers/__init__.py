@@ -4,19 +4,26 @@ from kgzoo.layers.attention_propagation import AttentionPropagation
 from kgzoo.layers.backend import fused_kernels
 from kgzoo.layers.cross_graph_gate import CrossGraphGate
 from kgzoo.layers.dual_aspect_embedding import DualAspectEmbedding
-from kgzoo.layers.graph_layer import relational_adjacency
+from kgzoo.layers.graph_attention import GraphAttention
+from kgzoo.layers.graph_layer import neighbour_adjacency, relational_adjacency
 from kgzoo.layers.neighbour_sum import NeighbourSum
 from kgzoo.layers.proxy_matching import ProxyMatching
 from kgzoo.layers.reflection_aggregate import ReflectionAggregate, reflect
+from kgzoo.layers.relational_convolution import RelationalConvolution
+from kgzoo.layers.transformation import Transformation
 
 __all__ = [
     "AttentionPropagation",
     "CrossGraphGate",
     "DualAspectEmbedding",
+    "GraphAttention",
     "NeighbourSum",
     "ProxyMatching",
     "ReflectionAggregate",
+    "RelationalConvolution",
+    "Transformation",
     "fused_kernels",
+    "neighbour_adjacency",
     "reflect",
     "relational_adjacency",
 ]

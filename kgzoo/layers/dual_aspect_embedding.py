@@ -60,14 +60,10 @@ class DualAspectEmbedding(Encoder):
         self.entity_input, self.messages, self.relation_aspect = entity_input, messages, relation_aspect
         self.reflection, self.attend_to_states = reflection, attend_to_states
 
-        (receivers, senders, kinds), (count, _, relations) = self.cells.T, self.sizes.tolist()
+        count, _, relations = self.sizes.tolist()
         self.entity_table = self.add_weight((count, width), initializer, name="entities")
         self.relation_table = self.add_weight((relations, width), initializer, name="relations")
-        own = np.arange(count)
-        self.neighbour_mean = NeighbourSum(
-            row_means(np.r_[receivers, own], np.r_[senders, own], (count, count))
-        )
-        self.relation_mean = NeighbourSum(row_means(senders, kinds, (count, relations)))
+        self.neighbour_mean, self.relation_mean = input_means(self.cells, count, relations)
         self.set_mean = None
         if messages == "neighbour":
             adjacency, sets = _merge_parallel_edges(self.cells, count, relations)
@@ -107,6 +103,13 @@ class DualAspectEmbedding(Encoder):
         names = ["width", "depth", "activation", "initializer", "entity_input", "messages"]
         names += ["relation_aspect", "reflection", "attend_to_states"]
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}
+
+
+def input_means(cells: np.ndarray, count: int, relations: int) -> tuple[NeighbourSum, NeighbourSum]:
+    """The mean over an entity and its neighbours, and the mean over the relations that it sends by."""
+    (receivers, senders, kinds), own = cells.T, np.arange(count)
+    neighbours = row_means(np.r_[receivers, own], np.r_[senders, own], (count, count))
+    return NeighbourSum(neighbours), NeighbourSum(row_means(senders, kinds, (count, relations)))
 
 
 def _merge_parallel_edges(

@@ -19,6 +19,10 @@ class Encoder(GraphLayer):
         """All entities' vectors as [N, d] blocks of columns."""
         raise NotImplementedError
 
+    def training_blocks(self, seed: tf.Tensor) -> list[tf.Tensor]:
+        """The blocks of a training step, with a stateless seed for any dropout between layers."""
+        return self.blocks(training=True)
+
     def build(self, entities_shape: tuple) -> None:
         """Encoders make their weights when they are constructed, since the graph fixes every shape."""
 

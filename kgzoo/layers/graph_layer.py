@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import keras
 import numpy as np
+import scipy.sparse as sp
 import tensorflow as tf
 
 from kgzoo.data.graph import GraphPair, unique_rows
@@ -41,6 +42,16 @@ class GraphLayer(keras.layers.Layer):
 
 def sparse_ones(cells: np.ndarray, shape: tuple[int, ...]) -> tf.SparseTensor:
     return tf.SparseTensor(cells, np.ones(len(cells), np.float32), shape)
+
+
+def from_scipy(matrix: sp.coo_array) -> tf.SparseTensor:
+    return tf.SparseTensor(np.stack(matrix.coords, 1).astype(np.int64), np.float32(matrix.data), matrix.shape)
+
+
+def neighbour_adjacency(pair: GraphPair, self_loops: bool = True) -> tf.SparseTensor:
+    """Both graphs as one undirected [N, N] tensor of ones."""
+    loops = np.arange(pair.entity_count * self_loops)
+    return sparse_ones(unique_rows(np.r_[pair.edges[:, :2], np.c_[loops, loops]]), (pair.entity_count,) * 2)
 
 
 def relational_adjacency(pair: GraphPair) -> tf.SparseTensor:

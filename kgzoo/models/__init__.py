@@ -3,7 +3,22 @@
 from typing import Any
 
 from kgzoo.errors import unknown
-from kgzoo.models import caecgat, concord, dual_amn, names_only, rrea, rrea_text
+from kgzoo.models import (
+    alinet,
+    caecgat,
+    concord,
+    dual_amn,
+    gcn_align,
+    kbat,
+    kecg,
+    mraea,
+    mugnn,
+    names_only,
+    rgcn,
+    rrea,
+    rrea_text,
+    transe,
+)
 from kgzoo.models.spec import ModelSpec
 
 _SPECS: list[ModelSpec[Any]] = [
@@ -16,6 +31,16 @@ _SPECS: list[ModelSpec[Any]] = [
     concord.LITE,
     concord.FULL,
     concord.TEXT,
+    gcn_align.SPEC,
+    mugnn.SPEC,
+    rgcn.SPEC,
+    mraea.BASIC,
+    mraea.SEMI,
+    kecg.SPEC,
+    alinet.SPEC,
+    kbat.SPEC,
+    transe.SHARING,
+    transe.MAPPING,
 ]
 MODELS = {spec.name: spec for spec in _SPECS}
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from kgzoo.data.graph import split_links, unique_rows
+from kgzoo.data.graph import split_links
 from kgzoo.models.names_only import NameSettings, name_vectors
 from kgzoo.models.spec import ModelSpec, Task
 
@@ -48,7 +48,7 @@ def build(task: Task, settings: CaecgatSettings) -> "Aligner":
     import keras
 
     from kgzoo.layers.cross_graph_embedding import CrossGraphEmbedding
-    from kgzoo.layers.graph_layer import sparse_ones
+    from kgzoo.layers.graph_layer import neighbour_adjacency
     from kgzoo.training.contextual import ContextualAligner, KeepBest
     from kgzoo.training.links import LinkTable
     from kgzoo.training.margin_loss import MarginLoss
@@ -61,9 +61,7 @@ def build(task: Task, settings: CaecgatSettings) -> "Aligner":
     vectors[nameless] = np.random.default_rng(task.seed).normal(
         0, vectors.shape[1] ** -0.5, vectors[nameless].shape
     )
-    loops = np.arange(pair.entity_count * s.self_loops)
-    neighbours = unique_rows(np.r_[pair.edges[:, :2], np.c_[loops, loops]])
-    adjacency = sparse_ones(neighbours, (pair.entity_count, pair.entity_count))
+    adjacency = neighbour_adjacency(pair, s.self_loops)
     encoder = CrossGraphEmbedding(
         adjacency, vectors, pair.train, s.depth, s.dropout, s.cross_gate, s.attention, s.output_length
     )

@@ -50,7 +50,8 @@ def propagate(task: Task, settings: LiteSettings) -> Embeddings:
 
 
 def build(task: Task, settings: ConcordSettings) -> "Aligner":
-    return rrea.assemble(task, settings, _first_links(task, propagate(task, LiteSettings())))
+    links = _first_links(task, propagate(task, LiteSettings()))
+    return rrea.assemble(task, settings, rrea.reflection_encoder(task, settings), links)
 
 
 def build_text(task: Task, settings: ConcordTextSettings) -> "Aligner":
@@ -60,7 +61,9 @@ def build_text(task: Task, settings: ConcordTextSettings) -> "Aligner":
     links = _first_links(task, Embeddings(names, name_width=names.shape[1]))
     if not len(links):
         raise KgzooError("The names single out no pair. Give better names with --names, or some seed links.")
-    return rrea.assemble(task, settings, links, NameChannel(names, share=0.5))
+    return rrea.assemble(
+        task, settings, rrea.reflection_encoder(task, settings), links, NameChannel(names, share=0.5)
+    )
 
 
 def _first_links(task: Task, untrained: Embeddings) -> np.ndarray:

@@ -23,7 +23,7 @@ def build(task: Task, settings: DualAmnSettings) -> "Aligner":
     encoder = ProxyEmbedding(
         relational_adjacency(task.pair), settings.proxies, **settings.encoder_arguments()
     )
-    return rrea.assemble(task, settings, task.pair.train, encoder=encoder)
+    return rrea.assemble(task, settings, encoder, task.pair.train)
 
 
 # The release makes 20 passes over DBP15K's 4,500 seeds in batches of 1,024, which is 100 steps.

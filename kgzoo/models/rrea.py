@@ -14,27 +14,13 @@ if TYPE_CHECKING:
 CITATION = "Mao, Wang, Xu, Wu and Lan. Relational Reflection Entity Alignment. CIKM 2020."
 
 
-class RreaSettings(Settings):
-    """The defaults are those of the authors' release."""
+class TrainingSettings(Settings):
+    """What RREA has in common with MRAEA. The defaults are those of RREA's release."""
 
     width: int = Field(default=100, ge=1, le=4096)
     """Size of the entity and relation vectors."""
     depth: int = Field(default=2, ge=1, le=16)
     """Number of aggregate layers."""
-    activation: Literal["relu", "tanh", "elu", "linear"] = "relu"
-    """Activation of every layer."""
-    initializer: Literal["uniform", "he_normal"] = "uniform"
-    """The release draws embeddings from ±0.05; the paper's text says He."""
-    entity_input: Literal["mean", "own"] = "mean"
-    """Layer 0 is the mean over an entity and its neighbours, or its own vector as in Eq. 17."""
-    messages: Literal["neighbour", "triple"] = "neighbour"
-    """One message for each neighbour, or for each triple as in Eq. 14."""
-    reflection: bool = True
-    """Reflect messages by their relation (Eq. 12)."""
-    dual_aspect: bool = True
-    """Add the relation aspect (Eq. 18)."""
-    relation_aspect: Literal["shared", "separate", "appended"] = "shared"
-    """It passes through the same layers, through its own, or is appended as Eq. 18 is written."""
     loss: Literal["margin", "hard-negative"] = "margin"
     """The L1 margin loss of Eq. 19, or Dual-AMN's standardised log-sum-exp."""
     margin: PositiveFloat = 3
@@ -58,6 +44,26 @@ class RreaSettings(Settings):
     self_training: Literal["csls", "sinkhorn", "consensus"] = "csls"
     """Mutual CSLS matches are kept for good; the others are chosen afresh each round."""
 
+    def uses(self) -> list[str]:
+        return ["self-training"] * (self.rounds > 1)
+
+
+class RreaSettings(TrainingSettings):
+    activation: Literal["relu", "tanh", "elu", "linear"] = "relu"
+    """Activation of every layer."""
+    initializer: Literal["uniform", "he_normal"] = "uniform"
+    """The release draws embeddings from ±0.05; the paper's text says He."""
+    entity_input: Literal["mean", "own"] = "mean"
+    """Layer 0 is the mean over an entity and its neighbours, or its own vector as in Eq. 17."""
+    messages: Literal["neighbour", "triple"] = "neighbour"
+    """One message for each neighbour, or for each triple as in Eq. 14."""
+    reflection: bool = True
+    """Reflect messages by their relation (Eq. 12)."""
+    dual_aspect: bool = True
+    """Add the relation aspect (Eq. 18)."""
+    relation_aspect: Literal["shared", "separate", "appended"] = "shared"
+    """It passes through the same layers, through its own, or is appended as Eq. 18 is written."""
+
     def encoder_arguments(self) -> dict[str, Any]:
         """The arguments of `DualAspectEmbedding`."""
         shared = {"width", "depth", "activation", "initializer", "entity_input", "messages", "reflection"}
@@ -65,25 +71,27 @@ class RreaSettings(Settings):
             "relation_aspect": self.relation_aspect if self.dual_aspect else None
         }
 
-    def uses(self) -> list[str]:
-        return ["self-training"] * (self.rounds > 1)
-
 
 def build(task: Task, settings: RreaSettings) -> "Aligner":
-    return assemble(task, settings, task.pair.train)
+    return assemble(task, settings, reflection_encoder(task, settings), task.pair.train)
+
+
+def reflection_encoder(task: Task, settings: RreaSettings) -> "Encoder":
+    from kgzoo.layers import DualAspectEmbedding, relational_adjacency
+
+    return DualAspectEmbedding(relational_adjacency(task.pair), **settings.encoder_arguments())
 
 
 def assemble(
     task: Task,
-    settings: RreaSettings,
+    settings: TrainingSettings,
+    encoder: "Encoder",
     first_links: np.ndarray,
     names: "NameChannel | None" = None,
-    encoder: "Encoder | None" = None,
 ) -> "Aligner":
-    """RREA's training around an encoder, by default its own. The first round trains on `first_links`."""
+    """RREA's training around an encoder. The first round trains on `first_links`."""
     import keras
 
-    from kgzoo.layers import DualAspectEmbedding, relational_adjacency
     from kgzoo.training.aligner import Aligner
     from kgzoo.training.hard_negative_loss import HardNegativeLoss
     from kgzoo.training.links import LinkTable
@@ -105,7 +113,7 @@ def assemble(
         objective = MarginLoss(UniformNegatives(pair.entity_count), s.margin, s.dropout)
     links = LinkTable(first_links, len(pair.train) + min(len(pair.left), len(pair.right)))
     model = Aligner(
-        encoder or DualAspectEmbedding(relational_adjacency(pair), **s.encoder_arguments()),
+        encoder,
         objective,
         links,
         batch_size=pair.entity_count if s.batch_size == "entities" else min(s.batch_size, links.capacity),

@@ -37,7 +37,13 @@ def build(task: Task, settings: RreaTextSettings) -> "Aligner":
             "No two names single each other out, so there is no seed. Give better names with --names."
         )
     # Name seeds are guesses, so rounds that choose afresh choose them afresh too.
-    return rrea.assemble(task, settings, seeds, NameChannel(names, settings.name_share))
+    return rrea.assemble(
+        task,
+        settings,
+        rrea.reflection_encoder(task, settings),
+        seeds,
+        NameChannel(names, settings.name_share),
+    )
 
 
 SPEC = ModelSpec(

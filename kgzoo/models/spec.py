@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 import pydantic
 
+from kgzoo.data.extras import Extras
 from kgzoo.data.graph import Candidates, GraphPair
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.matching.scorer import Embeddings, Pools
@@ -34,6 +36,10 @@ class Settings(pydantic.BaseModel):
     def reads_names(self) -> bool:
         return False
 
+    def find_extras(self, pair: GraphPair, folder: Path | None) -> Extras | None:
+        """What the model reads of a folder of extras, or of the pair's own attributes."""
+        return None
+
     def uses(self) -> list[str]:
         """What a result rests on besides the graphs, seeds and names."""
         return []
@@ -49,6 +55,12 @@ class Task:
     names: Names | None = None
     withheld: Sequence[int] = ()
     """Right entities that must not be matched."""
+    extras: Extras | None = None
+
+    @property
+    def uses(self) -> list[str]:
+        given = [part for source in (self.names, self.extras) if source for part in source.uses]
+        return ["seed links"] * bool(len(self.pair.train)) + given
 
     @property
     def pools(self) -> Pools:

@@ -70,7 +70,8 @@ class Aligner(keras.Model):
         return self.names.join(blocks) if self.names else blocks
 
     def step_loss(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        return self.objective(self.encoder.blocks(training=True), links, seed)
+        blocks = self.encoder.training_blocks(tf.random.fold_in(seed, 1))
+        return sum(self.encoder.losses, self.objective(blocks, links, seed))
 
     def train_step(self, data: tf.Tensor) -> dict[str, tf.Tensor]:
         step = tf.stack([tf.constant(self.seed, tf.int64), tf.cast(self.optimizer.iterations, tf.int64)])

@@ -1,7 +1,7 @@
-"""The L1 margin loss of RREA, CAECGAT and GCN-Align."""
+"""Losses that hold the ends of a link closer than negatives."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import keras
 import numpy as np
@@ -9,10 +9,12 @@ import tensorflow as tf
 
 from kgzoo.kernels import manhattan
 from kgzoo.layers.backend import run_kernel, use_fused
+from kgzoo.layers.dropout import table_dropout
+from kgzoo.layers.translation import squared_distances
 
 
 class MarginLoss(keras.layers.Layer):
-    """The mean of [λ + D(a, b) − D(a, b′)]₊ + [λ + D(a, b) − D(a′, b)]₊, with D the L1 distance.
+    """The mean of [λ + D(a, b) − D(a, b′)]₊ + [λ + D(a, b) − D(a′, b)]₊, with D the `distance`.
 
     RREA's Eq. 19 and 20. `negatives` draws a′ and b′, `repeats` times for each link, and `dropout`
     acts on the embeddings. Call with [N, d] blocks, [B, 2] links and a stateless seed.
@@ -24,20 +26,49 @@ class MarginLoss(keras.layers.Layer):
         margin: float,
         dropout: float = 0,
         repeats: int = 1,
+        distance: Literal["l1", "l2"] = "l1",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.negatives, self.margin, self.dropout, self.repeats = negatives, margin, dropout, repeats
-        self.built = True
+        self.distance, self.built = distance, True
 
     def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         for_negatives, for_dropout = tf.unstack(tf.random.split(seed, 2))
-        links = tf.reshape(tf.tile(links, [1, self.repeats]), [-1, 2])
-        a, b = tf.unstack(links, axis=1)
-        not_a, not_b = tf.unstack(self.negatives.draw(links, for_negatives), axis=1)
-        ends = tf.stack([tf.concat([a, a, b], 0), tf.concat([b, not_b, not_a], 0)])
-        near, far_b, far_a = tf.split(l1_distances(blocks, ends, self.dropout, for_dropout), 3)
+        ends = _with_negatives(links, self.negatives, self.repeats, for_negatives)
+        if self.distance == "l1":
+            distances = l1_distances(blocks, ends, self.dropout, for_dropout)
+        else:
+            table = table_dropout(tf.concat(blocks, 1), self.dropout, for_dropout)
+            distances = tf.sqrt(squared_distances(table, ends) + 1e-12)
+        near, far_b, far_a = tf.split(distances, 3)
         return tf.reduce_mean(tf.nn.relu(self.margin + near - far_b) + tf.nn.relu(self.margin + near - far_a))
+
+
+class ContrastiveLoss(keras.layers.Layer):
+    """AliNet's loss: for each link, D(a, b) + weight · Σ [λ − D(negative)]₊, with D the squared L2 distance."""
+
+    def __init__(
+        self, negatives: keras.layers.Layer, margin: float, repeats: int, weight: float, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.negatives, self.margin, self.repeats, self.weight = negatives, margin, repeats, weight
+        self.built = True
+
+    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        ends = _with_negatives(links, self.negatives, self.repeats, seed)
+        near, far_b, far_a = tf.split(squared_distances(tf.concat(blocks, 1), ends), 3)
+        apart = tf.nn.relu(self.margin - far_b) + tf.nn.relu(self.margin - far_a)
+        return tf.reduce_mean(near + self.weight * self.repeats * apart)
+
+
+def _with_negatives(
+    links: tf.Tensor, negatives: keras.layers.Layer, repeats: int, seed: tf.Tensor
+) -> tf.Tensor:
+    """[2, 3·B·repeats] ends: the links (a, b), then the pairs (a, b′), then (b, a′)."""
+    links = tf.reshape(tf.tile(links, [1, repeats]), [-1, 2])
+    (a, b), (not_a, not_b) = tf.unstack(links, axis=1), tf.unstack(negatives.draw(links, seed), axis=1)
+    return tf.stack([tf.concat([a, a, b], 0), tf.concat([b, not_b, not_a], 0)])
 
 
 def l1_distances(blocks: Sequence[tf.Tensor], ends: tf.Tensor, rate: float, seed: tf.Tensor) -> tf.Tensor:

@@ -1,5 +1,6 @@
 """Ways to replace the ends of a link with wrong entities."""
 
+from collections.abc import Container
 from typing import Any
 
 import keras
@@ -23,11 +24,15 @@ class UniformNegatives(keras.layers.Layer):
 
 
 class NearestNegatives(keras.layers.Layer):
-    """One of the replaced entity's `k` nearest in its own graph. `RefreshNegatives` keeps them current."""
+    """One of the replaced entity's `k` nearest in its own graph. `RefreshNegatives` keeps them current.
 
-    def __init__(self, pair: GraphPair, k: int, **kwargs: Any) -> None:
+    With `among_links`, only the ends of training links are considered.
+    """
+
+    def __init__(self, pair: GraphPair, k: int, among_links: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.pair, self.k = pair, max(1, min(k, len(pair.left) - 1, len(pair.right) - 1))
+        self.pools = tuple(map(np.unique, pair.train.T)) if among_links else pair.sides
+        self.k = max(1, min(k, *(len(pool) - 1 for pool in self.pools)))
         self.nearest = self.add_weight((pair.entity_count, self.k), "zeros", "int64", trainable=False)
         self.built = True
 
@@ -38,7 +43,7 @@ class NearestNegatives(keras.layers.Layer):
 
     def refresh(self, vectors: np.ndarray, links: np.ndarray) -> None:
         nearest = self.nearest.numpy()
-        for ends, side in zip(links.T, self.pair.sides, strict=True):
+        for ends, side in zip(links.T, self.pools, strict=True):
             scorer = Scorer(vectors, (ends, side), Ranking.plain("cosine", (ends, side)))
             # The nearest of all is the entity itself.
             nearest[ends] = side[scorer.best_of(np.arange(len(ends)), self.k + 1).positions[:, -self.k :]]
@@ -48,7 +53,7 @@ class NearestNegatives(keras.layers.Layer):
 class RefreshNegatives(keras.callbacks.Callback):
     """Finds the nearest negatives anew before each of the given epochs."""
 
-    def __init__(self, negatives: NearestNegatives, epochs: set[int]) -> None:
+    def __init__(self, negatives: NearestNegatives, epochs: Container[int]) -> None:
         super().__init__()
         self.negatives, self.epochs = negatives, epochs
 

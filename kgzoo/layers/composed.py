@@ -1,0 +1,74 @@
+"""An encoder that is given as a function over shared layers."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from kgzoo.data.graph import no_links
+from kgzoo.layers.dropout import table_dropout
+from kgzoo.layers.encoder import Encoder
+from kgzoo.layers.graph_layer import sparse_ones
+
+
+class Table(keras.layers.Layer):
+    """Trainable [rows, width] vectors, which start normal with the given deviation."""
+
+    def __init__(self, rows: int, width: int, deviation: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.vectors = self.add_weight((rows, width), keras.initializers.RandomNormal(0, deviation))
+        self.built = True
+
+    def raw(self) -> tf.Tensor:
+        return tf.convert_to_tensor(self.vectors)
+
+    def unit(self) -> tf.Tensor:
+        return unit_rows(self.raw())
+
+
+@tf.custom_gradient
+def unit_rows(table: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+    """`tf.nn.l2_normalize` along rows, whose own gradient makes twice as many passes over the table."""
+    scale = tf.math.rsqrt(tf.maximum(tf.reduce_sum(tf.square(table), 1, keepdims=True), 1e-12))
+    out = table * scale
+    return out, lambda upstream: scale * (upstream - out * tf.reduce_sum(upstream * out, 1, keepdims=True))
+
+
+class Pass:
+    """One forward pass. With a stateless `seed`, each `drop` draws a mask of its own."""
+
+    def __init__(self, training: bool, seed: tf.Tensor | None) -> None:
+        self.training, self.seed, self.masks = training, seed, 0
+
+    def drop(self, table: tf.Tensor, rate: float) -> tf.Tensor:
+        if self.seed is None or not rate:
+            return table
+        self.masks += 1
+        return table_dropout(table, rate, tf.random.fold_in(self.seed, self.masks))
+
+
+class Composed(Encoder):
+    """`forward` gives the [`count`, d] blocks. `parts` are the built layers that hold its weights."""
+
+    def __init__(
+        self,
+        count: int,
+        parts: Sequence[keras.layers.Layer],
+        forward: Callable[[Pass], list[tf.Tensor]],
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(sparse_ones(no_links(), (count, count)), **kwargs)
+        self.parts, self.forward = list(parts), forward
+
+    def blocks(self, training: bool = False, seed: tf.Tensor | None = None) -> list[tf.Tensor]:
+        return self.forward(Pass(training, seed))
+
+    def training_blocks(self, seed: tf.Tensor) -> list[tf.Tensor]:
+        return self.blocks(True, seed)
+
+
+def built(layer: keras.layers.Layer, width: int) -> Any:
+    """The layer, with its weights made for states of that width."""
+    layer.build((None, width))
+    return layer

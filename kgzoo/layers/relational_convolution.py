@@ -1,0 +1,54 @@
+"""RGCN's layer."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kgzoo.layers.graph_layer import GraphLayer
+from kgzoo.layers.neighbour_sum import NeighbourSum
+
+
+@keras.saving.register_keras_serializable("kgzoo")
+class RelationalConvolution(GraphLayer):
+    """h_i·W_0 + Σ_r mean_j h_j·W_r, with W_r = Σ_b a_rb·V_b: Eq. 2 and 3 of Schlichtkrull et al., ESWC 2018.
+
+    The mean is over the indices (i, j, r) of the [N, N, R] `adjacency`. Call with `states` [N, d];
+    returns [N, d], not yet activated. No W_r is ever formed.
+
+    Args:
+        initializer: how W_0 and the bases V_b start. The a_rb start near 1 / `bases`.
+    """
+
+    axes = ("receiver", "sender", "relation")
+
+    def __init__(
+        self, adjacency: tf.SparseTensor, bases: int = 2, initializer: str = "glorot_uniform", **kwargs: Any
+    ) -> None:
+        super().__init__(adjacency, **kwargs)
+        self.bases, self.initializer = bases, initializer
+        keys = self.cells[:, 0] * self.sizes[2] + self.cells[:, 2]
+        _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        means = (1 / sizes[group]).astype(np.float32)
+        self.neighbours = NeighbourSum(tf.SparseTensor(self.cells[:, :2], means, self.sizes[:2]))
+
+    def build(self, states_shape: tuple) -> None:
+        """`matrices` holds W_0 and then the bases."""
+        square = (states_shape[1],) * 2
+        self.matrices = [self.add_weight(square, self.initializer) for _ in range(1 + self.bases)]
+        start = keras.initializers.RandomNormal(1 / self.bases, 0.05)
+        self.coefficients = self.add_weight((self.bases, int(self.sizes[2])), start, name="coefficients")
+
+    def call(self, states: tf.Tensor, training: bool = False) -> tf.Tensor:
+        out = tf.matmul(states, self.matrices[0])
+        for coefficients, basis in zip(tf.unstack(self.coefficients), self.matrices[1:], strict=True):
+            weights = tf.gather(coefficients, self.cells[:, 2]) * self.neighbours.values
+            out += tf.matmul(self.neighbours(states, weights, training=training), basis)
+        return out
+
+    def compute_output_shape(self, states_shape: tuple) -> tuple:
+        return states_shape
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "bases": self.bases, "initializer": self.initializer}

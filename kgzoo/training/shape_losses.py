@@ -1,0 +1,101 @@
+"""Losses that read no link. In the RREA paper's terms, they build the shape that alignment then matches."""
+
+from collections.abc import Callable
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kgzoo.data.graph import GraphPair
+from kgzoo.data.rules import Groundings
+from kgzoo.layers.translation import translation_gaps
+from kgzoo.training.margin_loss import l1_distances
+
+Relations = Callable[[tf.Tensor], tf.Tensor]
+"""From the entities' [N, d] vectors to the relations' [R, d]."""
+
+
+def _columns(table: np.ndarray, most: int, seed: tf.Tensor) -> tf.Tensor:
+    """A table's last axis in full or, if it is longer than `most`, a random sample of it."""
+    if table.shape[-1] <= most:
+        return tf.constant(table)
+    return tf.gather(table, tf.random.stateless_uniform([most], seed, 0, table.shape[-1], tf.int64), axis=-1)
+
+
+class ApartLoss(keras.layers.Layer):
+    """The mean of [λ − ‖a − b‖₁]₊ over as many random pairs as there are entities: RREA's Eq. 6."""
+
+    def __init__(self, margin: float, dropout: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.margin, self.dropout, self.built = margin, dropout, True
+
+    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        (for_ends, for_dropout), count = tf.unstack(tf.random.split(seed, 2)), blocks[0].shape[0]
+        ends = tf.random.stateless_uniform([2, count], for_ends, 0, count, tf.int64)
+        return tf.reduce_mean(tf.nn.relu(self.margin - l1_distances(blocks, ends, self.dropout, for_dropout)))
+
+
+class TripleLoss(keras.layers.Layer):
+    """The mean of [margin + f(triple) − f(corrupted)]₊, where f = ‖h + r − t‖ in L1 or `squared` L2.
+
+    A corruption replaces the head or the tail by an entity of the same graph. With no `negatives`,
+    the loss is the mean of f itself. A step draws at most `batch_size` triples.
+    """
+
+    def __init__(
+        self,
+        pair: GraphPair,
+        relations: Relations,
+        batch_size: int,
+        negatives: int = 0,
+        margin: float = 0,
+        squared: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.triples, self.relations, self.batch_size = pair.triples.T, relations, batch_size
+        self.left_count, self.right_count = len(pair.left), len(pair.right)
+        self.negatives, self.margin, self.squared, self.built = negatives, margin, squared, True
+
+    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        for_batch, for_corruption = tf.unstack(tf.random.split(seed, 2))
+        entities, triples = tf.concat(blocks, 1), _columns(self.triples, self.batch_size, for_batch)
+        both = tf.concat([triples, self.corrupt(tf.tile(triples, [1, self.negatives]), for_corruption)], 1)
+        gaps = translation_gaps(entities, self.relations(entities), both, self.squared)
+        gaps = tf.reshape(gaps, [1 + self.negatives, -1])
+        return tf.reduce_mean(tf.nn.relu(self.margin + gaps[:1] - gaps[1:]) if self.negatives else gaps)
+
+    def corrupt(self, triples: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        """[3, P] triples, each with one end replaced."""
+        heads, kinds, tails = tf.unstack(triples)
+        luck, coin = tf.unstack(tf.random.stateless_uniform([2, heads.shape[0]], seed, 0, 2**40, tf.int64))
+        other = tf.where(
+            heads < self.left_count, luck % self.left_count, self.left_count + luck % self.right_count
+        )
+        return tf.stack([tf.where(coin < 2**39, other, heads), kinds, tf.where(coin < 2**39, tails, other)])
+
+
+class RuleLoss(keras.layers.Layer):
+    """MuGNN's loss on grounded rules: the mean of [margin − I(grounding) + I(it with another relation)]₊.
+
+    A triple's truth is 1 − ‖h + r − t‖₁ / (3√d), and a grounding's is 1 + I(p₁)·I(p₂)·(I(conclusion) − 1).
+    """
+
+    def __init__(
+        self, groundings: Groundings, relations: Relations, batch_size: int, margin: float, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.groundings, self.relations = groundings.transpose(1, 2, 0), relations
+        self.batch_size, self.margin, self.built = batch_size, margin, True
+
+    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        (for_batch, for_wrong), entities = tf.unstack(tf.random.split(seed, 2)), tf.concat(blocks, 1)
+        relations = self.relations(entities)
+        first, second, right = tf.unstack(_columns(self.groundings, self.batch_size, for_batch))
+        kinds = tf.random.stateless_uniform(right.shape[1:], for_wrong, 0, relations.shape[0], tf.int64)
+        triples = tf.concat([first, second, right, tf.stack([right[0], kinds, right[2]])], 1)
+        gaps = translation_gaps(entities, relations, triples, squared=False)
+        truth = tf.split(1 - gaps / (3 * entities.shape[1] ** 0.5), 4)
+        premises = truth[0] * tf.where(tf.reduce_all(first == second, 0), 1.0, truth[1])
+        return tf.reduce_mean(tf.nn.relu(self.margin - premises * (truth[2] - truth[3])))

@@ -1,0 +1,26 @@
+"""An objective made of several terms."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+Term = Callable[[list[tf.Tensor], tf.Tensor, tf.Tensor], tf.Tensor]
+"""From [N, d] blocks, [B, 2] links and a stateless seed to a scalar."""
+
+
+class WeightedLosses(keras.layers.Layer):
+    """The weighted sum of terms, each with a seed of its own. `parts` holds weights that only they use."""
+
+    def __init__(
+        self, terms: Sequence[tuple[float, Term]], parts: Sequence[keras.layers.Layer] = (), **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.factors, self.terms = [factor for factor, _ in terms], [term for _, term in terms]
+        self.parts, self.built = list(parts), True
+
+    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        seeds = tf.unstack(tf.random.split(seed, len(self.terms)))
+        terms = zip(self.factors, self.terms, seeds, strict=True)
+        return tf.add_n([factor * term(blocks, links, own) for factor, term, own in terms if factor])
