@@ -7,12 +7,12 @@ import click
 import kgzoo
 from kgzoo.evaluation.ranks import DIRECTIONS
 
-from .output import candidates_option, decoder_option, json_option, print_result
+from .output import candidates_option, decoder_option, json_option, moved_data_option, print_result
 
 
 @click.command()
 @click.argument("run")
-@click.option("--dataset", metavar="NAME|DIR", help="Where the run's data is now, if it has moved.")
+@moved_data_option
 @decoder_option
 @candidates_option
 @click.option("--direction", type=click.Choice(DIRECTIONS), default=DIRECTIONS[0], show_default=True)

@@ -9,6 +9,8 @@ import click
 from kgzoo import KgzooError
 
 from .align import align, explain
+from .analyze import analyze
+from .benchmark import benchmark
 from .datasets import datasets
 from .evaluate import evaluate
 from .fit import fit
@@ -32,7 +34,10 @@ class Commands(click.Group):
             logger.handlers, logger.propagate = [], True
 
 
-@click.group(cls=Commands, commands=[align, explain, score, fit, evaluate, predict, models, datasets])
+@click.group(
+    cls=Commands,
+    commands=[align, explain, score, fit, evaluate, predict, analyze, benchmark, models, datasets],
+)
 @click.version_option(package_name="kgzoo")
 def main() -> None:
     """Find which entities of two knowledge graphs are the same thing."""

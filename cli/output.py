@@ -28,6 +28,9 @@ settings_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Seeds every random choice."
 )
+moved_data_option = click.option(
+    "--dataset", metavar="NAME|DIR", help="Where the run's data is now, if it has moved."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 decoder_option = click.option(
     "--decoder", type=click.Choice(list(DECODERS)), help="Default: the model's own."

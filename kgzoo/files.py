@@ -53,11 +53,9 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, remedy: str = "Restore it, or fit again with --overwrite.") -> Iterator[None]:
     """Turn the errors of a missing or damaged array file into one message."""
     try:
         yield
     except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
-        raise KgzooError(
-            f"{path} is missing or damaged. Restore it, or fit again with --overwrite."
-        ) from error
+        raise KgzooError(f"{path} is missing or damaged. {remedy}") from error

@@ -83,7 +83,7 @@ def fit(
     chosen, decoder = spec.settings(recipe, settings or {}), check_decoder(decoder or spec.decoder)
     given = _pair(dataset, seed)
     task = make_task(spec, chosen, given, seed, candidates, names, extras)
-    record = _record(spec, recipe, chosen, decoder, given, task)
+    record = make_record(spec, recipe, chosen, decoder, given, task)
     folder = RunFolder(Path(out or Path("runs", f"{spec.name}-{given.name}")))
     earlier = folder.earlier_run(record, resume, overwrite)
     if earlier and earlier.finished:
@@ -134,17 +134,17 @@ def make_task(
         )
     if names and not settings.reads_names():
         raise KgzooError(f"{spec.name} does not read names. Leave --names out, or choose a model that does.")
-    read = settings.find_extras(pair, Path(extras) if extras else None)
-    if extras and not read:
+    if extras and not spec.takes_extras:
         raise KgzooError(
             f"{spec.name} does not read extras. Leave --extras out, or choose gcn-align or mugnn."
         )
+    read = settings.find_extras(pair, Path(extras) if extras else None)
     pair = pair if settings.reads_seeds() else pair.without_seeds()
     found = find_names(pair, names) if settings.reads_names() else None
     return Task(pair, pair.choose_candidates(candidates), seed, found, extras=read)
 
 
-def _record(
+def make_record(
     spec: ModelSpec, recipe: str | None, settings: Settings, decoder: str, given: GraphPair, task: Task
 ) -> Record:
     names = task.names

@@ -14,8 +14,9 @@ from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import DIRECTIONS, measure
 from kgzoo.files import reading
 from kgzoo.matching.consensus import reach_consensus
-from kgzoo.matching.decoders import ONE_TO_ONE, check_decoder
+from kgzoo.matching.decoders import check_decoder
 from kgzoo.matching.findings import AlignedRelation, Link, describe_links, describe_relations
+from kgzoo.matching.scorer import Embeddings
 from kgzoo.store.answers import Answers, Match
 from kgzoo.store.folder import RunFolder
 from kgzoo.store.record import Record
@@ -34,7 +35,8 @@ class Run:
     def result(self) -> dict[str, Any]:
         """The scores measured when the run ended, with the labels of their protocol."""
         record = self.record
-        return self._label(record.metrics or _UNSCORED, record.decoder, record.candidates, DIRECTIONS[0])
+        result = record.label(record.metrics or _UNSCORED, record.decoder, record.candidates, DIRECTIONS[0])
+        return result | {"run": str(self.path)}
 
     def embed(self, entities: Sequence[str], side: Side = "left") -> np.ndarray:
         """[n, D] vectors of one side's entities, given by identifier."""
@@ -61,27 +63,6 @@ class Run:
     def _answers(self) -> Answers:
         with reading(path := RunFolder(self.path).answers):
             return Answers.load(path)
-
-    def _label(
-        self, metrics: dict[str, Any], decoder: str, candidates: str, direction: str
-    ) -> dict[str, Any]:
-        record = self.record
-        # A model that trained on its own matches among test candidates keeps that advantage.
-        saw_test = candidates == "test" or (record.candidates == "test" and "self-training" in record.uses)
-        return {
-            **record.model_dump(include={"model", "dataset", "recipe", "seed"}),
-            "decoder": decoder,
-            "candidates": candidates,
-            "direction": direction,
-            "scored_on": "held-out training links"
-            if record.source and record.source.holdout
-            else "test links",
-            "uses": record.uses
-            + ["one-to-one decoding"] * (decoder in ONE_TO_ONE)
-            + ["test-only candidates"] * saw_test,
-            **metrics,
-            "run": str(self.path),
-        }
 
     def _own_pair(self, dataset: Dataset | None) -> GraphPair:
         """Load the data, and refuse it unless it is what the run was trained on."""
@@ -128,4 +109,9 @@ def evaluate(
     decoder, pair = check_decoder(decoder or run.record.decoder), run._own_pair(dataset)
     protocol = pair.choose_candidates(candidates or run.record.candidates)
     metrics = measure(run._answers.embeddings, pair, decoder, protocol, direction)
-    return run._label(metrics, decoder, protocol, direction)
+    return run.record.label(metrics, decoder, protocol, direction) | {"run": str(run.path)}
+
+
+def reopen(run: Run, dataset: Dataset | None) -> tuple[Embeddings, GraphPair]:
+    """A run's vectors with the data that they belong to."""
+    return run._answers.embeddings, run._own_pair(dataset)

@@ -1,6 +1,7 @@
 """Process-wide settings that training needs. Importing this module changes nothing."""
 
 import ctypes
+import importlib
 import os
 import platform
 from functools import cache
@@ -10,7 +11,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 @cache
 def prepare_tensorflow() -> None:
-    """Quieten TensorFlow's start-up, and have glibc reuse large blocks.
+    """Import TensorFlow quietly, and have glibc reuse large blocks.
 
     By default each large tensor is mapped afresh, and its page faults cost more than its arithmetic.
     """
@@ -19,3 +20,12 @@ def prepare_tensorflow() -> None:
     if platform.libc_ver()[0] == "glibc":
         for option, value in ((_M_TRIM_THRESHOLD, 2**31 - 1), (_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(option, value)
+    # Its libraries write to standard error while they load, before they read the log level.
+    standard_error = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            importlib.import_module("tensorflow")
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)

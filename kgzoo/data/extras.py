@@ -83,7 +83,7 @@ class _Part:
         return found
 
     def relations(self) -> dict[str, int]:
-        """Each id's relation in the graph. Data sets often lack relation IRIs, so they join by their triples."""
+        """Each id's relation in the graph, joined by its triples, since data sets lack relation IRIs."""
         table = Table(self.folder / f"triples_{self.suffix}", ("head", "tail", "relation"), separator=None)
         position = {key: self.graph.position.get(entity, -1) for key, entity in self.entities.items()}
         ends: dict[str, set[tuple[int, int]]] = defaultdict(set)

@@ -75,6 +75,10 @@ def find_column(header: Sequence[str], pattern: str) -> int:
     return next((i for i, heading in enumerate(plain) if re.fullmatch(pattern, heading)), -1)
 
 
+def no_formula(cell: str) -> str:
+    return f"'{cell}" if cell.startswith(tuple("=+-@")) else cell
+
+
 def format_sheet(rows: Sequence[Sequence[str]], separator: str) -> str:
     """Text that reads back as `rows`. Tab-separated cells are quoted only if they could not otherwise."""
     if separator == "\t" and not any(re.search(r"[\t\r\n]", cell) for row in rows for cell in row):

@@ -34,6 +34,10 @@ class Ranks:
     def mean_rank(self) -> float:
         return float((self.ahead + (self.tied + 1) / 2).mean())
 
+    def scores(self) -> dict[str, float]:
+        hits = {f"hits@{k}": self.hits(k) for k in (1, 10)}
+        return hits | {"mrr": self.mrr(), "mean_rank": self.mean_rank()}
+
 
 def rank(scorer: Scorer, links: np.ndarray) -> Ranks:
     """Where each link's second entity stands among the candidates for its first."""
@@ -60,6 +64,19 @@ def rank(scorer: Scorer, links: np.ndarray) -> Ranks:
     return Ranks(ahead, tied)
 
 
+def checked_test_links(pair: GraphPair) -> np.ndarray:
+    if not len(pair.test):
+        raise KgzooError(f"{pair.name} has no test links to score. Use `kgzoo predict` to see matches.")
+    return pair.test
+
+
+def decode_for_test(embeddings: Embeddings, pair: GraphPair, decoder: str, candidates: Candidates) -> Scorer:
+    # Where links are not one to one, a seeded entity can have a test link too.
+    ends = checked_test_links(pair).T
+    left, right = (np.union1d(*both) for both in zip(pair.pools(candidates), ends, strict=True))
+    return decode(decoder, embeddings, pair, (left, right))
+
+
 def measure(
     embeddings: Embeddings,
     pair: GraphPair,
@@ -70,19 +87,7 @@ def measure(
     """Score embeddings on the pair's test links."""
     if direction not in DIRECTIONS:
         raise unknown("direction", direction, DIRECTIONS)
-    if not len(pair.test):
-        raise KgzooError(f"{pair.name} has no test links to score. Use `kgzoo predict` to see matches.")
-    # Where links are not one to one, a seeded entity can have a test link too.
-    left, right = (np.union1d(*both) for both in zip(pair.pools(candidates), pair.test.T, strict=True))
-    scorer, links = decode(decoder, embeddings, pair, (left, right)), pair.test
+    scorer, links = decode_for_test(embeddings, pair, decoder, candidates), pair.test
     if direction == "right-to-left":
         scorer, links = scorer.transposed(), links[:, ::-1]
-    ranks = rank(scorer, links)
-    return {
-        "queries": len(links),
-        "candidate_count": scorer.shape[1],
-        "hits@1": ranks.hits(1),
-        "hits@10": ranks.hits(10),
-        "mrr": ranks.mrr(),
-        "mean_rank": ranks.mean_rank(),
-    }
+    return {"queries": len(links), "candidate_count": scorer.shape[1], **rank(scorer, links).scores()}

@@ -87,6 +87,10 @@ class ModelSpec(Generic[S]):
     trains: bool = True
     """If not, `build` gives the embeddings at once, without TensorFlow."""
 
+    @property
+    def takes_extras(self) -> bool:
+        return type(self.settings(None, {})).find_extras is not Settings.find_extras
+
     def make(self, task: Task, settings: S) -> "Aligner | Embeddings":
         """Build the model, with Keras seeded for its initial weights."""
         if self.trains:

@@ -12,6 +12,7 @@ from kgzoo.data.graph import Candidates, Source
 from kgzoo.data.tables import read_text
 from kgzoo.errors import KgzooError
 from kgzoo.files import staged
+from kgzoo.matching.decoders import ONE_TO_ONE
 
 FORMAT_VERSION = 1
 
@@ -50,6 +51,22 @@ class Record(pydantic.BaseModel):
         ]
         changed = [key for key, value in self.fingerprints.items() if other.fingerprints.get(key) != value]
         return found + [f"another fingerprint of the {key}" for key in changed]
+
+    def label(self, metrics: dict[str, Any], decoder: str, candidates: str, direction: str) -> dict[str, Any]:
+        """Scores of this run, with the labels of their protocol."""
+        # A model that trained on its own matches among test candidates keeps that advantage.
+        saw_test = candidates == "test" or (self.candidates == "test" and "self-training" in self.uses)
+        return {
+            **self.model_dump(include={"model", "dataset", "recipe", "seed"}),
+            "decoder": decoder,
+            "candidates": candidates,
+            "direction": direction,
+            "scored_on": "held-out training links" if self.source and self.source.holdout else "test links",
+            "uses": self.uses
+            + ["one-to-one decoding"] * (decoder in ONE_TO_ONE)
+            + ["test-only candidates"] * saw_test,
+            **metrics,
+        }
 
     def save(self, path: Path) -> None:
         with staged(path) as draft:

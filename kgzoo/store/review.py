@@ -90,7 +90,7 @@ def _guarded(heading: str, text: str) -> str:
 def _defused(row: dict[str, str]) -> dict[str, str]:
     """Some spreadsheets drop the apostrophes when they save."""
     ends = {side: _guarded(side, _bare(row[side])) for side in ("left", "right")}
-    return {name: f"'{text}" if text.startswith(tuple("=+-@")) else text for name, text in row.items()} | ends
+    return {name: sheets.no_formula(text) for name, text in row.items()} | ends
 
 
 def _bare(cell: str) -> str:

@@ -46,7 +46,7 @@ class MarginLoss(keras.layers.Layer):
 
 
 class ContrastiveLoss(keras.layers.Layer):
-    """AliNet's loss: for each link, D(a, b) + weight · Σ [λ − D(negative)]₊, with D the squared L2 distance."""
+    """AliNet's loss: the mean of D(a, b) + weight · Σ [λ − D(negative)]₊, with D the squared L2."""
 
     def __init__(
         self, negatives: keras.layers.Layer, margin: float, repeats: int, weight: float, **kwargs: Any

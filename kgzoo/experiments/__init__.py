@@ -1,0 +1,1 @@
+"""Many runs at once: plans, presets, their tables and their pictures."""

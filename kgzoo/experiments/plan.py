@@ -1,0 +1,103 @@
+"""What a benchmark runs: rows by data sets by seeds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any, Self
+
+from kgzoo.errors import KgzooError, unknown
+from kgzoo.models import find_model
+from kgzoo.models.spec import Settings
+
+MAX_RUNS = 10_000
+
+
+@dataclass(frozen=True)
+class Row:
+    """One way to run a model. `published` gives figures by data set and measure."""
+
+    label: str
+    model: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    recipe: str | None = None
+    decoder: str | None = None
+    train_ratio: float | None = None
+    published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    published_with: tuple[str, ...] = ()
+    """What the published figures used that a user has to supply."""
+    takes_extras: bool = False
+    point: tuple[str, float] | None = None
+    """Its place on a curve: what varies, and its value. The rows of one curve share a label."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.label}, {self.point[0]} {self.point[1]:g}" if self.point else self.label
+
+    def resolved(self) -> Settings:
+        return find_model(self.model).settings(self.recipe, self.settings)
+
+    def with_settings(self, changes: Mapping[str, str], shown: Sequence[str]) -> Self:
+        """Apply the changes that its model has and that the row does not fix, naming the `shown` ones."""
+        own = {k: v for k, v in changes.items() if hasattr(self.resolved(), k) and k not in self.settings}
+        label = " ".join([self.label, *(f"{key}={own[key]}" for key in shown if key in own)])
+        return replace(self, label=label, settings={**self.settings, **own})
+
+
+@dataclass(frozen=True)
+class Plan:
+    title: str
+    rows: Sequence[Row]
+    datasets: Sequence[str]
+    measures: Sequence[str] = ("hits@1", "mrr")
+    """The first one is plotted."""
+    seeds: Sequence[int] = (0, 1, 2)
+    candidates: str | None = None
+    names: str | None = None
+    extras: str | None = None
+
+    def only(self, models: Sequence[str]) -> Self:
+        known = list(dict.fromkeys(row.model for row in self.rows))
+        for model in models:
+            if model not in known:
+                raise unknown("model of this preset", model, known)
+        return replace(self, rows=[row for row in self.rows if row.model in models])
+
+    def varied(
+        self,
+        settings: Mapping[str, Sequence[str]],
+        train_ratios: Sequence[float],
+        recipe: str | None,
+        decoder: str | None,
+    ) -> Self:
+        """Every row under every combination of the settings' values, checked before anything runs."""
+        specs = [find_model(row.model) for row in self.rows]
+        recipes = sorted({name for spec in specs for name in spec.recipes})
+        if recipe and recipe not in recipes:
+            raise unknown("recipe", recipe, recipes)
+        known = sorted({key for row in self.rows for key in type(row.resolved()).model_fields})
+        count = len(self.rows) * len(self.datasets) * len(self.seeds) * max(1, len(train_ratios))
+        for key, values in settings.items():
+            count *= len(values)
+            if key not in known:
+                raise unknown("setting", key, known)
+        if count > MAX_RUNS:
+            raise KgzooError(
+                f"That makes {count:,} runs, and the limit is {MAX_RUNS:,}. Split the benchmark."
+            )
+        if train_ratios and any(row.point for row in self.rows):
+            raise KgzooError("This preset draws curves of its own. Leave --train-ratio out.")
+        shown, rows = [key for key, values in settings.items() if len(values) > 1], {}
+        for row, spec in zip(self.rows, specs, strict=True):
+            row = replace(
+                row, recipe=recipe if recipe in spec.recipes else None, decoder=row.decoder or decoder
+            )
+            for values, ratio in product(product(*settings.values()), train_ratios or [None]):
+                new = row.with_settings(dict(zip(settings, values, strict=True)), shown)
+                new = new if ratio is None else at_ratio(new, ratio)
+                new.resolved()
+                rows[new.title] = new
+        return replace(self, rows=list(rows.values()))
+
+
+def at_ratio(row: Row, ratio: float) -> Row:
+    return replace(row, train_ratio=ratio, point=("seed ratio", ratio), published={})

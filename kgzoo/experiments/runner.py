@@ -1,0 +1,108 @@
+"""Running a plan's cells, each in a process that may die without taking the benchmark along."""
+
+import json
+import logging
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import lru_cache
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kgzoo.data.datasets import load_dataset
+from kgzoo.data.graph import fingerprint
+from kgzoo.errors import KgzooError
+from kgzoo.evaluation.ranks import DIRECTIONS, checked_test_links, measure
+from kgzoo.evaluation.shape import shape_similarity
+from kgzoo.experiments.plan import Plan, Row
+from kgzoo.files import reading, remove, staged
+from kgzoo.matching.scorer import Embeddings
+from kgzoo.models import find_model
+from kgzoo.pipeline import make_record, make_task
+
+logger = logging.getLogger(__name__)
+Result = dict[str, Any]
+"""What `kgzoo fit --json` prints, with its record's details; or only an `error`."""
+
+_load = lru_cache(maxsize=1)(load_dataset)
+
+
+class Cell(NamedTuple):
+    row: Row
+    dataset: str
+    seed: int
+
+    def __str__(self) -> str:
+        return f"{self.row.title} on {self.dataset}, seed {self.seed}"
+
+
+def run_plan(plan: Plan, folder: Path) -> list[tuple[Cell, Result]]:
+    """Results are kept in the folder by what they were asked to do, so that no run is made twice."""
+    cells = [
+        Cell(row, dataset, seed) for dataset in plan.datasets for seed in plan.seeds for row in plan.rows
+    ]
+    known, outcomes = {}, []
+    for path in folder.glob("results/*.json"):
+        with reading(path, "Delete it, and that run is made again."):
+            known[path.stem] = json.loads(path.read_bytes())
+    for number, (cell, result) in enumerate(_in_turn(plan, cells, known, folder / "checkpoints"), 1):
+        said = f"failed. {result['error']}" if "error" in result else f"Hits@1 {result['hits@1']:.4f}"
+        logger.info("[%d/%d] %s: %s", number, len(cells), cell, said)
+        if "error" not in result and result["key"] not in known:
+            with staged(folder / "results" / f"{result['key']}.json") as draft:
+                draft.write_text(json.dumps(result) + "\n")
+            known[result["key"]] = result
+            remove(folder / "checkpoints" / f"{result['key']}.npz")
+        outcomes.append((cell, result))
+    return outcomes
+
+
+def attempt(plan: Plan, cell: Cell, known: Mapping[str, Result], checkpoints: Path | None) -> Result:
+    try:
+        return _run(plan, cell, known, checkpoints)
+    except Exception as error:
+        return {"error": str(error) if isinstance(error, KgzooError) else repr(error)}
+
+
+def _in_turn(
+    plan: Plan, cells: Sequence[Cell], known: Mapping[str, Result], checkpoints: Path
+) -> Iterator[tuple[Cell, Result]]:
+    waiting = list(cells)
+    while waiting:
+        with ProcessPoolExecutor(1, get_context("spawn")) as worker:
+            try:
+                while waiting:
+                    cell = waiting.pop(0)
+                    yield cell, worker.submit(attempt, plan, cell, known, checkpoints).result()
+            except BrokenProcessPool:
+                yield cell, {"error": "Its process died. The usual cause is too little memory."}
+
+
+def _run(plan: Plan, cell: Cell, known: Mapping[str, Result], checkpoints: Path | None) -> Result:
+    row, began = cell.row, time.perf_counter()
+    spec, settings = find_model(row.model), row.resolved()
+    pair = _load(cell.dataset, seed=cell.seed, train_ratio=row.train_ratio)
+    checked_test_links(pair)
+    names = plan.names if settings.reads_names() else None
+    extras = Path(plan.extras, pair.name) if plan.extras and row.takes_extras else None
+    task = make_task(spec, settings, pair, cell.seed, plan.candidates, names, extras)
+    record = make_record(spec, row.recipe, settings, row.decoder or spec.decoder, pair, task)
+    key = fingerprint([record.model_dump_json(exclude={"source", "names_file", "versions"})])[:20]
+    if key in known:
+        return known[key]
+    built = spec.make(task, settings)
+    if not isinstance(built, Embeddings):
+        from kgzoo.training.loop import train
+
+        train(built, checkpoints and checkpoints / f"{key}.npz", progress=False)
+        built = built.embeddings()
+    metrics = measure(built, task.pair, record.decoder, task.candidates)
+    return {
+        **record.label(metrics, record.decoder, task.candidates, DIRECTIONS[0]),
+        **shape_similarity(built.vectors, pair),
+        **record.model_dump(include={"settings", "fingerprints", "versions"}),
+        "key": key,
+        "seconds": round(time.perf_counter() - began, 1),
+    }
