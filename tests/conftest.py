@@ -40,10 +40,10 @@ class Cli:
     def json(self, *arguments):
         return json.loads(self(*arguments, "--json"))
 
-    def error(self, *arguments):
+    def error(self, *arguments, prints=False):
         result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
         assert result.exit_code in (1, 2)
-        assert result.stdout == ""
+        assert bool(result.stdout) == prints
         return result.stderr
 
 

@@ -85,7 +85,7 @@ class Paths:
 
 def transfer(rules: Mapping[Rule, float], links: Iterable[Iterable[int]]) -> dict[Rule, float]:
     """The rules whose every relation has a counterpart in `links`, restated in those counterparts."""
-    other = {}
+    other: dict[int, int] = {}
     for a, b in links:
         other |= {a: b, b: a, ~a: ~b, ~b: ~a}
     return {

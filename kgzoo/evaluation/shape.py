@@ -15,7 +15,7 @@ def sample_links(pair: GraphPair, most: int) -> np.ndarray:
 
 
 def shape_similarity(vectors: np.ndarray, pair: GraphPair) -> dict[str, float | None]:
-    """RREA's Eq. 7 on unit vectors, by cosine and by L2 distance: 0 for one shape, about 1 for unrelated ones.
+    """RREA's Eq. 7 on unit vectors, by cosine and by L2 distance: 0 for one shape, about 1 if unrelated.
 
     It is Σ|d(aᵢ, aⱼ) − d(bᵢ, bⱼ)| over pairs of test links (a, b), divided by the same sum with each bⱼ
     replaced by another link's end. It is None where all distances are equal.

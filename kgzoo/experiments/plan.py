@@ -87,11 +87,12 @@ class Plan:
         if train_ratios and any(row.point for row in self.rows):
             raise KgzooError("This preset draws curves of its own. Leave --train-ratio out.")
         shown, rows = [key for key, values in settings.items() if len(values) > 1], {}
+        ratios: list[float | None] = [*train_ratios] or [None]
         for row, spec in zip(self.rows, specs, strict=True):
             row = replace(
                 row, recipe=recipe if recipe in spec.recipes else None, decoder=row.decoder or decoder
             )
-            for values, ratio in product(product(*settings.values()), train_ratios or [None]):
+            for values, ratio in product(product(*settings.values()), ratios):
                 new = row.with_settings(dict(zip(settings, values, strict=True)), shown)
                 new = new if ratio is None else at_ratio(new, ratio)
                 new.resolved()

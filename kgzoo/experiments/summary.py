@@ -64,7 +64,7 @@ class Entry:
 class Summary:
     def __init__(self, plan: Plan, outcomes: Sequence[tuple[Cell, Result]]) -> None:
         self.plan, self.failures = plan, [f"{c}: {r['error']}" for c, r in outcomes if "error" in r]
-        results = defaultdict(list)
+        results: dict[tuple[str, str], list[Result]] = defaultdict(list)
         for cell, result in outcomes:
             results[cell.row.title, cell.dataset] += [] if "error" in result else [result]
         self.entries = [
@@ -86,7 +86,7 @@ class Summary:
         return "\n\n".join([self.table("github", escape), *map(escape, notes)]) + "\n"
 
     def table(self, style: str, escape: Callable[[str], str] = str) -> str:
-        plan, lines = self.plan, defaultdict(list)
+        plan, lines = self.plan, defaultdict[str, list[str]](list)
         for entry in self.entries:
             lines[entry.row.title] += [entry.text(measure) for measure in plan.measures]
         header = [

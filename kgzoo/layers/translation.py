@@ -21,9 +21,8 @@ def translation_gaps(
     @tf.custom_gradient
     def sizes(*tables: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         inputs, backward = [*tables, triples], partial(translation.gradients, squared=squared)
-        (out,) = run_kernel(
-            lambda *arrays: [translation.sizes(*arrays, squared)], inputs, [triples.shape[1:]]
-        )
+        forward = partial(translation.sizes, squared=squared)
+        (out,) = run_kernel(lambda *arrays: [forward(*arrays)], inputs, [triples.shape[1:]])
         return out, lambda upstream: run_kernel(backward, [upstream, *inputs], [t.shape for t in tables])
 
     return sizes(entities, relations)

@@ -58,7 +58,7 @@ def build(task: Task, settings: AlinetSettings) -> "Aligner":
     from kgzoo.training.margin_loss import ContrastiveLoss
     from kgzoo.training.negatives import NearestNegatives
     from kgzoo.training.shape_losses import TripleLoss
-    from kgzoo.training.weighted_losses import WeightedLosses
+    from kgzoo.training.weighted_losses import Term, WeightedLosses
 
     pair, s, count = task.pair, settings, task.pair.entity_count
     near, far = (
@@ -85,7 +85,10 @@ def build(task: Task, settings: AlinetSettings) -> "Aligner":
         pair, lambda vectors: -unit_rows(offsets(vectors, training=True)), TRIPLES_PER_STEP
     )
     nearest = NearestNegatives(pair, NEAREST, among_links=True)
-    terms = [(1, ContrastiveLoss(nearest, s.margin, s.negatives, 0.1)), (s.relation_weight, relation_loss)]
+    terms: list[tuple[float, Term]] = [
+        (1, ContrastiveLoss(nearest, s.margin, s.negatives, 0.1)),
+        (s.relation_weight, relation_loss),
+    ]
     encoder = Composed(count, [entities, first, distant, second, as_receiver, as_sender, gate], forward)
     return assemble(task, s, encoder, WeightedLosses(terms), nearest=nearest)
 

@@ -27,7 +27,7 @@ def build(task: Task, settings: KecgSettings) -> "Aligner":
     from kgzoo.training.margin_loss import MarginLoss
     from kgzoo.training.negatives import NearestNegatives
     from kgzoo.training.shape_losses import TripleLoss
-    from kgzoo.training.weighted_losses import WeightedLosses
+    from kgzoo.training.weighted_losses import Term, WeightedLosses
 
     pair, s, adjacency = task.pair, settings, neighbour_adjacency(task.pair)
     entities, relations = (Table(n, s.width, s.width**-0.5) for n in (pair.entity_count, pair.relation_count))
@@ -45,7 +45,7 @@ def build(task: Task, settings: KecgSettings) -> "Aligner":
         return [states]
 
     nearest = NearestNegatives(pair, 25, among_links=True)
-    terms = [
+    terms: list[tuple[float, Term]] = [
         (1, MarginLoss(nearest, s.margin, repeats=s.negatives, distance="l2")),
         (s.triple_weight, TripleLoss(pair, lambda _: relations.raw(), TRIPLES_PER_STEP, 2, s.margin)),
     ]

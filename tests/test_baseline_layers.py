@@ -1,0 +1,135 @@
+"""The baselines' layers and losses against their formulas, written out densely."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from numpy.testing import assert_allclose
+from paths import assert_paths_agree
+from scipy.special import softmax
+
+from kgzoo import Graph, GraphPair
+from kgzoo.layers import GraphAttention, RelationalConvolution, Transformation
+from kgzoo.layers.composed import built, unit_rows
+from kgzoo.layers.graph_layer import sparse_ones
+from kgzoo.layers.translation import translation_gaps
+from kgzoo.layers.triple_attention import TripleAttention
+from kgzoo.models.alinet import one_hop
+from kgzoo.models.gcn_align import functionality_adjacency
+from kgzoo.training.shape_losses import ApartLoss, RuleLoss, TripleLoss
+
+CELLS = np.array([(0, 1, 0), (0, 2, 0), (0, 2, 1), (1, 0, 1), (2, 0, 0), (2, 1, 1)])
+ADJACENCY, SEED = sparse_ones(CELLS, (3, 3, 2)), tf.constant([1, 2], tf.int64)
+STATES, RELATIONS = (np.random.default_rng(n).normal(size=(n, 4)).astype(np.float32) for n in (3, 2))
+
+
+def leaky(x):
+    return np.where(x > 0, x, 0.2 * x)
+
+
+def pair_of(left, right, train=()):
+    pair = GraphPair("tiny", Graph.from_triples("left", left), Graph.from_triples("right", right))
+    return GraphPair("tiny", pair.left, pair.right, pair.number(train))
+
+
+def test_relational_convolution_averages_each_relation_under_its_own_matrix():
+    layer = built(RelationalConvolution(ADJACENCY, bases=2), 4)
+    own, *bases = (matrix.numpy() for matrix in layer.matrices)
+    w = np.einsum("br,bij->rij", layer.coefficients.numpy(), bases)
+    h = STATES
+    messages = [(h[1] + h[2]) / 2 @ w[0] + h[2] @ w[1], h[0] @ w[1], h[0] @ w[0] + h[1] @ w[1]]
+    assert_allclose(layer(h), h @ own + messages, atol=1e-5)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_graph_attention_averages_its_heads(sign):
+    layer = built(GraphAttention(sparse_ones(np.argwhere(np.ones((3, 3))), (3, 3)), 2, sign), 4)
+    own, other = np.split(STATES @ layer.attention.numpy(), 2, axis=1)
+    shares = softmax(sign * leaky(own[:, None] + other[None]), axis=1).mean(2)
+    assert_allclose(layer(STATES), shares @ STATES, atol=1e-5)
+
+
+def test_triple_attention_weighs_transformed_triples():
+    layer = built(TripleAttention(ADJACENCY, heads=2), 4)
+    triples, heads = np.c_[STATES[CELLS[:, 0]], STATES[CELLS[:, 1]], RELATIONS[CELLS[:, 2]]], []
+    for kernel, attention in zip(layer.kernel.numpy(), layer.attention.numpy(), strict=True):
+        groups = [triples[CELLS[:, 0] == i] @ kernel.reshape(12, 2) for i in range(3)]
+        heads.append([softmax(-leaky(c @ attention)) @ c for c in groups])
+    assert_allclose(layer(STATES, RELATIONS), np.hstack(heads), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "weights", "keeps_lengths"),
+    [("he", 16, False), ("orthogonal-start", 16, True), ("diagonal", 4, True), ("unit", 0, True)],
+)
+def test_unpenalised_transformations(constraint, weights, keeps_lengths):
+    layer = Transformation(4, constraint)
+    lengths = np.linalg.norm([layer(STATES), STATES], axis=2)
+    assert (layer.count_params(), np.allclose(*lengths), layer.losses) == (weights, keeps_lengths, [])
+
+
+def test_the_orthogonal_constraint_costs_eq_8():
+    layer = Transformation(4, "orthogonal")
+    assert float(sum(layer.losses)) == pytest.approx(0, abs=1e-9)
+    layer.kernel.assign(2 * np.eye(4))
+    assert float(sum(layer.losses)) == 4 * 3**2
+
+
+def test_fused_kernels_give_the_plain_values_and_gradients():
+    states, relations = tf.Variable(STATES), tf.Variable(RELATIONS)
+    convolve, attend = built(RelationalConvolution(ADJACENCY), 4), built(TripleAttention(ADJACENCY, 2), 4)
+    assert_paths_agree(lambda: convolve(states), [states, *convolve.weights])
+    assert_paths_agree(lambda: attend(states, relations), [states, relations, *attend.weights])
+    triples = tf.constant(CELLS.T[[0, 2, 1]])
+    for squared in (False, True):
+        assert_paths_agree(
+            lambda squared=squared: translation_gaps(states + 0, relations + 0, triples, squared),
+            [states, relations],
+        )
+
+
+def test_unit_rows_has_the_gradient_of_l2_normalize():
+    states, gradients = tf.Variable(STATES), []
+    for normalise in (unit_rows, lambda table: tf.nn.l2_normalize(table, 1)):
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(normalise(states + 0) * STATES[::-1])
+        gradients.append(tape.gradient(loss, states))
+    assert_allclose(*gradients, atol=1e-6)
+
+
+def test_functionality_weighs_each_direction():
+    pair = pair_of([("a", "r", "c"), ("b", "r", "c")], [("x", "s", "y")])
+    order = [pair.left.position[entity] for entity in "abc"]
+    # Two triples have two heads and one tail.
+    weights = np.array([[1, 0, 0.5], [0, 1, 0.5], [1, 1, 1]])
+    assert_allclose(functionality_adjacency(pair).toarray()[np.ix_(order, order)], weights / 2)
+
+
+def test_alinet_copies_an_edge_between_seeds():
+    pair = pair_of([("a", "r", "b")], [("x", "s", "z"), ("y", "s", "z")], [("a", "x"), ("b", "y")])
+    edges = {"".join(sorted(pair.entities[end] for end in ends)) for ends in one_hop(pair)}
+    assert edges == {"ab", "xz", "yz", "xy"}
+
+
+def test_triple_loss_and_its_corruptions():
+    pair = pair_of([("a", "r", "b")], [("x", "s", "y")])
+    entities, (heads, kinds, tails) = np.float32(np.arange(16).reshape(4, 4)), pair.triples.T
+    loss = TripleLoss(pair, lambda _: tf.constant(RELATIONS), batch_size=10)
+    expected = np.square(entities[heads] + RELATIONS[kinds] - entities[tails]).sum(1).mean()
+    assert float(loss([entities], None, SEED)) == pytest.approx(expected, rel=1e-5)
+    triples = np.tile(pair.triples.T, 100)
+    corrupted = loss.corrupt(tf.constant(triples), SEED).numpy()
+    assert (corrupted != triples).any(1).tolist() == [True, False, True]
+    assert (corrupted != triples).sum(0).max() == 1
+    assert (corrupted[[0, 2]] // 2 == triples[[0, 2]] // 2).all()
+
+
+def test_apart_loss_is_the_margin_when_all_vectors_coincide():
+    assert float(ApartLoss(3, 0)([tf.ones([50, 4])], None, SEED)) == 3
+    assert float(ApartLoss(3, 0)([3 * tf.eye(50)], None, SEED)) < 0.3
+
+
+def test_rule_loss_rewards_a_conclusion_that_holds():
+    entities, groundings = tf.constant([[0.0], [1.0]]), np.tile([[[0, 0, 1]]], (400, 3, 1))
+    loss = RuleLoss(groundings, lambda _: tf.constant([[1.0], [-2.0]]), batch_size=400, margin=0.12)
+    # The wrong relation has truth 0 and costs nothing. Half the draws are the right one, at the margin.
+    assert float(loss([entities], None, SEED)) == pytest.approx(0.06, abs=0.01)
