@@ -7,7 +7,7 @@ install: .venv/installed
 
 .venv/installed: setup.cfg
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev,text]"
+	$(BIN)/pip install --quiet --editable ".[dev,ray,text]"
 	touch $@
 
 demo: install

@@ -13,7 +13,16 @@ from kgzoo.files import check_outputs
 from kgzoo.store.link_files import Publishing, link_format, table_separator
 from kgzoo.store.sssom import NO_LICENSE
 
-from .output import json_option, key_values, print_json, print_table, seed_option, settings_option
+from .output import (
+    json_option,
+    key_values,
+    parts_option,
+    print_json,
+    print_table,
+    ray_option,
+    seed_option,
+    settings_option,
+)
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 SHOWN = 10
@@ -34,6 +43,8 @@ _SHARED = [
         "--bases", nargs=2, default=DEFAULT_BASES, metavar="IRI IRI", help="Make IRIs of plain identifiers."
     ),
     seed_option,
+    parts_option,
+    ray_option,
     json_option,
 ]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from kgzoo.cluster import on_ray
 from kgzoo.experiments.plan import MAX_RUNS, Plan, Row
 from kgzoo.experiments.presets import PRESETS, with_published
 from kgzoo.experiments.runner import run_plan
@@ -13,7 +14,7 @@ from kgzoo.experiments.summary import Summary
 from kgzoo.files import check_outputs
 from kgzoo.models import find_model
 
-from .output import candidates_option, decoder_option, json_option, key_values, print_json
+from .output import candidates_option, decoder_option, json_option, key_values, print_json, ray_option
 
 PRESET_LIST = "\b\nPresets:\n" + "\n".join(f"  {name:<17} {plan.title}" for name, plan in PRESETS.items())
 
@@ -40,6 +41,7 @@ PRESET_LIST = "\b\nPresets:\n" + "\n".join(f"  {name:<17} {plan.title}" for name
 @candidates_option
 @decoder_option
 @click.option("--out", type=Path, default="runs/benchmark", show_default=True, metavar="DIR")
+@ray_option
 @json_option
 def benchmark(
     models: tuple[str, ...],
@@ -51,6 +53,7 @@ def benchmark(
     recipe: str | None,
     decoder: str | None,
     out: Path,
+    ray: str | None,
     as_json: bool,
     **protocol: Any,
 ) -> None:
@@ -76,7 +79,8 @@ def benchmark(
     stem = out / (preset or "summary")
     check_outputs([stem])
     try:
-        summary = Summary(plan, run_plan(plan, out))
+        with on_ray(ray):
+            summary = Summary(plan, run_plan(plan, out))
     except KeyboardInterrupt:
         click.echo("Interrupted. Repeat the command to go on.", err=True)
         raise SystemExit(130) from None

@@ -7,7 +7,15 @@ import click
 import kgzoo
 from kgzoo.models import find_model
 
-from .output import candidates_option, decoder_option, json_option, print_result, seed_option, settings_option
+from .output import (
+    candidates_option,
+    decoder_option,
+    json_option,
+    parts_option,
+    print_result,
+    seed_option,
+    settings_option,
+)
 
 SHARE = click.FloatRange(0, 1)
 
@@ -30,6 +38,7 @@ SHARE = click.FloatRange(0, 1)
 @candidates_option
 @decoder_option
 @settings_option
+@parts_option
 @click.option("--resume", is_flag=True, help="Go on from the run folder's last checkpoint.")
 @click.option("--overwrite", is_flag=True, help="Replace the run in the folder.")
 @click.option(

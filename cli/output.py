@@ -31,6 +31,10 @@ seed_option = click.option(
 moved_data_option = click.option(
     "--dataset", metavar="NAME|DIR", help="Where the run's data is now, if it has moved."
 )
+parts_option = click.option(
+    "--parts", type=click.IntRange(1), help="Train on this many parts in turn. Default: by the graphs' size."
+)
+ray_option = click.option("--ray", metavar="ADDRESS", help="Spread the work over this Ray cluster.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 decoder_option = click.option(
     "--decoder", type=click.Choice(list(DECODERS)), help="Default: the model's own."

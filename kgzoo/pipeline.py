@@ -12,10 +12,13 @@ from kgzoo.data.datasets import load_dataset
 from kgzoo.data.graph import GraphPair, Side, fingerprint
 from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import measure
+from kgzoo.files import remove
 from kgzoo.matching.decoders import check_decoder, decode
+from kgzoo.matching.products import gpu_is_present
 from kgzoo.matching.scorer import Embeddings
 from kgzoo.models import find_model
-from kgzoo.models.spec import ModelSpec, Settings, Task
+from kgzoo.models.partitions import count_parts, embed
+from kgzoo.models.spec import ModelSpec, Settings, Task, trained
 from kgzoo.run import Dataset, Run
 from kgzoo.runtime import prepare_tensorflow
 from kgzoo.store.answers import Answers
@@ -66,6 +69,7 @@ def fit(
     extras: PathLike | None = None,
     decoder: str | None = None,
     settings: Mapping[str, Any] | None = None,
+    parts: int | None = None,
     callbacks: Sequence["keras.callbacks.Callback"] = (),
     tensorboard: PathLike | None = None,
     resume: bool = False,
@@ -77,13 +81,14 @@ def fit(
 
     `dataset` is a name, a folder or a pair from `load_dataset`. `names` is a file of entity names,
     or "translated". `extras` is a folder of attributes and relation seeds. `settings` changes the
-    recipe's. `callbacks` go to `model.fit`, and `tensorboard` names a folder for that callback's logs.
+    recipe's. `parts` cuts the graphs up for training, as is the default above 500,000 entities.
+    `callbacks` go to `model.fit`, and `tensorboard` names a folder for that callback's logs.
     """
     spec = find_model(model)
     chosen, decoder = spec.settings(recipe, settings or {}), check_decoder(decoder or spec.decoder)
     given = _pair(dataset, seed)
     task = make_task(spec, chosen, given, seed, candidates, names, extras)
-    record = make_record(spec, recipe, chosen, decoder, given, task)
+    record = make_record(spec, recipe, chosen, decoder, given, task, parts)
     folder = RunFolder(Path(out or Path("runs", f"{spec.name}-{given.name}")))
     earlier = folder.earlier_run(record, resume, overwrite)
     if earlier and earlier.finished:
@@ -91,23 +96,25 @@ def fit(
         return Run(folder.path, earlier)
 
     with _timed(record, "build"):
-        built = spec.make(task, chosen)
+        built = spec.make(task, chosen) if record.parts == 1 else None
     aligner = None if isinstance(built, Embeddings) else built
     _announce(spec, record, task.pair, aligner)
     folder.begin(record, keep_checkpoint=earlier is not None)
-    if not isinstance(built, Embeddings):
-        from kgzoo.training.loop import train
-
-        with _timed(record, "train"):
-            train(built, folder.checkpoint, checkpoint_seconds, callbacks, tensorboard, progress)
-            built = built.embeddings()
+    training: dict[str, Any] = {"checkpoint_seconds": checkpoint_seconds, "progress": progress}
+    training |= {"callbacks": callbacks, "tensorboard": tensorboard}
+    with _timed(record, "train"):
+        if built is None:
+            embeddings = embed(spec, task, chosen, record.parts, folder.part_checkpoints, **training)
+        else:
+            embeddings = trained(built, folder.checkpoint, **training)
     logger.info("Scoring and exporting.")
     with _timed(record, "evaluate"):
-        record.metrics = measure(built, task.pair, decoder, task.candidates) if len(given.test) else None
+        record.metrics = measure(embeddings, task.pair, decoder, task.candidates) if len(given.test) else None
     with _timed(record, "export"):
-        _export(built, aligner, task.pair, record, folder)
+        _export(embeddings, aligner, task.pair, record, folder)
     record.finished = True
     record.save(folder.record)
+    remove(folder.part_checkpoints)
     return Run(folder.path, record)
 
 
@@ -145,9 +152,15 @@ def make_task(
 
 
 def make_record(
-    spec: ModelSpec, recipe: str | None, settings: Settings, decoder: str, given: GraphPair, task: Task
+    spec: ModelSpec,
+    recipe: str | None,
+    settings: Settings,
+    decoder: str,
+    given: GraphPair,
+    task: Task,
+    parts: int | None = None,
 ) -> Record:
-    names = task.names
+    names, parts = task.names, count_parts(spec, settings, task.pair, parts)
     return Record(
         model=spec.name,
         recipe=spec.choose_recipe(recipe),
@@ -155,6 +168,7 @@ def make_record(
         seed=task.seed,
         candidates=task.candidates,
         decoder=decoder,
+        parts=parts,
         dataset=given.name,
         source=given.source,
         names_file=names.file if names else None,
@@ -163,12 +177,12 @@ def make_record(
             "names": fingerprint(names.texts) if names else None,
             "extras": task.extras.fingerprint() if task.extras else None,
         },
-        uses=task.uses + settings.uses(),
+        uses=task.uses + settings.uses() + ["partitions"] * (parts > 1),
     )
 
 
 def _announce(spec: ModelSpec, record: Record, pair: GraphPair, aligner: "Aligner | None") -> None:
-    device = aligner.device if aligner else "CPU"
+    device = aligner.device if aligner else "GPU" if gpu_is_present() else "CPU"
     logger.info(
         "%s (%s recipe) on %s: %s + %s entities, %s seed links, on the %s.",
         record.model,

@@ -110,7 +110,7 @@ def test_a_hub_and_many_relations_cost_no_square(monkeypatch):
 
 
 def test_approximate_shortlist_finds_the_planted_neighbours(monkeypatch):
-    monkeypatch.setattr(shortlist, "EXACT_CELLS", 0)
+    monkeypatch.setattr("kgzoo.matching.scorer.EXACT_CELLS", 0)
     rng, count = np.random.default_rng(0), 9000
     points = rng.normal(size=(count, 16))
     vectors = unit(np.r_[points, points + 0.2 * rng.normal(size=points.shape)].astype("f"))

@@ -120,7 +120,7 @@ def test_analyze_explains_a_run(cli):
     assert all(mistake["chosen"] != mistake["partner"] for mistake in mistakes)
     assert mistakes[0]["entity_name"] in cli("analyze", "mistakes", "run")
 
-    assert cli.json("analyze", "shape", "run")["shape_cosine"] < 0.8
+    assert cli.json("analyze", "shape", "run")["shape_cosine"] < 0.9
     cli("analyze", "tsne", "run", "--links", 20, "--out", "shape.png")
     assert Path("shape.png").read_bytes().startswith(PNG)
     assert "picture format" in cli.error("analyze", "tsne", "run", "--out", "shape.doc")

@@ -8,7 +8,7 @@ import numpy as np
 from kgzoo.data.graph import Candidates, GraphPair
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.matching.decoders import decode
-from kgzoo.matching.scorer import Embeddings, Scorer
+from kgzoo.matching.scorer import Embeddings, Scorer, is_approximate
 
 Direction = Literal["left-to-right", "right-to-left"]
 DIRECTIONS: tuple[Direction, Direction] = ("left-to-right", "right-to-left")
@@ -90,4 +90,5 @@ def measure(
     scorer, links = decode_for_test(embeddings, pair, decoder, candidates), pair.test
     if direction == "right-to-left":
         scorer, links = scorer.transposed(), links[:, ::-1]
-    return {"queries": len(links), "candidate_count": scorer.shape[1], **rank(scorer, links).scores()}
+    sizes = {"queries": len(links), "candidate_count": scorer.shape[1]}
+    return {**sizes, **rank(scorer, links).scores(), "approximate": int(is_approximate(scorer.pools))}

@@ -11,6 +11,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from kgzoo.cluster import as_task, has_cluster
 from kgzoo.data.datasets import load_dataset
 from kgzoo.data.graph import fingerprint
 from kgzoo.errors import KgzooError
@@ -18,14 +19,15 @@ from kgzoo.evaluation.ranks import DIRECTIONS, checked_test_links, measure
 from kgzoo.evaluation.shape import shape_similarity
 from kgzoo.experiments.plan import Plan, Row
 from kgzoo.files import reading, remove, staged
-from kgzoo.matching.scorer import Embeddings
 from kgzoo.models import find_model
+from kgzoo.models.partitions import embed
 from kgzoo.pipeline import make_record, make_task
 
 logger = logging.getLogger(__name__)
 Result = dict[str, Any]
 """What `kgzoo fit --json` prints, with its record's details; or only an `error`."""
 
+DIED = {"error": "Its process died. The usual cause is too little memory."}
 _load = lru_cache(maxsize=1)(load_dataset)
 
 
@@ -47,7 +49,10 @@ def run_plan(plan: Plan, folder: Path) -> list[tuple[Cell, Result]]:
     for path in folder.glob("results/*.json"):
         with reading(path, "Delete it, and that run is made again."):
             known[path.stem] = json.loads(path.read_bytes())
-    for number, (cell, result) in enumerate(_in_turn(plan, cells, known, folder / "checkpoints"), 1):
+    runs = (
+        _spread(plan, cells, known) if has_cluster() else _in_turn(plan, cells, known, folder / "checkpoints")
+    )
+    for number, (cell, result) in enumerate(runs, 1):
         said = f"failed. {result['error']}" if "error" in result else f"Hits@1 {result['hits@1']:.4f}"
         logger.info("[%d/%d] %s: %s", number, len(cells), cell, said)
         if "error" not in result and result["key"] not in known:
@@ -56,7 +61,7 @@ def run_plan(plan: Plan, folder: Path) -> list[tuple[Cell, Result]]:
             known[result["key"]] = result
             remove(folder / "checkpoints" / f"{result['key']}.npz")
         outcomes.append((cell, result))
-    return outcomes
+    return sorted(outcomes, key=lambda outcome: outcome[0].seed)
 
 
 def attempt(plan: Plan, cell: Cell, known: Mapping[str, Result], checkpoints: Path | None) -> Result:
@@ -77,7 +82,22 @@ def _in_turn(
                     cell = waiting.pop(0)
                     yield cell, worker.submit(attempt, plan, cell, known, checkpoints).result()
             except BrokenProcessPool:
-                yield cell, {"error": "Its process died. The usual cause is too little memory."}
+                yield cell, DIED
+
+
+def _spread(plan: Plan, cells: Sequence[Cell], known: Mapping[str, Result]) -> Iterator[tuple[Cell, Result]]:
+    """Every cell as a Ray task, in the order in which they end."""
+    import ray
+
+    task, finished = as_task(attempt), ray.put(dict(known))
+    running = {task.remote(plan, cell, finished, None): cell for cell in cells}
+    while running:
+        (done,), _ = ray.wait(list(running))
+        try:
+            result = ray.get(done)
+        except ray.exceptions.RayError:
+            result = DIED
+        yield running.pop(done), result
 
 
 def _run(plan: Plan, cell: Cell, known: Mapping[str, Result], checkpoints: Path | None) -> Result:
@@ -92,12 +112,9 @@ def _run(plan: Plan, cell: Cell, known: Mapping[str, Result], checkpoints: Path 
     key = fingerprint([record.model_dump_json(exclude={"source", "names_file", "versions"})])[:20]
     if key in known:
         return known[key]
-    built = spec.make(task, settings)
-    if not isinstance(built, Embeddings):
-        from kgzoo.training.loop import train
-
-        train(built, checkpoints and checkpoints / f"{key}.npz", progress=False)
-        built = built.embeddings()
+    built = embed(
+        spec, task, settings, record.parts, checkpoints and checkpoints / f"{key}.npz", progress=False
+    )
     metrics = measure(built, task.pair, record.decoder, task.candidates)
     return {
         **record.label(metrics, record.decoder, task.candidates, DIRECTIONS[0]),

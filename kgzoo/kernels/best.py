@@ -1,5 +1,7 @@
 """Running top-k lists of a score matrix that arrives in blocks of rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from kgzoo.kernels.rows import even_bounds, in_parallel, inlined, kernel
@@ -11,6 +13,13 @@ class Best:
     def __init__(self, count: int, k: int) -> None:
         self.scores = np.full((count, k), -np.inf, np.float32)
         self.positions = np.zeros((count, k), np.int64)
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Best"]) -> "Best":
+        best = cls(0, 0)
+        best.scores = np.concatenate([part.scores for part in parts])
+        best.positions = np.concatenate([part.positions for part in parts])
+        return best
 
     def take_rows(self, block: np.ndarray, top: int) -> None:
         """Fill the lists of the entities `top`, `top + 1`, … from the block's rows."""

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.sparse as sp
 
+from kgzoo.cluster import sharded
 from kgzoo.kernels.best import Best, insert
 from kgzoo.kernels.rows import buffer, dot, even_bounds, in_parallel, inlined, kernel, prefetch
 
@@ -31,6 +32,10 @@ class Lists(NamedTuple):
 
 def propose(rows: np.ndarray, images: Lists, reachable: Lists, count: int, hub: int, k: int) -> Best:
     """Each row's `k` best of `count` targets by Σ image value · reachable value, skipping long lists."""
+    return Best.stacked(sharded(_propose_shard, rows, images, reachable, count, hub, k))
+
+
+def _propose_shard(rows: np.ndarray, images: Lists, reachable: Lists, count: int, hub: int, k: int) -> Best:
     best, bounds = Best(len(rows), k), even_bounds(len(rows), k * len(rows))
     in_parallel(_propose, bounds, rows, images, reachable, count, hub, best.scores, best.positions)
     return best
@@ -50,17 +55,28 @@ def compare(
     Each term is the image's belief times: the two edges' relation agreement; that and both edges'
     weights; the expectation of i's edge; that of j's. Returns [4, P].
     """
-    out = np.zeros((4, pairs.shape[1]), np.float32)
     lists = (images, image_slots, neighbours, *relations, agreement, expectation)
-    in_parallel(_compare, even_bounds(pairs.shape[1]), pairs[0], pairs[1], *lists, out)
+    return np.concatenate(sharded(_compare_shard, pairs.T, *lists, scale=16), axis=1)
+
+
+def _compare_shard(pairs: np.ndarray, *lists: Lists | np.ndarray) -> np.ndarray:
+    out = np.zeros((4, len(pairs)), np.float32)
+    in_parallel(_compare, even_bounds(len(pairs)), *map(np.ascontiguousarray, pairs.T), *lists, out)
     return out
 
 
 def pair_products(vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """[N, d] vectors and [2, P] row numbers to [P] dot products."""
     out = buffer(pairs.shape[1])
-    in_parallel(_pair_products, even_bounds(len(out)), vectors, pairs[0], pairs[1], out)
+    in_parallel(_pair_products, even_bounds(len(out)), vectors, vectors, pairs[0], pairs[1], out)
     return out
+
+
+def row_dots(left: np.ndarray, right: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The [n, k] dot products of each of [n, d] left rows with the right rows that `columns` lists."""
+    out, rows = buffer(columns.size), np.repeat(np.arange(len(left)), columns.shape[1])
+    in_parallel(_pair_products, even_bounds(len(out)), left, right, rows, columns.ravel(), out)
+    return out.reshape(columns.shape)
 
 
 @kernel
@@ -174,8 +190,8 @@ def _compare(
 
 @kernel
 def _pair_products(
-    first: int, last: int, vectors: np.ndarray, left: np.ndarray, right: np.ndarray, out: np.ndarray
+    first: int, last: int, a: np.ndarray, b: np.ndarray, left: np.ndarray, right: np.ndarray, out: np.ndarray
 ) -> None:
     for p in range(first, last):
-        prefetch(vectors, right, p)
-        out[p] = dot(vectors, left[p], vectors, right[p])
+        prefetch(b, right, p)
+        out[p] = dot(a, left[p], b, right[p])

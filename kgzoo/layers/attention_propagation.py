@@ -36,7 +36,7 @@ class AttentionPropagation(GraphLayer):
     def call(self, states: tf.Tensor, training: bool = False) -> tf.Tensor:
         shares = None
         if self.attend:
-            receivers, senders = self.cells.T
+            receivers, senders = self.ends
             parts = tf.matmul(states, tf.reshape(self.attention, (2, -1)), transpose_b=True)
             logits = tf.gather(parts[:, 0], receivers) + tf.gather(parts[:, 1], senders)
             shares = segment_softmax(tf.nn.leaky_relu(logits, 0.2), receivers, self.sizes[0])

@@ -32,7 +32,7 @@ class GraphAttention(NeighbourSum):
 
     def shares(self, states: tf.Tensor, biases: tf.Tensor | None = None) -> tf.Tensor:
         """α, as [edges]."""
-        receivers, senders = self.cells.T
+        receivers, senders = self.ends
         own, other = tf.split(tf.matmul(states, self.attention), 2, axis=1)
         logits = tf.gather(own, receivers) + tf.gather(other, senders)
         logits = self.sign * tf.nn.leaky_relu(logits if biases is None else logits + biases, 0.2)

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from kgzoo.data.graph import GraphPair, unique_rows
 from kgzoo.errors import KgzooError
-from kgzoo.layers.backend import has_gpu
+from kgzoo.layers.backend import has_gpu, stored
 
 
 class GraphLayer(keras.layers.Layer):
@@ -26,6 +26,11 @@ class GraphLayer(keras.layers.Layer):
         if ((self.cells < 0) | (self.cells >= self.sizes)).any():
             raise KgzooError(f"The adjacency has an index outside its shape {self.sizes.tolist()}.")
         self.supports_jit = has_gpu()
+
+    @property
+    def ends(self) -> list[np.ndarray]:
+        """Each edge's index along each axis."""
+        return [stored(column) for column in self.cells.T]
 
     def check_rows(self, table: tf.Tensor, axis: int) -> tf.Tensor:
         """Kernels do not check bounds, so a table must have one row for each index of `axis`."""

@@ -8,7 +8,7 @@ import keras
 import tensorflow as tf
 
 from kgzoo.kernels.edges import Edges, Index, edge_products, weighted_sum
-from kgzoo.layers.backend import run_kernel, use_fused
+from kgzoo.layers.backend import run_kernel, stored, use_fused
 from kgzoo.layers.graph_layer import GraphLayer
 
 
@@ -25,11 +25,11 @@ class NeighbourSum(GraphLayer):
 
     def call(self, states: tf.Tensor, weights: tf.Tensor | None = None, training: bool = False) -> tf.Tensor:
         states = self.check_rows(states, 1)
-        weights = tf.constant(self.values) if weights is None else tf.ensure_shape(weights, self.values.shape)
+        weights = tf.ensure_shape(stored(self.values) if weights is None else weights, self.values.shape)
         if use_fused(training) and states.dtype == tf.float32:
             return _fused_sum(self.edges, weights, states)
-        messages = tf.gather(states, self.cells[:, 1]) * tf.cast(weights, states.dtype)[:, None]
-        return tf.math.unsorted_segment_sum(messages, self.cells[:, 0], self.sizes[0])
+        messages = tf.gather(states, self.ends[1]) * tf.cast(weights, states.dtype)[:, None]
+        return tf.math.unsorted_segment_sum(messages, self.ends[0], self.sizes[0])
 
     def compute_output_shape(self, states_shape: tuple) -> tuple:
         return (int(self.sizes[0]), states_shape[1])

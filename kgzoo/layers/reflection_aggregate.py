@@ -63,7 +63,7 @@ class ReflectionAggregate(GraphLayer):
         if use_fused(training) and states.dtype == tf.float32:
             tilt = tf.linalg.matvec(normals, on_message)
             return self.activation(_fused_sum(self.kernel, states, normals, on_message[None], tilt, bias))
-        receivers, senders, kinds = self.cells.T
+        receivers, senders, kinds = self.ends
         messages = tf.gather(states, senders)
         if self.reflection:
             messages = reflect(messages, tf.gather(relations, kinds))

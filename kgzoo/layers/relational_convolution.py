@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kgzoo.layers.backend import stored
 from kgzoo.layers.graph_layer import GraphLayer
 from kgzoo.layers.neighbour_sum import NeighbourSum
 
@@ -43,7 +44,7 @@ class RelationalConvolution(GraphLayer):
     def call(self, states: tf.Tensor, training: bool = False) -> tf.Tensor:
         out = tf.matmul(states, self.matrices[0])
         for coefficients, basis in zip(tf.unstack(self.coefficients), self.matrices[1:], strict=True):
-            weights = tf.gather(coefficients, self.cells[:, 2]) * self.neighbours.values
+            weights = tf.gather(coefficients, self.ends[2]) * stored(self.neighbours.values)
             out += tf.matmul(self.neighbours(states, weights, training=training), basis)
         return out
 

@@ -34,9 +34,9 @@ class TripleAttention(GraphLayer):
         for kernel, attention in zip(tf.unstack(self.kernel), tf.unstack(self.attention), strict=True):
             parts = list(map(tf.matmul, (states, states, relations), tf.unstack(kernel)))
             logits = tf.add_n(
-                [tf.gather(tf.linalg.matvec(parts[i], attention), self.cells[:, i]) for i in range(3)]
+                [tf.gather(tf.linalg.matvec(parts[i], attention), self.ends[i]) for i in range(3)]
             )
-            shares = segment_softmax(-tf.nn.leaky_relu(logits, 0.2), self.cells[:, 0], self.sizes[0])
+            shares = segment_softmax(-tf.nn.leaky_relu(logits, 0.2), self.ends[0], self.sizes[0])
             sums = [self.sums[i](parts[1 + i], shares, training=training) for i in range(2)]
             outputs.append(tf.add_n([parts[0], *sums]))
         return tf.concat(outputs, 1)

@@ -18,6 +18,7 @@ from kgzoo.linking.solver import Solution
 from kgzoo.linking.spelling import advice
 from kgzoo.matching.findings import AlignedRelation, describe_relations
 from kgzoo.matching.neighbourhoods import starts
+from kgzoo.matching.scorer import is_approximate
 from kgzoo.store.link_files import Publishing, ScoredLink, write_links, write_table, write_text
 from kgzoo.store.review import Review
 from kgzoo.store.sssom import NO_LICENSE
@@ -65,6 +66,7 @@ class Alignment:
             "model": solution.model,
             "reason": solution.reason,
             "calibration": solution.calibration,
+            "approximate": is_approximate(problem.pair.sides),
             "threshold": self.threshold,
             "links": len(self.links),
             "new_links": len(new),

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from kgzoo.cluster import on_ray
 from kgzoo.data.facts import GraphInput, read_facts
 from kgzoo.data.graph import SIDES
 from kgzoo.data.iris import DEFAULT_BASES
@@ -34,6 +35,8 @@ def align(
     bases: tuple[str, str] = DEFAULT_BASES,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
+    parts: int | None = None,
+    ray: str | None = None,
 ) -> Alignment:
     """Link two graphs, each a file, a data frame, an rdflib graph or an iterable of triples.
 
@@ -45,6 +48,8 @@ def align(
         many_to_one: let several left entities share a right one.
         review: a sheet from `Alignment.save_review`, whose answers are honoured.
         bases: what stands before plain identifiers in seeds that are given as IRIs.
+        parts: how many parts a trained model cuts the graphs into. The default depends on their size.
+        ray: the address of a Ray cluster that is to search and score the candidates.
     """
     if not 0 <= threshold <= 1:
         raise KgzooError(f"The threshold is a probability from 0 to 1, not {threshold}.")
@@ -55,8 +60,9 @@ def align(
         raise KgzooError("Settings belong to a model. Name it with --model.")
     answers = Review.read(Path(review)).answers if review else {}
     types, values = ([given] if isinstance(given, str) else list(given) for given in (types, values))
-    problem = _pose((left, right), seeds, answers, types, values, bases, not many_to_one)
-    return Alignment(problem, Solver(problem, model, settings or {}, seed).solve(), threshold)
+    with on_ray(ray):
+        problem = _pose((left, right), seeds, answers, types, values, bases, not many_to_one)
+        return Alignment(problem, Solver(problem, model, settings or {}, seed, parts).solve(), threshold)
 
 
 def _pose(

@@ -14,8 +14,9 @@ from kgzoo.linking.problem import Problem
 from kgzoo.linking.trials import Trial, plan_trials
 from kgzoo.matching.calibration import Calibration, Outcomes
 from kgzoo.matching.consensus import Consensus, Terms, reach_consensus
-from kgzoo.matching.scorer import Embeddings
+from kgzoo.matching.scorer import Embeddings, is_approximate
 from kgzoo.models import concord, find_model
+from kgzoo.models.partitions import count_parts, embed
 from kgzoo.models.spec import Task
 from kgzoo.text.evidence import TextEvidence
 from kgzoo.text.names import Names
@@ -37,8 +38,12 @@ class Solution:
 
 
 class Solver:
-    def __init__(self, problem: Problem, model: str | None, settings: Mapping[str, Any], seed: int) -> None:
+    def __init__(
+        self, problem: Problem, model: str | None, settings: Mapping[str, Any], seed: int, parts: int | None
+    ) -> None:
         self.problem, self.pair, self.seed = problem, problem.pair, seed
+        # Whichever model is chosen needs at least what the lightest does.
+        count_parts(concord.LITE, concord.LiteSettings(), self.pair, None)
         text = TextEvidence(self.pair, *problem.descriptions)
         if not (text.coverage or len(self.pair.train)):
             raise KgzooError(
@@ -49,11 +54,14 @@ class Solver:
         self.model, self.reason = (model, "you asked for it") if model else _choose(self.pair, text.coverage)
         self.spec = find_model(self.model)
         self.settings = self.spec.settings(self.spec.fastest_recipe, settings)
+        self.parts = count_parts(self.spec, self.settings, self.pair, parts)
         self.rejected = problem.number(problem.decisions.rejected) @ [self.pair.entity_count, 1]
         self.terms = Terms(text if text.coverage else None, self._allowed, problem.one_to_one)
 
     def solve(self) -> Solution:
         logger.info("Using %s, because %s.", self.model, self.reason)
+        if is_approximate(self.pair.sides):
+            logger.info("The graphs are large, so the search for candidates is approximate.")
         seeds = self.problem.number(self.problem.decisions.seeds)
         held_out = len(seeds) >= MIN_SEEDS
         found, trials = self._with_held_out_seeds(seeds) if held_out else self._with_self_made_seeds()
@@ -121,13 +129,8 @@ class Solver:
             raise KgzooError(f"{self.model} needs seeds, and the text gave none. Give some with --seeds.")
         pair = replace(self.pair, train=seeds if settings.reads_seeds() else seeds[:0])
         names = Names([problem.name(n) for n in range(pair.entity_count)]) if settings.reads_names() else None
-        built = self.spec.make(Task(pair, "all", self.seed, names, withheld), settings)
-        if isinstance(built, Embeddings):
-            return built
-        from kgzoo.training.loop import train
-
-        train(built, progress=logger.isEnabledFor(logging.INFO))
-        return built.embeddings()
+        task = Task(pair, "all", self.seed, names, withheld)
+        return embed(self.spec, task, settings, self.parts, progress=logger.isEnabledFor(logging.INFO))
 
 
 def _choose(pair: GraphPair, coverage: float) -> tuple[str, str]:

@@ -156,7 +156,7 @@ def rounds(
             kept = terms.allowed(pairs)
             pairs, signals = pairs[:, kept], {name: values[kept] for name, values in signals.items()}
         points = {name: weights[name] * values for name, values in signals.items()}
-        scores = np.sum(list(points.values()), axis=0) - NO_MATCH_SCORE
+        scores = sum(points.values(), np.full(pairs.shape[1], -NO_MATCH_SCORE, np.float32))
         beliefs = balance(pairs, sharpness * scores, graph.count, terms.one_to_one)
         state = Consensus(graph, pair.train, pairs, points, scores, beliefs)
         yield state
@@ -184,6 +184,7 @@ def _channels(embeddings: Embeddings) -> dict[str, np.ndarray]:
             present = np.asarray(vectors.any(1))
             mean = (vectors.sum(0, dtype=np.float64) / max(1, present.sum())).astype(np.float32)
             channels[name] = unit(
-                np.subtract(vectors, mean, np.zeros(vectors.shape, np.float32), where=present[:, None])
+                np.subtract(vectors, mean, np.zeros(vectors.shape, np.float32), where=present[:, None]),
+                in_place=True,
             )
     return channels

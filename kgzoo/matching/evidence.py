@@ -48,7 +48,11 @@ class Evidence:
         matched = beliefs.sum(1).clip(0, 1)[graph.other]
         unmet = (graph.total(expectation * matched)[pairs] - met).clip(0)
         degrees = np.log1p(graph.degree, dtype=np.float32)[pairs]
-        views = self.propagation.views(sure, LABEL_WIDTH, rng)
+        cosines = {}
+        for name, view in self.propagation.views(sure, LABEL_WIDTH, rng):
+            if name != "one hop":
+                cosines[name] = pair_products(view, pairs)
+            del view
         return pairs, {
             "shared neighbours": np.log1p(count),
             "rare shared neighbours": np.log1p(weighted),
@@ -56,7 +60,7 @@ class Evidence:
             "contradictions": np.log1p(unmet).sum(0),
             "degrees": degrees.sum(0),
             "degree gap": np.abs(degrees[0] - degrees[1]),
-            **{name: pair_products(views[name], pairs) for name in ("two hops", "profile")},
+            **cosines,
         }
 
     def _images(self, beliefs: sp.csr_array) -> tuple[Lists, np.ndarray]:

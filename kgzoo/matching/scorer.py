@@ -8,16 +8,27 @@ import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.kernels.best import Best
+from kgzoo.kernels.consensus import row_dots
 from kgzoo.kernels.manhattan import all_distances
+from kgzoo.matching.index import search
+from kgzoo.matching.products import multiplier
 
 Metric = Literal["cosine", "l1"]
 Pools = tuple[np.ndarray, np.ndarray]
-BLOCK_CELLS = 1 << 24
+BLOCK_CELLS, EXACT_CELLS = 1 << 24, 1_000_000_000
+SPARE_CANDIDATES = 24
+"""How many more than wanted the approximate index proposes, since its codes are coarse."""
 
 
-def unit(rows: np.ndarray) -> np.ndarray:
+def is_approximate(pools: Pools) -> bool:
+    """Whether the best candidates come from an index, and not from the whole score matrix."""
+    return len(pools[0]) * len(pools[1]) > EXACT_CELLS
+
+
+def unit(rows: np.ndarray, in_place: bool = False) -> np.ndarray:
     """Rows scaled to length 1. A zero row stays zero."""
-    return rows / np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), np.float32(1e-12))[:, None]
+    lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), np.float32(1e-12))
+    return np.divide(rows, lengths[:, None], out=rows if in_place else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,13 +99,14 @@ class Scorer:
         right, listing = self.vectors[self.pools[1]], ranking.listing()
         if ranking.metric == "cosine":
             # Two more columns let one matrix product apply the offsets too.
-            right = np.c_[unit(right), np.ones(len(right), np.float32), ranking.right_offsets]
+            right = np.c_[unit(right, in_place=True), np.ones(len(right), np.float32), ranking.right_offsets]
+            times_right = multiplier(right, len(rows))
         for top in range(0, len(rows), height):
             chosen = rows[top : top + height]
             left, offsets = self.vectors[self.pools[0][chosen]], ranking.left_offsets[chosen]
             if ranking.metric == "cosine":
                 left = np.c_[ranking.scale * unit(left), -offsets, np.full(len(left), -1, np.float32)]
-                block = left @ right.T
+                block = times_right(left)
             else:
                 block = -ranking.scale * all_distances(left, right) - offsets[:, None] - ranking.right_offsets
             listed = listing[chosen].tocoo()
@@ -109,12 +121,29 @@ class Scorer:
         return best
 
     def best(self, k: int) -> tuple[Best, Best]:
-        """The `k` best of every row and of every column, in one pass."""
+        """The `k` best of every row and of every column, in one pass or, if there are many, by an index."""
+        if is_approximate(self.pools) and self.ranking.metric == "cosine":
+            return self._best_indexed(k)
         rows, columns = Best(self.shape[0], min(k, self.shape[1])), Best(self.shape[1], min(k, self.shape[0]))
         for top, block in self.blocks(np.arange(self.shape[0])):
             rows.take_rows(block, top)
             columns.take_columns(block, top)
         return rows, columns
+
+    def _best_indexed(self, k: int) -> tuple[Best, Best]:
+        """Exact scores of the candidates that the index proposes. Listed scores play no part."""
+        sides, ranking = [unit(self.vectors[pool], in_place=True) for pool in self.pools], self.ranking
+        offsets, found = (ranking.left_offsets, ranking.right_offsets), []
+        for own, other in ((0, 1), (1, 0)):
+            columns = search(sides[own], sides[other], min(k + SPARE_CANDIDATES, self.shape[other]))
+            scores = ranking.scale * row_dots(sides[own], sides[other], columns.clip(0))
+            scores -= offsets[own][:, None] + offsets[other][columns]
+            scores[columns < 0] = -np.inf
+            best = Best(self.shape[own], min(k, self.shape[other]))
+            best.take_rows(scores, 0)
+            best.positions = np.take_along_axis(columns.clip(0), best.positions, axis=1)
+            found.append(best)
+        return found[0], found[1]
 
     def mutual_best(self, above: float = -np.inf) -> np.ndarray:
         """[links, 2] entities that are strictly each other's best, and score more than `above`."""

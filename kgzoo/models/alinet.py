@@ -53,6 +53,7 @@ def build(task: Task, settings: AlinetSettings) -> "Aligner":
     import tensorflow as tf
 
     from kgzoo.layers import NeighbourSum, Transformation
+    from kgzoo.layers.backend import stored
     from kgzoo.layers.composed import Composed, Pass, Table, unit_rows
     from kgzoo.layers.graph_layer import from_scipy, segment_softmax
     from kgzoo.training.margin_loss import ContrastiveLoss
@@ -69,9 +70,11 @@ def build(task: Task, settings: AlinetSettings) -> "Aligner":
     as_receiver, as_sender, gate = (Transformation(s.width, "he") for _ in range(3))
 
     def forward(run: Pass) -> list[tf.Tensor]:
-        x, (receivers, senders) = entities.raw(), far.cells.T
+        x, (receivers, senders) = entities.raw(), far.ends
         own, other = (tf.tanh(tf.reduce_sum(matrix(x) * x, 1)) for matrix in (as_receiver, as_sender))
-        logits = tf.nn.leaky_relu(far.values * (tf.gather(own, receivers) + tf.gather(other, senders)))
+        logits = tf.nn.leaky_relu(
+            (tf.gather(own, receivers) + tf.gather(other, senders)) * stored(far.values)
+        )
         w = far(distant(x), segment_softmax(logits, receivers, count), training=run.training)
         u = near(first(x), training=run.training)
         hidden = tf.tanh(u + tf.nn.relu(run.drop(tf.tanh(gate(w)), s.dropout)) * (w - u))

@@ -74,7 +74,7 @@ def build(task: Task, settings: GcnAlignSettings) -> "Aligner":
     if not task.extras:
         return assemble(task, s, Composed(count, parts, structure), loss, "l1")
 
-    kinds = int(task.extras.attributes[:, 1].max()) + 1
+    kinds = int(task.extras.attributes[:, 1].max(initial=0)) + 1
     has, vectors = (
         NeighbourSum(sparse_ones(task.extras.attributes, (count, kinds))),
         Table(kinds, ATTRIBUTE_WIDTH, 0.1),

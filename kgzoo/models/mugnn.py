@@ -51,6 +51,7 @@ def build(task: Task, settings: MugnnSettings) -> "Aligner":
     import tensorflow as tf
 
     from kgzoo.layers import GraphAttention, NeighbourSum, Transformation
+    from kgzoo.layers.backend import stored
     from kgzoo.layers.composed import Composed, Pass, Table, built, unit_rows
     from kgzoo.layers.graph_layer import segment_softmax, sparse_ones
     from kgzoo.training.margin_loss import MarginLoss
@@ -73,7 +74,7 @@ def build(task: Task, settings: MugnnSettings) -> "Aligner":
 
     def forward(run: Pass) -> list[tf.Tensor]:
         scores = tf.concat([cross_graph_scores(relations.unit(), len(pair.left.relations)), [1.0]], 0)
-        shares = segment_softmax(tf.gather(scores, edges[:, 2]), edges[:, 0], count)
+        shares = segment_softmax(tf.gather(scores, stored(edges[:, 2])), spread.ends[0], count)
         own = cross = entities.raw()
         for depth, attend in enumerate(attentions):
             own = matrices[depth](run.drop(tf.nn.elu(own) if depth else own, s.dropout))

@@ -122,3 +122,13 @@ class ModelSpec(Generic[S]):
         except pydantic.ValidationError as error:
             problems = (f"{e['loc'][0]}={e['input']} is not valid. {e['msg']}." for e in error.errors())
             raise KgzooError(f"The setting {' '.join(problems)}") from None
+
+
+def trained(built: "Aligner | Embeddings", checkpoint: Path | None = None, **options: Any) -> Embeddings:
+    """The embeddings of what `ModelSpec.make` gave, after `train` with those options if it has weights."""
+    if isinstance(built, Embeddings):
+        return built
+    from kgzoo.training.loop import train
+
+    train(built, checkpoint, **options)
+    return built.embeddings()

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from kgzoo.data.graph import SIDES
 from kgzoo.files import staged
-from kgzoo.layers.backend import fused_kernels
+from kgzoo.layers.backend import arrays_as_variables, fused_kernels
 from kgzoo.store.answers import Answers
 
 ENTITIES = tf.TensorSpec([None], tf.string, "entities")
@@ -42,9 +42,9 @@ class Served(tf.Module):
             encode = tf.function(
                 lambda entities, side: {"embeddings": model.call(self._find(entities, side))}, autograph=False
             )
-            with fused_kernels(False):
+            with fused_kernels(False), arrays_as_variables():
                 self.signatures["encode"] = encode.get_concrete_function(ENTITIES, SIDE)
-            self.weights = list(self.signatures["encode"].variables)
+                self.weights = list(self.signatures["encode"].variables)
 
     def _find(self, entities: tf.Tensor, side: tf.Tensor) -> tf.Tensor:
         rows = self.rows.lookup(side + "\t" + entities)

@@ -12,6 +12,7 @@ class RunFolder:
         self.path = path
         self.record = path / "kgzoo.json"
         self.checkpoint = path / "checkpoint.npz"
+        self.part_checkpoints = path / "parts"
         self.answers = path / "answers.npz"
         self.saved_model = path / "saved_model"
 
@@ -42,6 +43,7 @@ class RunFolder:
         """Clear kgzoo's own files, in an order that never pairs a record with another run's state."""
         if not keep_checkpoint:
             remove(self.checkpoint)
+            remove(self.part_checkpoints)
         record.save(self.record)
         for path in (self.answers, self.saved_model, *self.path.glob(f"{STAGING_PREFIX}*")):
             remove(path)

@@ -31,6 +31,7 @@ class Record(pydantic.BaseModel):
     seed: int
     candidates: Candidates
     decoder: str
+    parts: int = 1
     dataset: str
     source: Source | None
     names_file: str | None = None
@@ -43,7 +44,8 @@ class Record(pydantic.BaseModel):
     def differences(self, other: Self) -> list[str]:
         """Where `other` asks for another run than this one."""
         mine, theirs = (
-            record.model_dump(include={"model", "recipe", "seed", "candidates", "decoder"}) | record.settings
+            record.model_dump(include={"model", "recipe", "seed", "candidates", "decoder", "parts"})
+            | record.settings
             for record in (self, other)
         )
         found = [
@@ -56,6 +58,7 @@ class Record(pydantic.BaseModel):
         """Scores of this run, with the labels of their protocol."""
         # A model that trained on its own matches among test candidates keeps that advantage.
         saw_test = candidates == "test" or (self.candidates == "test" and "self-training" in self.uses)
+        scores = {key: value for key, value in metrics.items() if key != "approximate"}
         return {
             **self.model_dump(include={"model", "dataset", "recipe", "seed"}),
             "decoder": decoder,
@@ -64,9 +67,14 @@ class Record(pydantic.BaseModel):
             "scored_on": "held-out training links" if self.source and self.source.holdout else "test links",
             "uses": self.uses
             + ["one-to-one decoding"] * (decoder in ONE_TO_ONE)
-            + ["test-only candidates"] * saw_test,
-            **metrics,
+            + ["test-only candidates"] * saw_test
+            + ["approximate search"] * self._is_approximate(metrics, decoder),
+            **scores,
         }
+
+    def _is_approximate(self, metrics: dict[str, Any], decoder: str) -> bool:
+        """Ranks are always exact. What a decoder, or self-training, searches for may not be."""
+        return bool(metrics.get("approximate")) and (decoder != "nearest" or "self-training" in self.uses)
 
     def save(self, path: Path) -> None:
         with staged(path) as draft:

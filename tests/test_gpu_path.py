@@ -1,0 +1,99 @@
+"""The traps of the GPU path, checked without a GPU on the plain definitions that it runs."""
+
+import math
+from functools import cache
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from numpy.testing import assert_allclose
+from tensorflow.python.framework.kernels import get_registered_kernels_for_op
+
+import kgzoo
+from kgzoo import Graph, GraphPair
+from kgzoo.data.graph import unique_rows
+from kgzoo.layers import fused_kernels
+from kgzoo.matching import products
+from kgzoo.matching.scorer import Ranking, Scorer
+from kgzoo.models import MODELS
+
+TRAINED = [name for name, spec in MODELS.items() if spec.trains]
+RECIPES = [(name, recipe) for name in TRAINED for recipe in MODELS[name].recipes]
+SIDE, SEEDS, TRIPLES = 100_000, 30_000, (428_952, 502_563)
+
+
+@cache
+def dwy_sized():
+    rng, graphs = np.random.default_rng(0), []
+    for count in TRIPLES:
+        triples = unique_rows(rng.integers([SIDE, 300, SIDE], size=(count, 3)))
+        graphs.append(Graph([f"e{i}" for i in range(SIDE)], list(map(str, range(300))), triples))
+    return GraphPair("dwy-sized", *graphs, np.arange(SEEDS)[:, None] + [0, SIDE])
+
+
+def traced_step(model, **options):
+    model.optimizer.build(model.trainable_weights)
+    with fused_kernels(False):
+        return tf.function(model.train_step, autograph=False, **options).get_concrete_function(tf.constant(0))
+
+
+def runs_on_gpu(operation):
+    def fits(constraint):
+        wanted = np.ravel(operation.get_attr(constraint.name))
+        return all(kind.as_datatype_enum in constraint.allowed_values.list.type for kind in wanted)
+
+    kernels = get_registered_kernels_for_op(operation.type).kernel
+    return any(k.device_type in ("GPU", "DEFAULT") and all(map(fits, k.constraint)) for k in kernels)
+
+
+def without_gpu_kernel(graph):
+    floating = (
+        op for op in graph.get_operations() if any(t.dtype.is_floating for t in [*op.inputs, *op.outputs])
+    )
+    return {operation.type for operation in floating if not runs_on_gpu(operation)}
+
+
+needs_cuda_build = pytest.mark.skipif(not tf.test.is_built_with_cuda(), reason="no GPU kernels in this build")
+
+
+@needs_cuda_build
+def test_the_kernel_check_notices_a_known_trap():
+    softmax = tf.function(lambda values: tf.sparse.softmax(tf.SparseTensor([[0, 0]], values, [1, 1])).values)
+    assert without_gpu_kernel(softmax.get_concrete_function(tf.ones(1)).graph) == {"SparseSoftmax"}
+
+
+@needs_cuda_build
+@pytest.mark.parametrize(("name", "recipe"), RECIPES)
+def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit(name, recipe, monkeypatch):
+    # Names and first links change no shape, and would take minutes to find.
+    for module in ("caecgat", "concord", "rrea_text"):
+        monkeypatch.setattr(
+            f"kgzoo.models.{module}.name_vectors", lambda _, s: np.ones((2 * SIDE, s.name_width), np.float32)
+        )
+    monkeypatch.setattr("kgzoo.models.concord._first_links", lambda *_: dwy_sized().train)
+    monkeypatch.setattr("kgzoo.models.rrea_text.decode", lambda *_: Mock(mutual_best=dwy_sized().train.copy))
+    monkeypatch.setattr("kgzoo.models.concord.propagate", lambda *_: None)
+    monkeypatch.setattr("kgzoo.pipeline.find_names", lambda *_: None)
+    monkeypatch.setattr("kgzoo.models.mugnn.ground_rules", lambda *_: np.zeros((10**5, 3, 3), np.int64))
+    graph = traced_step(kgzoo.build(name, dwy_sized(), recipe=recipe)).graph
+    assert without_gpu_kernel(graph) == set()
+    shapes = [t.shape for op in graph.get_operations() for t in op.outputs if t.shape.is_fully_defined()]
+    assert SIDE * 100 < max(map(math.prod, shapes)) < 2**31
+
+
+@pytest.mark.parametrize("name", TRAINED)
+def test_the_step_compiles_under_xla(name):
+    step = traced_step(kgzoo.build(name, recipe=MODELS[name].fastest_recipe), jit_compile=True)
+    assert 0 < float(step(tf.constant(0))["loss"]) < math.inf
+
+
+def test_large_products_go_through_tensorflow_where_there_is_a_gpu(monkeypatch):
+    vectors, pools = np.random.default_rng(0).normal(size=(50, 8)), np.split(np.arange(50), 2)
+    scorer = Scorer(np.float32(vectors), pools, Ranking.plain("cosine", pools))
+    (_, expected), calls, matmul = *scorer.blocks(np.arange(25)), [], tf.matmul
+    monkeypatch.setattr(products, "GPU_CELLS", 0)
+    monkeypatch.setattr(products, "gpu_is_present", lambda: True)
+    monkeypatch.setattr(tf, "matmul", lambda *both, **how: calls.append(1) or matmul(*both, **how))
+    assert_allclose(next(scorer.blocks(np.arange(25)))[1], expected, atol=1e-6)
+    assert calls == [1]

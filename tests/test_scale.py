@@ -1,0 +1,74 @@
+"""What large graphs need, on small ones: the index, partitions, the memory check and a lean export."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import kgzoo
+from kgzoo.data.generate import generate
+from kgzoo.matching import scorer
+from kgzoo.matching.scorer import Ranking, Scorer
+from kgzoo.models.partitions import partition
+
+
+@pytest.mark.parametrize(("count", "width"), [(3000, 100), (5, 3)])
+def test_the_index_finds_partners_and_scores_them_exactly(monkeypatch, count, width):
+    rng = np.random.default_rng(0)
+    vectors = np.tile(rng.normal(size=(count, width)), (2, 1)) + rng.normal(size=(2 * count, width))
+    offsets = rng.uniform(0, 0.1, (2, count)).astype(np.float32)
+    scores = Scorer(np.float32(vectors), np.split(np.arange(2 * count), 2), Ranking("cosine", *offsets, 2))
+    exact = scores.best(2)
+    monkeypatch.setattr(scorer, "EXACT_CELLS", 0)
+    for found, wanted in zip(scores.best(2), exact, strict=True):
+        same = found.positions[:, 0] == wanted.positions[:, 0]
+        assert same.mean() > 0.99
+        assert_allclose(found.scores[same, 0], wanted.scores[same, 0], atol=1e-5)
+
+
+def test_an_approximate_result_says_so(monkeypatch, cli):
+    exact = cli.json("fit", "concord-lite", "--out", "run")
+    monkeypatch.setattr(scorer, "EXACT_CELLS", 0)
+    approximate = cli.json("evaluate", "run")
+    assert approximate["uses"] == [*exact["uses"], "approximate search"]
+    assert approximate["hits@1"] == pytest.approx(exact["hits@1"], abs=0.02)
+    assert "approximate search" not in cli.json("evaluate", "run", "--decoder", "nearest")["uses"]
+
+
+def test_parts_are_even_keep_links_together_and_cut_few_edges():
+    pair = kgzoo.load_dataset()
+    owners = partition(pair, pair.train, 3)
+    assert_array_equal(*owners[pair.train.T])
+    assert np.bincount(owners) == pytest.approx([200] * 3, rel=0.1)
+    assert np.equal(*owners[pair.edges[:, :2].T]).mean() > 0.5
+
+
+@pytest.mark.parametrize(("model", "floor"), [("rrea-basic", 0.4), ("concord-text", 0.9)])
+def test_training_in_parts(model, floor):
+    options = {"recipe": "fast", "settings": {"epochs": 12}, "progress": False, "out": "run"}
+    run = kgzoo.fit(model, parts=2, **options)
+    assert run.result["hits@1"] > floor
+    assert "partitions" in run.result["uses"]
+    assert kgzoo.evaluate("run") == run.result
+    with pytest.raises(kgzoo.KgzooError, match="parts 2, not 3"):
+        kgzoo.fit(model, parts=3, resume=True, **options)
+
+
+def test_a_job_that_cannot_fit_is_refused_at_once(cli, monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"total": 2**24}))
+    message = cli.error("fit", "rrea-semi", "--set", "width=4000")
+    assert "needs at least" in message and "raise --parts or lower --set width" in message
+    assert not Path("runs").exists()
+    assert "from 1 to 30" in cli.error("fit", "rrea-semi", "--parts", 31)
+
+
+def test_the_exported_graph_holds_no_edges():
+    """Protobuf refuses a graph over 2 GB, so whatever grows with the edges must be a variable."""
+    pair, sizes = generate(2000).resplit(0.3, 0), []
+    sparse = replace(pair, left=replace(pair.left, triples=pair.left.triples[::50]))
+    for given in (sparse, pair):
+        run = kgzoo.fit("rrea-basic", given, settings={"epochs": 1, "width": 4}, overwrite=True)
+        sizes.append((run.path / "saved_model" / "saved_model.pb").stat().st_size)
+    assert sizes[1] - sizes[0] < len(pair.left.triples)
