@@ -27,7 +27,7 @@ def analyze() -> None:
 @json_option
 def shape(run: str, dataset: str | None, as_json: bool) -> None:
     """Shape similarity (RREA's Eq. 7): 0 if both graphs have one shape, about 1 if not at all."""
-    embeddings, pair = reopen(kgzoo.load(run), dataset)
+    embeddings, pair = reopen(kgzoo.load(run, dataset), dataset)
     found = shape_similarity(embeddings.vectors, pair)
     print_json(found) if as_json else _print_shapes({run: found})
 
@@ -62,7 +62,7 @@ def tsne(run: str, out: Path, links: int, dataset: str | None) -> None:
     """Draw both graphs' vectors side by side, as in RREA's Figure 3."""
     from kgzoo.experiments.pictures import plot_tsne
 
-    embeddings, pair = reopen(kgzoo.load(run), dataset)
+    embeddings, pair = reopen(kgzoo.load(run, dataset), dataset)
     plot_tsne(embeddings.vectors, pair, links, out)
     click.echo(f"Wrote {out}.", err=True)
 
@@ -73,7 +73,7 @@ def tsne(run: str, out: Path, links: int, dataset: str | None) -> None:
 @json_option
 def degree(run: str, dataset: str | None, as_json: bool) -> None:
     """Accuracy by the number of triples of a link's sparser end."""
-    groups = by_degree(*_decoded(kgzoo.load(run), dataset))
+    groups = by_degree(*_decoded(kgzoo.load(run, dataset), dataset))
     if as_json:
         return print_json({"groups": groups})
     forms = ("{degree}", "{queries:,}", "{hits@1:.4f}", "{hits@10:.4f}", "{mrr:.4f}")
@@ -89,7 +89,7 @@ def degree(run: str, dataset: str | None, as_json: bool) -> None:
 @json_option
 def mistakes(run: str, count: int, names: str | None, dataset: str | None, as_json: bool) -> None:
     """The test links whose true partner ranks lowest, by name."""
-    scorer, pair = _decoded(kgzoo.load(run), dataset)
+    scorer, pair = _decoded(kgzoo.load(run, dataset), dataset)
     found = worst_mistakes(scorer, pair, find_names(pair, names).texts, count)
     if as_json:
         return print_json({"mistakes": found})

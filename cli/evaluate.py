@@ -18,5 +18,5 @@ from .output import candidates_option, decoder_option, json_option, moved_data_o
 @click.option("--direction", type=click.Choice(DIRECTIONS), default=DIRECTIONS[0], show_default=True)
 @json_option
 def evaluate(run: str, as_json: bool, **options: Any) -> None:
-    """Score the run folder RUN on its test links."""
+    """Score RUN, a run folder or a pretrained model, on its test links."""
     print_result(kgzoo.evaluate(run, **options), as_json)

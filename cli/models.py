@@ -6,6 +6,7 @@ import click
 
 from kgzoo.models import MODELS, find_model
 from kgzoo.models.spec import ModelSpec
+from kgzoo.store.pretrained import manifest
 
 from .output import json_option, print_json, print_table
 
@@ -14,11 +15,11 @@ from .output import json_option, print_json, print_table
 @click.argument("model", required=False)
 @json_option
 def models(model: str | None, as_json: bool) -> None:
-    """List the zoo, or the settings of one MODEL."""
+    """List the zoo and the pretrained models, or the settings of one MODEL."""
+    pretrained = [{"name": name, **entry} for name, entry in manifest().items()]
     if as_json:
-        print_json(
-            _describe(find_model(model)) if model else {"models": list(map(_describe, MODELS.values()))}
-        )
+        everything = {"models": list(map(_describe, MODELS.values())), "pretrained": pretrained}
+        print_json(_describe(find_model(model)) if model else everything)
     elif model:
         spec = find_model(model)
         click.echo(f"{spec.name}: {spec.summary}\n{spec.citation}\n")
@@ -31,6 +32,10 @@ def models(model: str | None, as_json: bool) -> None:
     else:
         rows = ((s.name, ", ".join(s.recipes), s.decoder, s.summary) for s in MODELS.values())
         print_table(rows, ["Model", "Recipes", "Decoder", "What it is"])
+        forms = ("{name}", "{recipe}", "{hits@1:.4f}", "{hits@10:.4f}", "{mrr:.4f}")
+        click.echo()
+        lines = ([form.format_map(entry) for form in forms] for entry in pretrained)
+        print_table(lines, ["Pretrained", "Recipe", "Hits@1", "Hits@10", "MRR"])
 
 
 def _describe(spec: ModelSpec) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from .output import json_option, print_json, print_table
 )
 @json_option
 def predict(run: str, entities: tuple[str, ...], top_k: int, side: Side, as_json: bool) -> None:
-    """List each ENTITY's best candidates in the whole other graph."""
+    """List each ENTITY's best candidates in the whole other graph. RUN may be a pretrained model."""
     loaded = kgzoo.load(run)
     answers = list(zip(entities, loaded.predict(entities, top_k, side), strict=True))
     if as_json:

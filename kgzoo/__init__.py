@@ -9,8 +9,9 @@ from kgzoo.errors import KgzooError
 from kgzoo.linking.alignment import Alignment
 from kgzoo.linking.pipeline import align
 from kgzoo.linking.scoring import score
+from kgzoo.loading import evaluate, load
 from kgzoo.pipeline import build, fit
-from kgzoo.run import Run, evaluate, load
+from kgzoo.run import Run
 
 __all__ = [
     "Alignment",

@@ -111,7 +111,7 @@ def fit(
     with _timed(record, "evaluate"):
         record.metrics = measure(embeddings, task.pair, decoder, task.candidates) if len(given.test) else None
     with _timed(record, "export"):
-        _export(embeddings, aligner, task.pair, record, folder)
+        save_outputs(embeddings, aligner, task.pair, record, folder)
     record.finished = True
     record.save(folder.record)
     remove(folder.part_checkpoints)
@@ -196,7 +196,7 @@ def _announce(spec: ModelSpec, record: Record, pair: GraphPair, aligner: "Aligne
         logger.info("This recipe is slow on a CPU. --recipe fast takes a fraction of the time.")
 
 
-def _export(
+def save_outputs(
     embeddings: Embeddings, aligner: "Aligner | None", pair: GraphPair, record: Record, folder: RunFolder
 ) -> None:
     entities: dict[Side, list[str]] = {"left": pair.left.entities, "right": pair.right.entities}

@@ -11,10 +11,9 @@ import numpy as np
 from kgzoo.data.datasets import load_dataset
 from kgzoo.data.graph import GraphPair, Side, Source
 from kgzoo.errors import KgzooError
-from kgzoo.evaluation.ranks import DIRECTIONS, measure
+from kgzoo.evaluation.ranks import DIRECTIONS
 from kgzoo.files import reading
 from kgzoo.matching.consensus import reach_consensus
-from kgzoo.matching.decoders import check_decoder
 from kgzoo.matching.findings import AlignedRelation, Link, describe_links, describe_relations
 from kgzoo.matching.scorer import Embeddings
 from kgzoo.store.answers import Answers, Match
@@ -23,6 +22,7 @@ from kgzoo.store.record import Record
 
 Dataset = str | os.PathLike[str] | GraphPair
 _UNSCORED = {"queries": 0, "hits@1": None, "hits@10": None, "mrr": None, "mean_rank": None}
+_REMAKE = "Restore it, or fit again with --overwrite. For a pretrained model, delete its folder."
 
 
 class Run:
@@ -48,70 +48,44 @@ class Run:
 
     def links(self, dataset: Dataset | None = None) -> list[Link]:
         """The new links that consensus finds among all unseeded entities, each with its support."""
-        pair = self._own_pair(dataset)
-        return describe_links(reach_consensus(self._answers.embeddings, pair, pair.sides), pair)
+        embeddings, pair = reopen(self, dataset)
+        return describe_links(reach_consensus(embeddings, pair, pair.sides), pair)
 
     def relations(self, dataset: Dataset | None = None) -> list[AlignedRelation]:
         """The relations that consensus finds to agree, the best attested first."""
-        pair = self._own_pair(dataset)
-        return describe_relations(reach_consensus(self._answers.embeddings, pair, pair.sides), pair)
+        embeddings, pair = reopen(self, dataset)
+        return describe_relations(reach_consensus(embeddings, pair, pair.sides), pair)
 
     def __repr__(self) -> str:
         return f"Run({self.record.model} on {self.record.dataset}, in {self.path})"
 
     @cached_property
     def _answers(self) -> Answers:
-        with reading(path := RunFolder(self.path).answers):
+        with reading(path := RunFolder(self.path).answers, _REMAKE):
             return Answers.load(path)
 
-    def _own_pair(self, dataset: Dataset | None) -> GraphPair:
-        """Load the data, and refuse it unless it is what the run was trained on."""
-        record = self.record
-        if dataset is None and record.source is None:
-            raise KgzooError(f"{self.path} was fitted on graphs held in memory. Pass them as the data set.")
-        if isinstance(dataset, GraphPair):
-            pair = dataset
-        else:
-            source = record.source or Source("")
-            pair = load_dataset(dataset or source.dataset, **source.split_arguments())
-        for part, found in pair.fingerprints().items():
-            if found != record.fingerprints[part]:
-                given = pair.source.dataset if pair.source else pair.name
-                raise KgzooError(
-                    f"{given} is not what {self.path} was trained on: the fingerprint of the {part} differs. "
-                    f"A model belongs to its own graphs and split. Give the original {record.dataset}, "
-                    f"or run: kgzoo fit {record.model} --dataset {given}"
-                )
-        return pair if "seed links" in record.uses else pair.without_seeds()
 
-
-def load(path: str | os.PathLike[str]) -> Run:
-    """Open a finished run's folder."""
-    folder = RunFolder(Path(path))
-    if not folder.record.is_file():
-        raise KgzooError(f"{path} is not a run folder: it has no kgzoo.json. Give a folder that `fit` wrote.")
-    record = Record.load(folder.record)
-    if not record.finished:
-        raise KgzooError(f"The run in {path} did not finish. Repeat its `kgzoo fit` command with --resume.")
-    return Run(folder.path, record)
-
-
-def evaluate(
-    run: Run | str | os.PathLike[str],
-    dataset: Dataset | None = None,
-    *,
-    decoder: str | None = None,
-    candidates: str | None = None,
-    direction: str = DIRECTIONS[0],
-) -> dict[str, Any]:
-    """Score a run on its test links. The data, decoder and candidates default to the run's own."""
-    run = run if isinstance(run, Run) else load(run)
-    decoder, pair = check_decoder(decoder or run.record.decoder), run._own_pair(dataset)
-    protocol = pair.choose_candidates(candidates or run.record.candidates)
-    metrics = measure(run._answers.embeddings, pair, decoder, protocol, direction)
-    return run.record.label(metrics, decoder, protocol, direction) | {"run": str(run.path)}
+def own_pair(record: Record, name: object, dataset: Dataset | None) -> GraphPair:
+    """Load the data, and refuse it unless it is what the run called `name` was trained on."""
+    if dataset is None and record.source is None:
+        raise KgzooError(f"{name} was fitted on graphs held in memory. Pass them as the data set.")
+    if isinstance(dataset, GraphPair):
+        pair = dataset
+    else:
+        source = record.source or Source("")
+        pair = load_dataset(dataset or source.dataset, **source.split_arguments())
+    for part, found in pair.fingerprints().items():
+        if found != record.fingerprints[part]:
+            given = pair.source.dataset if pair.source else pair.name
+            raise KgzooError(
+                f"{given} is not what {name} was trained on: the fingerprint of the {part} differs. "
+                f"A model belongs to its own graphs and split. Give the original {record.dataset}, "
+                f"or run: kgzoo fit {record.model} --dataset {given}"
+            )
+    return pair if "seed links" in record.uses else pair.without_seeds()
 
 
 def reopen(run: Run, dataset: Dataset | None) -> tuple[Embeddings, GraphPair]:
     """A run's vectors with the data that they belong to."""
-    return run._answers.embeddings, run._own_pair(dataset)
+    pair = own_pair(run.record, run.path, dataset)
+    return run._answers.embeddings, pair

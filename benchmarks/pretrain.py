@@ -1,0 +1,88 @@
+"""Train pretrained models anew, and write their weights, cards and manifest to saved_models/.
+
+Usage: python benchmarks/pretrain.py [NAME...]
+"""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import hardware
+
+import kgzoo
+from kgzoo.evaluation.ranks import measure
+from kgzoo.files import staged
+from kgzoo.loading import unpack
+from kgzoo.models import MODELS
+from kgzoo.models.spec import trained
+from kgzoo.pipeline import make_record, make_task
+from kgzoo.run import reopen
+from kgzoo.store.folder import RunFolder
+from kgzoo.store.pretrained import WEIGHTS, checksums, manifest, save_weights, shelf
+
+ON_DEMO = ("rrea-basic", "rrea-semi", "rrea-text", "caecgat", "gcn-align", "mugnn", "rgcn")
+ENTRIES = {
+    f"{model}-{dataset}": (model, dataset)
+    for model, dataset in [
+        *(("rrea-semi", f"{n}_en") for n in ("zh", "ja", "fr")),
+        *((m, "demo") for m in ON_DEMO),
+    ]
+}
+CARD = """# {name}
+
+`{model}` by its {recipe} recipe, on {data}.
+
+{citation}
+
+| Hits@1 | Hits@10 | MRR | Hits@1 before compacting |
+|---|---|---|---|
+| {hits@1:.4f} | {hits@10:.4f} | {mrr:.4f} | {uncompacted_hits@1:.4f} |
+
+Scored on {queries:,} test links from left to right, by the {decoder} decoder. Seed {seed} drew the split,
+with 30% of the links for training. It uses: {uses}. Trained on {hardware}.
+
+It answers for the entities of this pair of graphs alone. `kgzoo evaluate {name}` repeats the scores,
+`kgzoo.json` holds the settings, and `python benchmarks/pretrain.py {name}` trains it anew.
+"""
+
+
+def pretrain(name: str, folder: Path, scratch: Path) -> dict:
+    model, dataset = ENTRIES[name]
+    spec, pair = MODELS[model], kgzoo.load_dataset(dataset)
+    settings = spec.settings(spec.fastest_recipe, {})
+    task = make_task(spec, settings, pair, 0, None, None, None)
+    record = make_record(spec, spec.fastest_recipe, settings, spec.decoder, pair, task)
+    aligner = spec.make(task, settings)
+    uncompacted = measure(trained(aligner), task.pair, spec.decoder, task.candidates)["hits@1"]
+
+    folder.mkdir()
+    save_weights([weight.numpy() for weight in aligner.trainable_weights], folder / WEIGHTS)
+    record.finished = True
+    record.save(RunFolder(folder).record)
+    unpack(folder, scratch, pair)
+    record.metrics = measure(*reopen(kgzoo.load(scratch), pair), spec.decoder, task.candidates)
+    record.save(RunFolder(folder).record)
+    if dataset == "demo":
+        shutil.copytree(RunFolder(scratch).saved_model, RunFolder(folder).saved_model)
+
+    entry = kgzoo.Run(folder, record).result | {"uncompacted_hits@1": uncompacted, "hardware": hardware()}
+    del entry["run"]
+    data = (
+        "`demo`, a generated pair"
+        if dataset == "demo"
+        else f"`{dataset}` of DBP15K (Sun, Hu and Li, ISWC 2017)"
+    )
+    words = {"name": name, "data": data, "citation": spec.citation, "uses": ", ".join(entry["uses"])}
+    (folder / "README.md").write_text(CARD.format_map(entry | words), "utf-8")
+    return entry | {"files": checksums(folder)}
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ENTRIES:
+        with staged(shelf() / name) as draft, tempfile.TemporaryDirectory() as scratch:
+            entry = pretrain(name, draft, Path(scratch, "run"))
+        entries = dict(sorted((manifest() | {name: entry}).items()))
+        (shelf() / "manifest.json").write_text(json.dumps(entries, indent=1) + "\n")
+        print(name, entry["hits@1"], entry["uncompacted_hits@1"], flush=True)

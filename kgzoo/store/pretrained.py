@@ -1,0 +1,62 @@
+"""The pretrained models that come with kgzoo: their manifest, and their compact weights."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kgzoo.errors import KgzooError
+
+WEIGHTS = "weights.npz"
+LARGE = 10_000
+"""A table of this many numbers is stored in one byte each."""
+
+
+def shelf() -> Path:
+    return Path(str(resources.files("kgzoo_saved_models")))
+
+
+def manifest() -> dict[str, dict[str, Any]]:
+    """Each model's scores, and the SHA-256 of its `files`."""
+    try:
+        return json.loads((shelf() / "manifest.json").read_bytes())
+    except (OSError, ValueError):
+        raise _damaged(shelf() / "manifest.json") from None
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.suffix != ".md")
+    return {p.relative_to(folder).as_posix(): hashlib.sha256(p.read_bytes()).hexdigest() for p in files}
+
+
+def verified_folder(name: str) -> Path:
+    found = checksums(folder := shelf() / name)
+    for file, checksum in manifest()[name]["files"].items():
+        if found.get(file) != checksum:
+            raise _damaged(folder / file)
+    return folder
+
+
+def save_weights(weights: Sequence[np.ndarray], path: Path) -> None:
+    """Each row of a large table becomes 8-bit integers and one scale."""
+    arrays: dict[str, np.ndarray] = {}
+    for i, values in enumerate(weights):
+        scale = np.ones((), np.float32)
+        if values.ndim == 2 and values.size >= LARGE:
+            scale = np.abs(values).max(1, keepdims=True).clip(1e-12) / np.float32(127)
+            values = np.round(values / scale).astype(np.int8)
+        arrays |= {f"values_{i}": values, f"scale_{i}": scale}
+    np.savez_compressed(path, allow_pickle=False, **arrays)
+
+
+def load_weights(path: Path) -> list[np.ndarray]:
+    with np.load(path) as saved:
+        return [saved[f"values_{i}"] * saved[f"scale_{i}"] for i in range(len(saved.files) // 2)]
+
+
+def _damaged(path: Path) -> KgzooError:
+    return KgzooError(f"{path} is missing or damaged. Install kgzoo again.")

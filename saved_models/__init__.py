@@ -1,0 +1,1 @@
+"""The pretrained models: a manifest, and a folder for each."""

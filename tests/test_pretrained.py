@@ -1,0 +1,73 @@
+import shutil
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from numpy.testing import assert_allclose
+
+import kgzoo
+from kgzoo.store import pretrained
+
+MANIFEST = pretrained.manifest()
+ON_DEMO = [name for name in MANIFEST if name.endswith("-demo")]
+
+
+@pytest.fixture(autouse=True)
+def no_training(monkeypatch):
+    monkeypatch.delattr(keras.src.backend.tensorflow.trainer.TensorFlowTrainer, "fit")
+
+
+@pytest.mark.parametrize("name", ON_DEMO)
+def test_a_demo_model_gives_its_cards_scores_and_its_saved_model_agrees(name, cli):
+    assert cli.json("evaluate", name)["hits@1"] == pytest.approx(MANIFEST[name]["hits@1"])
+    entities = kgzoo.load_dataset().left.entities[:5]
+    served = tf.saved_model.load(pretrained.shelf() / name / "saved_model")
+    found = served.signatures["encode"](entities=tf.constant(entities), side=tf.constant("left"))
+    assert_allclose(found["embeddings"], kgzoo.load(name).embed(entities), atol=1e-4)
+
+
+def test_a_dbp15k_model_is_joined_with_its_data(real_data, cli):
+    name = "rrea-semi-zh_en"
+    assert cli.json("evaluate", name)["hits@1"] == pytest.approx(MANIFEST[name]["hits@1"], abs=3e-4)
+    assert (kgzoo.load(name).path / "saved_model" / "saved_model.pb").is_file()
+    (prediction,) = cli.json("predict", name, "http://zh.dbpedia.org/resource/德国")["predictions"]
+    assert prediction["candidates"][0]["entity"] == "http://dbpedia.org/resource/Germany"
+
+
+def test_another_split_is_refused_before_and_after_first_use():
+    for _ in range(2):
+        with pytest.raises(kgzoo.KgzooError, match="fingerprint of the split"):
+            kgzoo.evaluate("gcn-align-demo", kgzoo.load_dataset(seed=1))
+        kgzoo.load("gcn-align-demo")
+
+
+@pytest.mark.parametrize("file", ["weights.npz", "kgzoo.json", "saved_model/saved_model.pb"])
+def test_a_damaged_file_is_noticed(file, cli, monkeypatch):
+    shutil.copytree(pretrained.shelf() / "rgcn-demo", "shelf/rgcn-demo")
+    shutil.copy(pretrained.shelf() / "manifest.json", "shelf")
+    monkeypatch.setattr(pretrained, "shelf", lambda: Path("shelf"))
+    with open(f"shelf/rgcn-demo/{file}", "r+b") as damaged:
+        damaged.write(b"x")
+    assert f"{Path(file)} is missing or damaged" in cli.error("evaluate", "rgcn-demo")
+
+
+def test_the_shelf_is_listed_small_and_holds_no_benchmark_data(cli):
+    listing = cli("models")
+    for name, entry in MANIFEST.items():
+        folder = pretrained.verified_folder(name)
+        assert name in listing and f"{entry['hits@1']:.4f}" in (folder / "README.md").read_text("utf-8")
+        if name not in ON_DEMO:
+            assert set(entry["files"]) == {"kgzoo.json", "weights.npz"}
+            assert entry["uncompacted_hits@1"] - entry["hits@1"] < 0.002
+    assert sum(path.stat().st_size for path in pretrained.shelf().rglob("*")) < 40e6
+
+
+def test_compact_weights_are_within_half_a_step(tmp_path):
+    table, small = np.random.default_rng(0).normal(size=(200, 100)).astype("f"), np.float32([0.1, 7])
+    table[0] = 0
+    pretrained.save_weights([table, small], tmp_path / "w.npz")
+    rounded, exact = pretrained.load_weights(tmp_path / "w.npz")
+    assert (np.abs(rounded - table) <= np.abs(table).max(1, keepdims=True) / 253).all()
+    assert exact.tolist() == small.tolist()
