@@ -8,12 +8,11 @@ Results go to benchmarks/results/linking.json. A fixed 30% of each reference is 
 
 import argparse
 import os
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from measure import hardware, record, timed
+from measure import KGZOO, hardware, record, timed
 
 import kgzoo
 from kgzoo.store.link_files import read_links
@@ -50,14 +49,7 @@ def thin(name: str, folder: Path, development: bool) -> tuple[list[str], list]:
 
 
 def measure(task: str, development: bool, options: list[str]) -> dict:
-    command = [
-        str(Path(sys.executable).with_name("kgzoo")),
-        "align",
-        "--out",
-        "links.tsv",
-        "--json",
-        *options,
-    ]
+    command = [KGZOO, "align", "--out", "links.tsv", "--json", *options]
     with tempfile.TemporaryDirectory() as folder:
         if task in OAEI:
             *arguments, reference = (

@@ -23,12 +23,13 @@ from typing import Any
 from groups import GROUPS
 
 RESULTS = Path(__file__).parent / "results"
+KGZOO = str(Path(sys.executable).with_name("kgzoo"))
 
 
-def timed(command: list[str], folder: str | None = None) -> dict[str, Any]:
+def timed(command: list[str], folder: str | None = None, environment: dict | None = None) -> dict[str, Any]:
     """The JSON that a command prints, with its whole time and its peak memory."""
     began = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=folder) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=folder, env=environment) as process:
         assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
@@ -60,13 +61,12 @@ def hardware() -> str:
 
 def measure(options: str, variants: list[str]) -> dict[str, Any]:
     """Fit once, then evaluate the run under each variant's options."""
-    kgzoo = str(Path(sys.executable).with_name("kgzoo"))
     with tempfile.TemporaryDirectory() as folder:
-        result = timed([kgzoo, "fit", *shlex.split(options), "--out", "run", "--json"], folder)
+        result = timed([KGZOO, "fit", *shlex.split(options), "--out", "run", "--json"], folder)
         stored = json.loads(Path(folder, "run", "kgzoo.json").read_text())
         result |= {key: stored[key] for key in ("seconds", "settings", "versions")}
         for variant in variants:
-            scores = timed([kgzoo, "evaluate", "run", *shlex.split(variant), "--json"], folder)
+            scores = timed([KGZOO, "evaluate", "run", *shlex.split(variant), "--json"], folder)
             result.setdefault("variants", {})[variant] = {
                 key: scores[key] for key in ("hits@1", "hits@10", "mrr")
             }

@@ -10,6 +10,7 @@ from kgzoo.evaluation.mistakes import by_degree, worst_mistakes
 from kgzoo.evaluation.ranks import checked_test_links, decode_for_test
 from kgzoo.evaluation.shape import SAMPLED_LINKS, shape_similarity
 from kgzoo.matching.scorer import Scorer
+from kgzoo.models.gcn_align import APART
 from kgzoo.run import reopen
 from kgzoo.text.names import find_names
 
@@ -41,7 +42,7 @@ def shape(run: str, dataset: str | None, as_json: bool) -> None:
 @json_option
 def apart(dataset: str, out: str | None, overwrite: bool, seed: int, settings: dict, as_json: bool) -> None:
     """Train gcn-align by the apart loss alone (RREA's Eq. 6), and give its shape before and after."""
-    pair, settings = kgzoo.load_dataset(dataset, seed=seed), settings | {"loss": "apart"}
+    pair, settings = kgzoo.load_dataset(dataset, seed=seed), APART | settings | {"loss": "apart"}
     checked_test_links(pair)
     folder = out or Path("runs", f"apart-{pair.name}")
     run = kgzoo.fit("gcn-align", pair, out=folder, seed=seed, settings=settings, overwrite=overwrite)

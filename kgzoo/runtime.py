@@ -9,17 +9,19 @@ from functools import cache
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 
-@cache
-def prepare_tensorflow() -> None:
-    """Import TensorFlow quietly, and have glibc reuse large blocks.
-
-    By default each large tensor is mapped afresh, and its page faults cost more than its arithmetic.
-    """
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+def reuse_large_blocks() -> None:
+    """By default glibc maps each large array afresh, and its page faults cost more than its arithmetic."""
     if platform.libc_ver()[0] == "glibc":
         for option, value in ((_M_TRIM_THRESHOLD, 2**31 - 1), (_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(option, value)
+
+
+@cache
+def prepare_tensorflow() -> None:
+    """Import TensorFlow quietly, with GPU memory taken as it is needed."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    reuse_large_blocks()
     # Its libraries write to standard error while they load, before they read the log level.
     standard_error = os.dup(2)
     try:

@@ -31,12 +31,12 @@ def pair_of(left, right, train=()):
     return GraphPair("tiny", pair.left, pair.right, pair.number(train))
 
 
-def test_relational_convolution_averages_each_relation_under_its_own_matrix():
+def test_relational_convolution_averages_messages_under_their_relations_matrices():
     layer = built(RelationalConvolution(ADJACENCY, bases=2), 4)
     own, *bases = (matrix.numpy() for matrix in layer.matrices)
     w = np.einsum("br,bij->rij", layer.coefficients.numpy(), bases)
     h = STATES
-    messages = [(h[1] + h[2]) / 2 @ w[0] + h[2] @ w[1], h[0] @ w[1], h[0] @ w[0] + h[1] @ w[1]]
+    messages = [((h[1] + h[2]) @ w[0] + h[2] @ w[1]) / 3, h[0] @ w[1], (h[0] @ w[0] + h[1] @ w[1]) / 2]
     assert_allclose(layer(h), h @ own + messages, atol=1e-5)
 
 
@@ -101,7 +101,8 @@ def test_functionality_weighs_each_direction():
     order = [pair.left.position[entity] for entity in "abc"]
     # Two triples have two heads and one tail.
     weights = np.array([[1, 0, 0.5], [0, 1, 0.5], [1, 1, 1]])
-    assert_allclose(functionality_adjacency(pair).toarray()[np.ix_(order, order)], weights / 2)
+    for symmetric, sums in ((True, 2), (False, weights.sum(1, keepdims=True))):
+        assert_allclose(functionality_adjacency(pair, symmetric).toarray()[np.ix_(order, order)], weights / sums)
 
 
 def test_alinet_copies_an_edge_between_seeds():

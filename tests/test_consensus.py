@@ -12,6 +12,7 @@ from kgzoo.evaluation.ranks import measure, rank
 from kgzoo.layers import ProxyMatching
 from kgzoo.matching import shortlist
 from kgzoo.matching.consensus import balance, reach_consensus
+from kgzoo.matching.effort import THOROUGH
 from kgzoo.matching.decoders import decode
 from kgzoo.matching.scorer import Embeddings, unit
 
@@ -96,7 +97,7 @@ def test_the_shortcut_for_listed_pairs_gives_the_full_matrixs_ranks():
 
 
 def test_a_hub_and_many_relations_cost_no_square(monkeypatch):
-    monkeypatch.setattr("kgzoo.matching.consensus.ROUNDS", 2)
+    monkeypatch.setattr("kgzoo.matching.consensus.THOROUGH", THOROUGH._replace(rounds=2))
     count = 40_000
     left = [f"hub r{n % 20_000} e{n}" for n in range(count)] + [f"e{n} next e{n + 1}" for n in range(40)]
     pair = pair_of(left, [row.upper() for row in left], ["hub", *(f"e{n}" for n in range(41) if n != 20)])

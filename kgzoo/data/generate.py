@@ -9,12 +9,14 @@ from kgzoo.data.graph import Graph, GraphPair, Side
 from kgzoo.errors import KgzooError
 
 DEMO_SIZE, MIN_SIZE, MAX_SIZE = 300, 20, 5_000_000
-UNMATCHED, FACTS_PER_ENTITY, FACTS_KEPT, NAMES_MISSPELT, NAMES_REPLACED = 0.1, 5, 0.75, 0.4, 0.15
+FACTS_KEPT, NAMES_MISSPELT, NAMES_REPLACED = 0.75, 0.4, 0.15
 SYLLABLES = np.array([consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"])
 
 
-def generate(size: int = DEMO_SIZE, seed: int = 0) -> GraphPair:
-    """A pair with `size` entities a side, a tenth of them unmatched. All links are test links.
+def generate(
+    size: int = DEMO_SIZE, seed: int = 0, unmatched_share: float = 0.1, facts_per_entity: float = 5
+) -> GraphPair:
+    """A pair with `size` entities a side. All links are test links.
 
     Degrees and relation frequencies are skewed. Each side misses a quarter of the facts. The
     right side merges and inverts relations, and misspells or replaces names.
@@ -22,9 +24,9 @@ def generate(size: int = DEMO_SIZE, seed: int = 0) -> GraphPair:
     if not MIN_SIZE <= size <= MAX_SIZE:
         raise KgzooError(f"The size must be from {MIN_SIZE} to {MAX_SIZE:,} entities a side, not {size:,}.")
     rng = np.random.default_rng(seed)
-    unmatched = round(UNMATCHED * size)
+    unmatched = round(unmatched_share * size)
     hidden, relations = size + unmatched, max(6, round(size**0.45))
-    count = FACTS_PER_ENTITY * hidden
+    count = round(facts_per_entity * hidden)
     head, tail = _skewed(rng, hidden, count, 0.3), _skewed(rng, hidden, count, 0.75)
     # Most facts about one tail use one relation, as all films name their director by one.
     usual = _skewed(rng, relations, hidden, 0.7)[tail]

@@ -1,6 +1,7 @@
 """A graph, and a pair of graphs with their known links."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -22,6 +23,10 @@ def _hash_order(side: Side, identifiers: Iterable[str]) -> list[str]:
 
 def unique_rows(rows: np.ndarray) -> np.ndarray:
     """The distinct rows of an integer matrix, sorted. Several times faster than `np.unique(axis=0)`."""
+    sizes = [int(highest) + 1 for highest in rows.max(0, initial=0)]
+    if rows.min(initial=0) >= 0 and math.prod(sizes) < 2**63:
+        keys = np.sort(np.ravel_multi_index(tuple(rows.T), sizes))
+        return np.stack(np.unravel_index(keys[np.diff(keys, prepend=-1) != 0], sizes), axis=1)
     rows = rows[np.lexsort(rows.T[::-1])]
     return rows[np.r_[True, (rows[1:] != rows[:-1]).any(1)][: len(rows)]]
 
@@ -56,7 +61,8 @@ class Graph:
     @classmethod
     def from_triples(cls, side: Side, triples: Iterable[Sequence[str]], entities: Iterable[str] = ()) -> Self:
         """Index (head, relation, tail) identifiers. `entities` may add some that have no triple."""
-        heads, kinds, tails = list(zip(*triples, strict=True)) or ((), (), ())
+        rows = list(triples)
+        heads, kinds, tails = ([row[column] for row in rows] for column in range(3))
         nodes, relations = _hash_order(side, {*heads, *tails, *entities}), _hash_order(side, kinds)
         node, relation = ({text: i for i, text in enumerate(order)} for order in (nodes, relations))
         columns = [[node[h] for h in heads], [relation[r] for r in kinds], [node[t] for t in tails]]

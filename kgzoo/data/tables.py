@@ -41,9 +41,11 @@ class Table:
                 continue
             if self.free_text_last:
                 cells = [cell.strip() for cell in f"{line}\t".split(self.separator, width - 1)]
+            elif self.separator is None:
+                cells = line.split()
             else:
                 cells = [cell.strip() for cell in line.split(self.separator)]
-            if len(cells) != width or not all(cells[: width - self.free_text_last]):
+            if len(cells) != width or "" in cells[: width - self.free_text_last]:
                 raise self.error(
                     number,
                     f"expected {width} columns ({', '.join(self.columns)}) but found "

@@ -13,10 +13,10 @@ from kgzoo.layers.neighbour_sum import NeighbourSum
 
 @keras.saving.register_keras_serializable("kgzoo")
 class RelationalConvolution(GraphLayer):
-    """h_i·W_0 + Σ_r mean_j h_j·W_r, with W_r = Σ_b a_rb·V_b: Eq. 2 and 3 of Schlichtkrull et al., ESWC 2018.
+    """h_i·W_0 + mean_jr h_j·W_r, with W_r = Σ_b a_rb·V_b: Eq. 2 and 3 of Schlichtkrull et al., ESWC 2018.
 
-    The mean is over the indices (i, j, r) of the [N, N, R] `adjacency`. Call with `states` [N, d];
-    returns [N, d], not yet activated. No W_r is ever formed.
+    The mean is over all of i's indices (i, j, r) in the [N, N, R] `adjacency`, as in that paper's link
+    prediction. Call with `states` [N, d]; returns [N, d], not yet activated. No W_r is ever formed.
 
     Args:
         initializer: how W_0 and the bases V_b start. The a_rb start near 1 / `bases`.
@@ -29,9 +29,7 @@ class RelationalConvolution(GraphLayer):
     ) -> None:
         super().__init__(adjacency, **kwargs)
         self.bases, self.initializer = bases, initializer
-        keys = self.cells[:, 0] * self.sizes[2] + self.cells[:, 2]
-        _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-        means = (1 / sizes[group]).astype(np.float32)
+        means = (1 / np.bincount(self.cells[:, 0])[self.cells[:, 0]]).astype(np.float32)
         self.neighbours = NeighbourSum(tf.SparseTensor(self.cells[:, :2], means, self.sizes[:2]))
 
     def build(self, states_shape: tuple) -> None:

@@ -14,10 +14,11 @@ import scipy.sparse as sp
 
 from kgzoo.data.graph import GraphPair
 from kgzoo.kernels.consensus import pair_products, scale_to_one
+from kgzoo.matching.effort import THOROUGH, THRIFTY
 from kgzoo.matching.evidence import Evidence
 from kgzoo.matching.neighbourhoods import Neighbourhoods, starts
 from kgzoo.matching.relations import RelationAgreement
-from kgzoo.matching.scorer import Embeddings, Pools, unit
+from kgzoo.matching.scorer import Embeddings, Pools, is_approximate, unit
 from kgzoo.matching.shortlist import shortlist
 
 WEIGHTS = {
@@ -36,8 +37,7 @@ WEIGHTS = {
 NO_MATCH_SCORE = 4.0
 MAJORITY = 0.501
 """A little over one half, so that rounding cannot break a tie between two candidates."""
-ROUNDS, SHARPNESS = 12, (0.6, 1.2)
-SHORTLISTED, BALANCING_STEPS = 8, 80
+SHARPNESS = (0.6, 1.2)
 EVIDENCE_FLOOR, CANDIDATE_FLOOR = 0.05, 1e-3
 """Beliefs above the first count as evidence; pairs above the second stay candidates."""
 
@@ -141,13 +141,14 @@ def rounds(
     if not (len(pools[0]) and len(pools[1])):
         yield state
         return
-    evidence, channels = Evidence(graph, pools), _channels(embeddings)
-    nearest = [shortlist(vectors, pools, SHORTLISTED) for vectors in channels.values()]
+    effort = THRIFTY if is_approximate(pools) else THOROUGH
+    evidence, channels = Evidence(graph, pools, effort), _channels(embeddings)
+    nearest = [shortlist(vectors, pools, effort.shortlisted) for vectors in channels.values()]
     weights = WEIGHTS | {"embeddings": WEIGHTS["embeddings"] * embeddings.trust}
     if witness := terms.witness:
         nearest.append(witness.candidates(pools))
         weights |= witness.weights
-    for sharpness in np.linspace(*SHARPNESS, ROUNDS):
+    for sharpness in np.linspace(*SHARPNESS, effort.rounds):
         known = np.concatenate([*nearest, state.pairs[:, state.beliefs > CANDIDATE_FLOOR]], axis=1)
         pairs, signals = evidence.weigh(state.belief_matrix(), state.links, known, rng)
         signals |= {name: pair_products(vectors, pairs) for name, vectors in channels.items()}
@@ -157,17 +158,17 @@ def rounds(
             pairs, signals = pairs[:, kept], {name: values[kept] for name, values in signals.items()}
         points = {name: weights[name] * values for name, values in signals.items()}
         scores = sum(points.values(), np.full(pairs.shape[1], -NO_MATCH_SCORE, np.float32))
-        beliefs = balance(pairs, sharpness * scores, graph.count, terms.one_to_one)
+        beliefs = balance(pairs, sharpness * scores, graph.count, terms.one_to_one, effort.balancing_steps)
         state = Consensus(graph, pair.train, pairs, points, scores, beliefs)
         yield state
 
 
-def balance(pairs: np.ndarray, scores: np.ndarray, count: int, one_to_one: bool = True) -> np.ndarray:
+def balance(pairs: np.ndarray, scores: np.ndarray, count: int, one_to_one: bool = True, steps: int = THOROUGH.balancing_steps) -> np.ndarray:
     """Sinkhorn scaling of exp(scores), in which staying unmatched weighs 1 in every row and column."""
     weights = np.exp(scores.astype(np.float64).clip(-60, 200))
     if not one_to_one:
         return weights / (1 + np.bincount(pairs[0], weights)[pairs[0]])
-    rows, columns = scale_to_one(starts(pairs[0], count), pairs[1], weights, BALANCING_STEPS)
+    rows, columns = scale_to_one(starts(pairs[0], count), pairs[1], weights, steps)
     beliefs = weights * rows[pairs[0]] * columns[pairs[1]]
     return beliefs / np.bincount(pairs[0], beliefs)[pairs[0]].clip(1)
 

@@ -4,18 +4,18 @@ import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.kernels.consensus import Lists, compare, pair_products, propose
+from kgzoo.matching.effort import Effort
 from kgzoo.matching.neighbourhoods import Neighbourhoods, spans, starts
 from kgzoo.matching.propagation import Propagation
 from kgzoo.matching.relations import RelationAgreement
 from kgzoo.matching.scorer import Pools
 
-PROPOSED, HUB, LABEL_WIDTH = 16, 200, 128
-
 
 class Evidence:
     """The parts that stay the same from round to round. `pools` holds the entities still to match."""
 
-    def __init__(self, graph: Neighbourhoods, pools: Pools) -> None:
+    def __init__(self, graph: Neighbourhoods, pools: Pools, effort: Effort) -> None:
+        self.effort = effort
         self.graph, self.propagation, self.open = graph, Propagation(graph), np.concatenate(pools)
         is_open = np.zeros(graph.count, bool)
         is_open[self.open] = True
@@ -49,7 +49,7 @@ class Evidence:
         unmet = (graph.total(expectation * matched)[pairs] - met).clip(0)
         degrees = np.log1p(graph.degree, dtype=np.float32)[pairs]
         cosines = {}
-        for name, view in self.propagation.views(sure, LABEL_WIDTH, rng):
+        for name, view in self.propagation.views(sure, self.effort.label_width, rng):
             if name != "one hop":
                 cosines[name] = pair_products(view, pairs)
             del view
@@ -75,7 +75,7 @@ class Evidence:
 
     def _propose(self, images: Lists, slots: np.ndarray) -> np.ndarray:
         weighted = images._replace(values=images.values * self.graph.weight[slots])
-        best = propose(self.open, weighted, self.reachable, self.graph.count, HUB, PROPOSED)
+        best = propose(self.open, weighted, self.reachable, self.graph.count, self.effort.hub, self.effort.proposed)
         rows, places = np.nonzero(best.scores > 0)
         ends = self.open[rows], best.positions[rows, places]
         return np.array([np.minimum(*ends), np.maximum(*ends)])

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from kgzoo.training.aligner import Aligner
 
 TRIPLES_PER_STEP, REFRESH_EVERY = 20_000, 10
+OWN_START = 0.1
+"""An entity's own vector starts with this little say, since only seeds could ever align it."""
 
 
 class BaselineSettings(Settings):
@@ -29,6 +31,8 @@ class BaselineSettings(Settings):
     """The Keras optimiser."""
     learning_rate: PositiveFloat = 0.01
     """Its step size."""
+    matrix_pace: PositiveFloat = 1
+    """The share of that step size for all weights but the entities' and relations' vectors."""
     epochs: NonNegativeInt = 200
     """Full-graph steps. 0 leaves the model untrained."""
 
@@ -77,10 +81,21 @@ def assemble(
         metric=metric,
         schedule=schedule,
     )
+    model.compile(_optimizer(settings))
+    return model
+
+
+def _optimizer(settings: BaselineSettings) -> "keras.optimizers.Optimizer":
+    import keras
+
     # A mean over thousands of terms has gradients far below Keras' default ε.
     options = {"adam": {"epsilon": 1e-10}, "rmsprop": {"epsilon": 1e-14}, "sgd": {}}.get(
         settings.optimizer, {"epsilon": 1e-14, "initial_accumulator_value": 0}
     )
-    config = {"learning_rate": settings.learning_rate, **options}
-    model.compile(keras.optimizers.get({"class_name": settings.optimizer, "config": config}))
-    return model
+    for_vectors, for_matrices = (
+        keras.optimizers.get({"class_name": settings.optimizer, "config": {"learning_rate": rate, **options}})
+        for rate in (settings.learning_rate, settings.learning_rate * settings.matrix_pace)
+    )
+    if settings.matrix_pace == 1:
+        return for_vectors
+    return keras.optimizers.MultiOptimizer(lambda w: for_vectors if w.name == "vectors" else for_matrices)

@@ -16,11 +16,15 @@ if TYPE_CHECKING:
     from kgzoo.training.aligner import Aligner
 
 LEAST_WEIGHT, ATTRIBUTE_WIDTH, ATTRIBUTE_SHARE = 0.3, 100, 0.1
+APART = {"loss": "apart", "margin": 20}
+"""The apart loss needs a margin that random pairs do not already keep."""
 
 
 class GcnAlignSettings(ConstrainedSettings):
     depth: int = Field(default=2, ge=0, le=16)
     """Number of convolutions."""
+    normalisation: Literal["mean", "symmetric"] = "mean"
+    """An entity's edge weights sum to 1, or are scaled by both ends' sums as in GCN-Align's release."""
     attributes: bool = False
     """Add the attribute channel, from the data's own attributes. --extras adds it too."""
     loss: Literal["margin", "apart"] = "margin"
@@ -33,13 +37,15 @@ class GcnAlignSettings(ConstrainedSettings):
         return Extras(attributes=find_attributes(pair, folder)) if folder or self.attributes else None
 
 
-def functionality_adjacency(pair: GraphPair) -> sp.coo_array:
-    """D^−½·B·D^−½. B is I plus, for each edge, its relation's distinct senders a triple, at least 0.3."""
+def functionality_adjacency(pair: GraphPair, symmetric: bool) -> sp.coo_array:
+    """D^−½·B·D^−½ or D⁻¹·B. B is I plus each edge's relation's distinct senders a triple, at least 0.3."""
     (receiver, sender, relation), count = pair.edges.T, pair.entity_count
     senders = np.bincount(unique_rows(np.c_[relation, sender])[:, 0])
     weights = np.maximum(senders[relation] / np.bincount(relation)[relation], LEAST_WEIGHT)
     matrix = sp.csr_array((weights * (receiver != sender), (receiver, sender)), (count, count))
     matrix += sp.eye_array(count)
+    if not symmetric:
+        return sp.coo_array(sp.diags_array(1 / matrix.sum(1)) @ matrix)
     scale = sp.diags_array(matrix.sum(0) ** -0.5)
     return sp.coo_array(scale @ matrix @ scale)
 
@@ -56,7 +62,7 @@ def build(task: Task, settings: GcnAlignSettings) -> "Aligner":
     from kgzoo.training.weighted_losses import WeightedLosses
 
     s, count = settings, task.pair.entity_count
-    convolve = NeighbourSum(from_scipy(functionality_adjacency(task.pair)))
+    convolve = NeighbourSum(from_scipy(functionality_adjacency(task.pair, s.normalisation == "symmetric")))
     entities = Table(count, s.width, s.width**-0.5)
     matrices = [Transformation(s.width, s.transformation) for _ in range(s.depth)]
     parts, loss = [entities, *matrices], MarginLoss(UniformNegatives(count), s.margin, s.dropout, s.negatives)
@@ -96,6 +102,6 @@ SPEC = ModelSpec(
     "Wang, Lv, Lan and Zhang. Cross-lingual Knowledge Graph Alignment via Graph Convolutional Networks. "
     "EMNLP 2018.",
     "nearest",
-    {"paper": GcnAlignSettings(width=200)},
+    {"paper": GcnAlignSettings(width=200, epochs=100)},
     build,
 )

@@ -2,7 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from kgzoo.models.baseline import MarginSettings, assemble
+import numpy as np
+
+from kgzoo.models.baseline import OWN_START, MarginSettings, assemble
 from kgzoo.models.spec import ModelSpec, Task
 
 if TYPE_CHECKING:
@@ -24,6 +26,11 @@ def build(task: Task, settings: MarginSettings) -> "Aligner":
     entities, relations = (Table(n, width, width**-0.5) for n in (pair.entity_count, 2 * pair.relation_count))
     layers = [built(TripleAttention(relational_adjacency(pair), HEADS), width) for _ in range(DEPTH)]
 
+    # Every head starts by passing its part of the neighbour's columns on unchanged.
+    columns = np.stack(np.split(np.eye(width), HEADS, axis=1))
+    for layer in layers:
+        layer.kernel.assign(np.stack([OWN_START * columns, columns, OWN_START * columns], axis=1))
+
     def forward(run: Pass) -> list[tf.Tensor]:
         states = entities.unit()
         for layer in layers:
@@ -40,6 +47,6 @@ SPEC = ModelSpec(
     "Nathani, Chauhan, Sharma and Kaul. Learning Attention-based Embeddings for Relation Prediction in "
     "Knowledge Graphs. ACL 2019.",
     "nearest",
-    {"paper": MarginSettings(epochs=120)},
+    {"paper": MarginSettings(matrix_pace=0.005, epochs=60)},
     build,
 )

@@ -35,7 +35,7 @@ def build(task: Task, settings: KecgSettings) -> "Aligner":
     attentions = [built(GraphAttention(adjacency, sign=-1), s.width) for _ in matrices]
 
     def forward(run: Pass) -> list[tf.Tensor]:
-        states = entities.raw()
+        states = entities.unit()
         for depth in range(DEPTH):
             states = run.drop(tf.nn.elu(states) if depth else states, s.dropout)
             heads = range(depth * HEADS, (depth + 1) * HEADS)

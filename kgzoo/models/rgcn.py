@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from kgzoo.models.baseline import MarginSettings, assemble
+from kgzoo.models.baseline import OWN_START, MarginSettings, assemble
 from kgzoo.models.spec import ModelSpec, Task
 
 if TYPE_CHECKING:
@@ -34,8 +34,11 @@ def build(task: Task, settings: RgcnSettings) -> "Aligner":
         built(RelationalConvolution(adjacency, s.bases, s.initializer), s.width) for _ in range(s.depth)
     ]
 
+    for layer in layers:
+        layer.matrices[0].assign(OWN_START * layer.matrices[0])
+
     def forward(run: Pass) -> list[tf.Tensor]:
-        states = entities.raw()
+        states = entities.unit()
         for depth, layer in enumerate(layers):
             states = layer(tf.nn.relu(states) if depth else states, training=run.training)
         return [states]
@@ -50,6 +53,6 @@ SPEC = ModelSpec(
     "Schlichtkrull, Kipf, Bloem, van den Berg, Titov and Welling. Modeling Relational Data with Graph "
     "Convolutional Networks. ESWC 2018.",
     "nearest",
-    {"paper": RgcnSettings(epochs=120)},
+    {"paper": RgcnSettings(matrix_pace=0.005, epochs=100)},
     build,
 )

@@ -1,0 +1,91 @@
+"""Measure whole commands on large generated pairs.
+
+Usage: python benchmarks/scale.py [--data FOLDER] [--yardstick COMMAND] [TASK...]
+
+The pairs are written to FOLDER once. Results go to benchmarks/results/scale.json.
+"""
+
+import argparse
+import os
+import shlex
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from measure import KGZOO, hardware, measure, record, timed
+
+import kgzoo
+from kgzoo.data.generate import generate
+from kgzoo.data.layouts import write_id_layout
+from kgzoo.files import staged
+
+DWY_ENTITIES, DWY_TRIPLES, TRIPLES_PER_ENTITY, SEEDS = 100_000, (463_294, 448_774), 5, 0.3
+FITS = {
+    "dwy-fast": "rrea-semi --dataset dwy_wd --recipe fast",
+    "dwy-paper": "rrea-semi --dataset dwy_wd --set epochs=5 --set rounds=2",
+}
+ALIGNS = {
+    "align-10k": (10_000, ""),
+    "align-100k": (100_000, ""),
+    "align-1m": (1_000_000, ""),
+    "concord-100k": (100_000, "--model concord"),
+    "concord-100k-parts": (100_000, "--model concord --parts 4"),
+    "concord-1m": (1_000_000, "--model concord --set epochs=5"),
+}
+
+
+def sized(entities: int, triples: tuple[int, int], unmatched_share: float) -> kgzoo.GraphPair:
+    """A generated pair with exactly so many entities and triples."""
+    pair, rng = generate(entities, 0, unmatched_share, facts_per_entity=8), np.random.default_rng(0)
+    left, right = (
+        replace(graph, triples=graph.triples[np.sort(rng.choice(len(graph.triples), count, replace=False))])
+        for graph, count in zip((pair.left, pair.right), triples, strict=True)
+    )
+    return replace(pair, left=left, right=right).resplit(SEEDS, 0)
+
+
+def write_tables(pair: kgzoo.GraphPair, folder: Path) -> None:
+    with staged(folder) as draft:
+        draft.mkdir()
+        for name, graph in (("left", pair.left), ("right", pair.right)):
+            rows = ((graph.entities[h], graph.relations[r], graph.entities[t]) for h, r, t in graph.triples)
+            (draft / f"{name}.tsv").write_text("".join("\t".join(row) + "\n" for row in rows))
+        for name, links in (("seeds", pair.train), ("reference", pair.test)):
+            lines = (f"{pair.entities[a]}\t{pair.entities[b]}\n" for a, b in links)
+            (draft / f"{name}.tsv").write_text("".join(lines))
+
+
+def fit(options: str, data: Path) -> dict:
+    if not (data / "dwy_wd").exists():
+        write_id_layout(sized(DWY_ENTITIES, DWY_TRIPLES, unmatched_share=0), data / "dwy_wd")
+    os.environ["KGZOO_DATA"] = str(data)
+    return {"command": f"kgzoo fit {options}"} | measure(options, [])
+
+
+def align(size: int, options: str, data: Path) -> dict:
+    folder = data / str(size)
+    if not folder.exists():
+        write_tables(sized(size, (TRIPLES_PER_ENTITY * size,) * 2, unmatched_share=0.1), folder)
+    command = f"align left.tsv right.tsv --seeds seeds.tsv --out links.tsv {options}".strip()
+    result = timed([KGZOO, *shlex.split(command), "--json"], str(folder))
+    seeds, links = ((folder / f"{name}.tsv").read_text().splitlines() for name in ("seeds", "links"))
+    known = {tuple(line.split("\t")) for line in seeds}
+    new = [link for line in links[1:] if (link := tuple(line.split("\t")[:2])) not in known]
+    scores = kgzoo.score(new, folder / "reference.tsv")
+    kept = {key: result[key] for key in ("model", "approximate", "wall_seconds", "peak_gib")}
+    return {"command": f"kgzoo {command}", "entities_a_side": size, **kept, "f1": scores["f1"]}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("tasks", nargs="*", default=[*FITS, *ALIGNS])
+    parser.add_argument("--data", type=Path, default=Path(tempfile.gettempdir(), "kgzoo-scale"))
+    parser.add_argument("--yardstick", type=shlex.split)
+    given = parser.parse_args()
+    context = {"hardware": hardware(), "yardstick": given.yardstick and timed(given.yardstick)}
+    for task in given.tasks:
+        data = given.data.absolute()
+        result = fit(FITS[task], data) if task in FITS else align(*ALIGNS[task], data)
+        record("scale", task, result | context)
+        print(task, result, flush=True)

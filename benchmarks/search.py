@@ -1,0 +1,42 @@
+"""What the approximate search costs: one model's vectors, decoded with the index and without it.
+
+Usage: python benchmarks/search.py MODEL DATASET [--candidates all] [DECODER...]
+
+Results go to benchmarks/results/search.json.
+"""
+
+import argparse
+import math
+import time
+from unittest.mock import patch
+
+from measure import hardware, record
+
+import kgzoo
+from kgzoo.evaluation.ranks import measure
+from kgzoo.matching import scorer
+from kgzoo.models import MODELS
+from kgzoo.models.spec import trained
+from kgzoo.pipeline import make_task
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("model", choices=MODELS)
+    parser.add_argument("dataset")
+    parser.add_argument("decoders", nargs="*")
+    parser.add_argument("--candidates", default="test")
+    given = parser.parse_intermixed_args()
+    spec, pair = MODELS[given.model], kgzoo.load_dataset(given.dataset)
+    settings = spec.settings(spec.fastest_recipe, {})
+    task = make_task(spec, settings, pair, 0, given.candidates, None, None)
+    embeddings = trained(spec.make(task, settings))
+    for decoder in given.decoders or [spec.decoder]:
+        result = {}
+        for search, cells in (("approximate", 0), ("exact", math.inf)):
+            with patch.object(scorer, "EXACT_CELLS", cells):
+                began = time.perf_counter()
+                hits = measure(embeddings, pair, decoder, task.candidates)["hits@1"]
+            result[search] = {"hits@1": hits, "seconds": round(time.perf_counter() - began, 1)}
+        key = f"{given.model} {given.dataset} {decoder} --candidates {given.candidates}"
+        record("search", key, result | {"hardware": hardware()})
+        print(key, result, flush=True)

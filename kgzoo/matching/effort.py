@@ -1,0 +1,20 @@
+"""How hard the consensus decoder works."""
+
+from typing import NamedTuple
+
+
+class Effort(NamedTuple):
+    rounds: int
+    shortlisted: int
+    """Candidates that an entity takes from the nearest vectors."""
+    proposed: int
+    """Candidates that it takes from matched neighbours, each round."""
+    hub: int
+    """A neighbour with more open neighbours than this proposes none."""
+    label_width: int
+    balancing_steps: int
+
+
+THOROUGH = Effort(rounds=12, shortlisted=8, proposed=16, hub=200, label_width=128, balancing_steps=80)
+THRIFTY = Effort(rounds=7, shortlisted=3, proposed=5, hub=100, label_width=64, balancing_steps=30)
+"""For graphs so large that the search is approximate."""
