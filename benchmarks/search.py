@@ -14,7 +14,8 @@ from measure import hardware, record
 
 import kgzoo
 from kgzoo.evaluation.ranks import measure
-from kgzoo.matching import scorer
+from kgzoo.matching import consensus, scorer
+from kgzoo.matching.effort import THRIFTY
 from kgzoo.models import MODELS
 from kgzoo.models.spec import trained
 from kgzoo.pipeline import make_task
@@ -33,7 +34,8 @@ if __name__ == "__main__":
     for decoder in given.decoders or [spec.decoder]:
         result = {}
         for search, cells in (("approximate", 0), ("exact", math.inf)):
-            with patch.object(scorer, "EXACT_CELLS", cells):
+            # Only the search may differ, so consensus works as it does on large graphs both times.
+            with patch.object(scorer, "EXACT_CELLS", cells), patch.object(consensus, "THOROUGH", THRIFTY):
                 began = time.perf_counter()
                 hits = measure(embeddings, pair, decoder, task.candidates)["hits@1"]
             result[search] = {"hits@1": hits, "seconds": round(time.perf_counter() - began, 1)}

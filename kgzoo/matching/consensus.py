@@ -143,7 +143,7 @@ def rounds(
         return
     effort = THRIFTY if is_approximate(pools) else THOROUGH
     evidence, channels = Evidence(graph, pools, effort), _channels(embeddings)
-    nearest = [shortlist(vectors, pools, effort.shortlisted) for vectors in channels.values()]
+    nearest = [shortlist(vectors, pools, effort) for vectors in channels.values()]
     weights = WEIGHTS | {"embeddings": WEIGHTS["embeddings"] * embeddings.trust}
     if witness := terms.witness:
         nearest.append(witness.candidates(pools))

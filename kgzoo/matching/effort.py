@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from kgzoo.matching.index import CLUSTERS_SEARCHED
+
 
 class Effort(NamedTuple):
     rounds: int
@@ -13,8 +15,11 @@ class Effort(NamedTuple):
     """A neighbour with more open neighbours than this proposes none."""
     label_width: int
     balancing_steps: int
+    clusters_searched: int = CLUSTERS_SEARCHED
 
 
 THOROUGH = Effort(rounds=12, shortlisted=8, proposed=16, hub=200, label_width=128, balancing_steps=80)
-THRIFTY = Effort(rounds=7, shortlisted=3, proposed=5, hub=100, label_width=64, balancing_steps=30)
+THRIFTY = Effort(
+    rounds=5, shortlisted=6, proposed=4, hub=100, label_width=64, balancing_steps=20, clusters_searched=8
+)
 """For graphs so large that the search is approximate."""

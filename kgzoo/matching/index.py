@@ -11,7 +11,7 @@ CODES = 64
 """A vector is compressed to at most this many 4-bit codes."""
 
 
-def search(queries: np.ndarray, targets: np.ndarray, k: int) -> np.ndarray:
+def search(queries: np.ndarray, targets: np.ndarray, k: int, clusters_searched: int) -> np.ndarray:
     """[queries, k] positions of targets with a high product, or −1. Rows are unit or zero."""
     import faiss
 
@@ -22,7 +22,7 @@ def search(queries: np.ndarray, targets: np.ndarray, k: int) -> np.ndarray:
         targets.shape[1], f"Pad{width},IVF{clusters},PQ{codes}x4fs", faiss.METRIC_INNER_PRODUCT
     )
     inverted: Any = faiss.downcast_index(faiss.extract_index_ivf(index))
-    inverted.nprobe = CLUSTERS_SEARCHED
+    inverted.nprobe = clusters_searched
     inverted.cp.min_points_per_centroid = inverted.pq.cp.min_points_per_centroid = 1  # Or it warns.
     # The rows are in the order of a hash, so the first ones are a random sample. A code needs 16.
     sample = max(4096, TRAINING_ROWS_PER_CLUSTER * clusters)

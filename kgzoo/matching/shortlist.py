@@ -7,14 +7,16 @@ import scipy.sparse as sp
 
 from kgzoo.kernels.best import Best
 from kgzoo.kernels.consensus import Lists, propose
+from kgzoo.matching.effort import Effort
 from kgzoo.matching.scorer import Pools, Ranking, Scorer
 
 PRODUCTS_PER_ROW = 2_000
 
 
-def shortlist(vectors: np.ndarray, pools: Pools, k: int) -> np.ndarray:
-    """[2, P] pairs: each entity with its `k` nearest of positive cosine."""
-    return _pairs(Scorer(vectors, pools, Ranking.plain("cosine", pools)).best(k), pools)
+def shortlist(vectors: np.ndarray, pools: Pools, effort: Effort) -> np.ndarray:
+    """[2, P] pairs: each entity with its nearest of positive cosine."""
+    scorer = Scorer(vectors, pools, Ranking.plain("cosine", pools))
+    return _pairs(scorer.best(effort.shortlisted, effort.clusters_searched), pools)
 
 
 def sparse_shortlist(terms: sp.csr_array, pools: Pools, k: int) -> np.ndarray:
