@@ -15,7 +15,7 @@ from measure import KGZOO, hardware, record, timed
 OPTIONS = {
     "rrea-table-2": "",
     "rrea-table-3": "",
-    "rrea-table-9": "",
+    "rrea-table-9": "--recipe fast",
     "rrea-figure-5": "rrea-basic --recipe fast",
 }
 

@@ -6,6 +6,10 @@ SEEDS = (0, 1, 2)
 DECODERS = [f"--decoder {decoder}" for decoder in ("nearest", "csls", "sinkhorn", "consensus")]
 TRANSLATED, MULTILINGUAL = "--names translated", "--set name_encoder=multilingual"
 ABLATIONS = ("cross_gate=false", "attention=false", "depth=1", "depth=3")
+EXTRAS = "--extras $KGZOO_DATA/mugnn_extras/{dataset}"
+BASELINES = ("gcn-align", f"mugnn {EXTRAS}", "mugnn", "rgcn")
+ZH_BASELINES = (f"gcn-align {EXTRAS}", "mraea", "kecg", "alinet", "kbat", "transe", "mtranse")
+CONTEA = ("rrea-semi --recipe fast", "concord-lite", "concord")
 
 GROUPS: dict[str, dict[str, list[str]]] = {
     "rrea-paper": {"rrea-basic --dataset ja_en": [], "rrea-semi --dataset zh_en": []},
@@ -41,4 +45,10 @@ GROUPS: dict[str, dict[str, list[str]]] = {
         for options in ("", " --set use_seeds=false")
         for dataset in DBP15K
     },
+    "baselines": {
+        f"{model.format(dataset=dataset)} --dataset {dataset}": DECODERS[1:2] if model == "gcn-align" else []
+        for dataset in DBP15K
+        for model in BASELINES + (ZH_BASELINES if dataset == "zh_en" else ())
+    },
+    "contea": {f"{model} --dataset contea_fr_en --candidates all": [] for model in CONTEA},
 }

@@ -62,7 +62,8 @@ def hardware() -> str:
 def measure(options: str, variants: list[str]) -> dict[str, Any]:
     """Fit once, then evaluate the run under each variant's options."""
     with tempfile.TemporaryDirectory() as folder:
-        result = timed([KGZOO, "fit", *shlex.split(options), "--out", "run", "--json"], folder)
+        given = map(os.path.expandvars, shlex.split(options))
+        result = timed([KGZOO, "fit", *given, "--out", "run", "--json"], folder)
         stored = json.loads(Path(folder, "run", "kgzoo.json").read_text())
         result |= {key: stored[key] for key in ("seconds", "settings", "versions")}
         for variant in variants:

@@ -60,7 +60,7 @@ def fit(options: str, data: Path) -> dict:
     if not (data / "dwy_wd").exists():
         write_id_layout(sized(DWY_ENTITIES, DWY_TRIPLES, unmatched_share=0), data / "dwy_wd")
     os.environ["KGZOO_DATA"] = str(data)
-    return {"command": f"kgzoo fit {options}"} | measure(options, [])
+    return {"command": f"kgzoo fit {options}", "entities_a_side": DWY_ENTITIES} | measure(options, [])
 
 
 def align(size: int, options: str, data: Path) -> dict:

@@ -8,7 +8,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from groups import DBP15K, DECODERS, MULTILINGUAL, SEEDS, SPARSE, TRANSLATED
+from groups import (
+    BASELINES,
+    CONTEA,
+    DBP15K,
+    DECODERS,
+    EXTRAS,
+    MULTILINGUAL,
+    SEEDS,
+    SPARSE,
+    TRANSLATED,
+    ZH_BASELINES,
+)
 from measure import RESULTS, read
 
 ROOT = Path(__file__).parents[1]
@@ -24,8 +35,22 @@ PUBLISHED = {
     "caecgat --set attention=false": (0.655, 0.721, 0.938),
     "caecgat --set depth=1": (0.723, 0.819, 0.936),
     "caecgat --set depth=3": (0.750, 0.825, 0.938),
+    "gcn-align": (0.449, 0.464, 0.463),
+    f"gcn-align {EXTRAS}": (0.412, 0.399, 0.372),
+    f"mugnn {EXTRAS}": (0.494, 0.501, 0.495),
+    "rgcn": (0.419, 0.424, 0.431),
+    "mraea": (0.638, 0.646, 0.666),
+    "kecg": (0.477, 0.489, 0.486),
+    "alinet": (0.539, 0.549, 0.552),
+    "kbat": (0.323, 0.311, 0.307),
+    "transe": (0.423, 0.421, 0.449),
+    "mtranse": (0.308, 0.279, 0.244),
 }
-NOT_RUN = "–"
+TIMED = [
+    *("rrea-basic --recipe fast", "rrea-semi --recipe fast", "dual-amn", "concord-lite", "concord"),
+    *(f"{model} {TRANSLATED}" for model in ("caecgat", "rrea-text --recipe fast", "concord-text")),
+]
+NOT_RUN, SPENT = "–", ("Seconds", "Plain steps", "Peak GiB")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -37,7 +62,7 @@ def options(command: str) -> set[str]:
 
 
 def run(command: str, dataset: str = "zh_en") -> dict:
-    wanted = options(f"{command} --dataset {dataset}")
+    wanted = options(f"{command.format(dataset=dataset)} --dataset {dataset}")
     return next((row for key, row in RUNS.items() if options(key) == wanted), {})
 
 
@@ -51,7 +76,17 @@ def hits(command: str, dataset: str) -> str:
 def scores(command: str, more: str = "") -> list[str]:
     published = PUBLISHED.get(command.removesuffix(" --recipe fast"))
     brackets = [f" ({figure:.3f})" for figure in published] if published else [""] * len(DBP15K)
-    return [f"`{command}`", *(hits(command + more, d) + b for d, b in zip(DBP15K, brackets, strict=True))]
+    cells = (hits(command + more, d) + b for d, b in zip(DBP15K, brackets, strict=True))
+    return [f"`{command.replace(EXTRAS, '--extras …')}`", *cells]
+
+
+def spent(row: dict) -> list[str]:
+    """Seconds, plain steps and peak GiB."""
+    if not row.get("wall_seconds"):
+        return [NOT_RUN] * len(SPENT)
+    seconds, yardstick = row["wall_seconds"], row["yardstick"]
+    steps = f"{seconds / yardstick['seconds_per_step']:.0f}" if yardstick else NOT_RUN
+    return [f"{seconds:.0f}", steps, f"{row['peak_gib']:.1f}"]
 
 
 def headline() -> str:
@@ -89,17 +124,66 @@ def decoders() -> str:
     return table(["Encoder", *(decoder.split()[1] for decoder in DECODERS)], rows)
 
 
+def baselines() -> str:
+    rows = ([*scores(model), *spent(run(model))[:2]] for model in (*BASELINES, *ZH_BASELINES))
+    return table(["Model", *DBP15K, *SPENT[:2]], rows)
+
+
+def claims() -> str:
+    def cell(row: dict, measure: str) -> str:
+        mean, published = row[f"{measure}_mean"], row[f"{measure}_published"]
+        return f"{mean:.3f}" + (f" ({published:.3f})" if published else "")
+
+    rows = (
+        [
+            f"`{preset}`" * (row is result["rows"][0]),
+            row["row"],
+            cell(row, "hits@1"),
+            cell(row, "shape_cosine"),
+        ]
+        for preset, result in sorted(read(RESULTS / "claims.json").items(), key=lambda item: item[0][::-1])
+        for row in result["rows"]
+    )
+    return table(["Preset", "Row", "Hits@1", "Shape similarity"], rows)
+
+
 def cost() -> str:
-    models = ["rrea-basic --recipe fast", "rrea-semi --recipe fast", "concord-lite", "concord"]
-    models += [f"{model} {TRANSLATED}" for model in ("caecgat", "rrea-text --recipe fast", "concord-text")]
-    rows = []
-    for model in models:
-        row = run(model)
-        seconds, step = row["wall_seconds"], row["yardstick"] and row["yardstick"]["seconds_per_step"]
-        steps = f"{seconds / step:.0f}" if step else NOT_RUN
-        processor = " ".join(row["hardware"].replace("(R)", "").split()[:2])
-        rows.append([f"`{model}`", f"{seconds:.0f}", steps, f"{row['peak_gib']:.1f}", processor])
-    return table(["Model", "Seconds", "Plain steps", "Peak GiB", "Processor"], rows)
+    return table(["Model", *SPENT], ([f"`{model}`", *spent(run(model))] for model in TIMED))
+
+
+def contea() -> str:
+    runs = {model: run(f"{model} --candidates all", "contea_fr_en") for model in CONTEA}
+    rows = ([f"`{model}`", f"{row['hits@1']:.3f}", *spent(row)] for model, row in runs.items() if row)
+    return table(["Model", "Hits@1", *SPENT], rows)
+
+
+def scale() -> str:
+    rows = (
+        [
+            "`" + re.sub(r" left.tsv.*links.tsv", " …", row["command"]) + "`",
+            f"{row['entities_a_side']:,}",
+            f"{row['f1']:.3f}" if "f1" in row else NOT_RUN,
+            *spent(row),
+        ]
+        for row in sorted(
+            read(RESULTS / "scale.json").values(), key=lambda r: (r["command"], r["entities_a_side"])
+        )
+    )
+    return table(["Command", "Entities a side", "F1", *SPENT], rows)
+
+
+def search() -> str:
+    rows = (
+        [
+            f"`{key}`",
+            *(
+                f"{row[kind]['hits@1']:.4f} in {row[kind]['seconds']:.0f} s"
+                for kind in ("exact", "approximate")
+            ),
+        ]
+        for key, row in read(RESULTS / "search.json").items()
+    )
+    return table(["Decoding", "Exact search", "Approximate search"], rows)
 
 
 def speed() -> str:
@@ -122,9 +206,8 @@ def linking() -> str:
     return table(header, rows)
 
 
-TABLES = {
-    make.__name__: make for make in (headline, structure, names, concord, decoders, cost, speed, linking)
-}
+ACCURACY = (headline, structure, names, concord, decoders, baselines, claims, linking)
+TABLES = {make.__name__: make for make in (*ACCURACY, cost, speed, contea, scale, search)}
 
 
 def filled(page: str) -> str:

@@ -102,7 +102,9 @@ def test_functionality_weighs_each_direction():
     # Two triples have two heads and one tail.
     weights = np.array([[1, 0, 0.5], [0, 1, 0.5], [1, 1, 1]])
     for symmetric, sums in ((True, 2), (False, weights.sum(1, keepdims=True))):
-        assert_allclose(functionality_adjacency(pair, symmetric).toarray()[np.ix_(order, order)], weights / sums)
+        assert_allclose(
+            functionality_adjacency(pair, symmetric).toarray()[np.ix_(order, order)], weights / sums
+        )
 
 
 def test_alinet_copies_an_edge_between_seeds():

@@ -12,8 +12,8 @@ from kgzoo.evaluation.ranks import measure, rank
 from kgzoo.layers import ProxyMatching
 from kgzoo.matching import shortlist
 from kgzoo.matching.consensus import balance, reach_consensus
-from kgzoo.matching.effort import THOROUGH
 from kgzoo.matching.decoders import decode
+from kgzoo.matching.effort import THOROUGH
 from kgzoo.matching.scorer import Embeddings, unit
 
 DEMO = kgzoo.load_dataset()
@@ -115,7 +115,9 @@ def test_approximate_shortlist_finds_the_planted_neighbours(monkeypatch):
     rng, count = np.random.default_rng(0), 9000
     points = rng.normal(size=(count, 16))
     vectors = unit(np.r_[points, points + 0.2 * rng.normal(size=points.shape)].astype("f"))
-    left, right = shortlist.shortlist(vectors, (np.arange(count), np.arange(count) + count), THOROUGH._replace(shortlisted=3))
+    left, right = shortlist.shortlist(
+        vectors, (np.arange(count), np.arange(count) + count), THOROUGH._replace(shortlisted=3)
+    )
     assert len(set(left[right == left + count])) > 0.99 * count
 
 

@@ -67,9 +67,7 @@ PRESETS = {
             ),
             _shape("TransE", "transe", [(0.682, 0.657), (0.693, 0.665), (0.548, 0.534)], use_seeds=False),
             _shape("Untrained GCN", "gcn-align", [(0.982, 0.976), (0.979, 0.981), (0.975, 0.968)], epochs=0),
-            _shape(
-                "GCN, apart loss", "gcn-align", [(0.664, 0.641), (0.676, 0.643), (0.526, 0.498)], **APART
-            ),
+            _shape("GCN, apart loss", "gcn-align", [(0.664, 0.641), (0.676, 0.643), (0.526, 0.498)], **APART),
         ],
         DBP15K,
         SHAPES,

@@ -17,7 +17,9 @@ class Table(keras.layers.Layer):
 
     def __init__(self, rows: int, width: int, deviation: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.vectors = self.add_weight((rows, width), keras.initializers.RandomNormal(0, deviation), name="vectors")
+        self.vectors = self.add_weight(
+            (rows, width), keras.initializers.RandomNormal(0, deviation), name="vectors"
+        )
         self.built = True
 
     def raw(self) -> tf.Tensor:

@@ -163,7 +163,13 @@ def rounds(
         yield state
 
 
-def balance(pairs: np.ndarray, scores: np.ndarray, count: int, one_to_one: bool = True, steps: int = THOROUGH.balancing_steps) -> np.ndarray:
+def balance(
+    pairs: np.ndarray,
+    scores: np.ndarray,
+    count: int,
+    one_to_one: bool = True,
+    steps: int = THOROUGH.balancing_steps,
+) -> np.ndarray:
     """Sinkhorn scaling of exp(scores), in which staying unmatched weighs 1 in every row and column."""
     weights = np.exp(scores.astype(np.float64).clip(-60, 200))
     if not one_to_one:

@@ -75,7 +75,9 @@ class Evidence:
 
     def _propose(self, images: Lists, slots: np.ndarray) -> np.ndarray:
         weighted = images._replace(values=images.values * self.graph.weight[slots])
-        best = propose(self.open, weighted, self.reachable, self.graph.count, self.effort.hub, self.effort.proposed)
+        best = propose(
+            self.open, weighted, self.reachable, self.graph.count, self.effort.hub, self.effort.proposed
+        )
         rows, places = np.nonzero(best.scores > 0)
         ends = self.open[rows], best.positions[rows, places]
         return np.array([np.minimum(*ends), np.maximum(*ends)])
