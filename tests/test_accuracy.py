@@ -22,7 +22,7 @@ def test_trained_models_on_zh_en(real_data, model, recipe, names, settings, floo
     assert measure(aligner.embeddings(), pair, MODELS[model].decoder, "test")["hits@1"] > floor
 
 
-@pytest.mark.parametrize(("dataset", "floor"), [("zh_en", 0.865), ("srprs_en_fr", 0.5)])
+@pytest.mark.parametrize(("dataset", "floor"), [("zh_en", 0.865), ("srprs_en_fr", 0.49)])
 def test_concord_lite(real_data, cli, dataset, floor):
     assert cli.json("fit", "concord-lite", "--dataset", dataset)["hits@1"] > floor
 

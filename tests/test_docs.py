@@ -31,7 +31,7 @@ def test_examples_run(page, monkeypatch):
 
 def test_links_lead_to_files():
     for page, text in PAGES.items():
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", re.sub(r"(?s)```.*?```", "", text)):
             assert ((ROOT / page).parent / target).exists(), f"{page} links to {target}"
 
 

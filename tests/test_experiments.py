@@ -126,7 +126,7 @@ def test_analyze_explains_a_run(cli):
     assert "picture format" in cli.error("analyze", "tsne", "run", "--out", "shape.doc")
 
 
-def test_the_apart_loss_builds_a_shape_without_seeds(cli):
-    found = cli.json("analyze", "apart", "--set", "epochs=40")
-    assert found["trained"]["shape_cosine"] < found["untrained"]["shape_cosine"]
+def test_the_apart_loss_builds_a_shape_without_seeds(real_data, cli):
+    found = cli.json("analyze", "apart", "--dataset", "zh_en", "--set", "epochs=40", "--set", "width=64")
+    assert found["trained"]["shape_cosine"] < found["untrained"]["shape_cosine"] - 0.05
     assert "seed links" not in kgzoo.load(found["run"]).result["uses"]

@@ -1,5 +1,6 @@
 """The traps of the GPU path, checked without a GPU on the plain definitions that it runs."""
 
+import gc
 import math
 from functools import cache
 from unittest.mock import Mock
@@ -14,6 +15,7 @@ import kgzoo
 from kgzoo import Graph, GraphPair
 from kgzoo.data.graph import unique_rows
 from kgzoo.layers import fused_kernels
+from kgzoo.layers.backend import arrays_as_variables
 from kgzoo.matching import products
 from kgzoo.matching.scorer import Ranking, Scorer
 from kgzoo.models import MODELS
@@ -34,14 +36,15 @@ def dwy_sized():
 
 def traced_step(model, **options):
     model.optimizer.build(model.trainable_weights)
-    with fused_kernels(False):
+    with fused_kernels(False), arrays_as_variables():
         return tf.function(model.train_step, autograph=False, **options).get_concrete_function(tf.constant(0))
 
 
 def runs_on_gpu(operation):
     def fits(constraint):
-        wanted = np.ravel(operation.get_attr(constraint.name))
-        return all(kind.as_datatype_enum in constraint.allowed_values.list.type for kind in wanted)
+        wanted, allowed = operation.node_def.attr[constraint.name], constraint.allowed_values.list
+        kinds = [wanted.type] if wanted.type else wanted.list.type
+        return wanted.s in allowed.s if wanted.s else set(kinds) <= set(allowed.type)
 
     kernels = get_registered_kernels_for_op(operation.type).kernel
     return any(k.device_type in ("GPU", "DEFAULT") and all(map(fits, k.constraint)) for k in kernels)
@@ -76,6 +79,7 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
     monkeypatch.setattr("kgzoo.models.concord.propagate", lambda *_: None)
     monkeypatch.setattr("kgzoo.pipeline.find_names", lambda *_: None)
     monkeypatch.setattr("kgzoo.models.mugnn.ground_rules", lambda *_: np.zeros((10**5, 3, 3), np.int64))
+    gc.collect()  # The model before this one holds a gigabyte, in cycles.
     graph = traced_step(kgzoo.build(name, dwy_sized(), recipe=recipe)).graph
     assert without_gpu_kernel(graph) == set()
     shapes = [t.shape for op in graph.get_operations() for t in op.outputs if t.shape.is_fully_defined()]
