@@ -13,6 +13,7 @@ from tensorflow.python.framework.kernels import get_registered_kernels_for_op
 
 import kgzoo
 from kgzoo import Graph, GraphPair
+from kgzoo.data.generate import generate
 from kgzoo.data.graph import unique_rows
 from kgzoo.layers import fused_kernels
 from kgzoo.layers.backend import arrays_as_variables
@@ -67,6 +68,7 @@ def test_the_kernel_check_notices_a_known_trap():
 
 
 @needs_cuda_build
+@pytest.mark.filterwarnings("ignore:Converting sparse IndexedSlices")
 @pytest.mark.parametrize(("name", "recipe"), RECIPES)
 def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit(name, recipe, monkeypatch):
     # Names and first links change no shape, and would take minutes to find.
@@ -88,7 +90,10 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
 
 @pytest.mark.parametrize("name", TRAINED)
 def test_the_step_compiles_under_xla(name):
-    step = traced_step(kgzoo.build(name, recipe=MODELS[name].fastest_recipe), jit_compile=True)
+    model = kgzoo.build(
+        name, generate(40).resplit(0.5, 0), recipe=MODELS[name].fastest_recipe, settings={"width": 8}
+    )
+    step = traced_step(model, jit_compile=True)
     assert 0 < float(step(tf.constant(0))["loss"]) < math.inf
 
 

@@ -101,7 +101,7 @@ SPEC = ModelSpec(
     "One-hop and two-hop neighbourhoods, joined by a gate",
     "Sun, Wang, Hu, Chen, Dai, Zhang and Qu. Knowledge Graph Alignment Network with Gated Multi-hop "
     "Neighborhood Aggregation. AAAI 2020.",
-    "nearest",
+    "csls",
     {
         "paper": AlinetSettings(
             width=128, transformation="orthogonal-start", margin=1.5, negatives=10, dropout=0.5, epochs=60

@@ -59,6 +59,10 @@ SPEC = ModelSpec(
     "Li, Cao, Hou, Shi, Li and Chua. Semi-supervised Entity Alignment via Joint Knowledge Embedding Model "
     "and Cross-graph Model. EMNLP 2019.",
     "nearest",
-    {"paper": KecgSettings(width=128, transformation="diagonal", negatives=10, dropout=0, epochs=100)},
+    {
+        "paper": KecgSettings(
+            width=128, transformation="diagonal", margin=1, negatives=10, matrix_pace=0.1, epochs=45
+        )
+    },
     build,
 )

@@ -108,7 +108,13 @@ SPEC = ModelSpec(
     "nearest",
     {
         "paper": MugnnSettings(
-            width=128, transformation="diagonal", margin=1, negatives=10, dropout=0.2, epochs=100
+            width=128,
+            transformation="diagonal",
+            margin=1,
+            negatives=10,
+            dropout=0.2,
+            matrix_pace=0.1,
+            epochs=60,
         )
     },
     build,
