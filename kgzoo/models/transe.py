@@ -97,7 +97,7 @@ SHARING = ModelSpec(
     "Bordes, Usunier, García-Durán, Weston and Yakhnenko. Translating Embeddings for Modeling "
     "Multi-relational Data. NIPS 2013.",
     "nearest",
-    {"paper": TranseSettings()},
+    {"paper": TranseSettings(epochs=800)},
     build_sharing,
 )
 MAPPING = ModelSpec(
