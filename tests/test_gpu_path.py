@@ -90,9 +90,9 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
 
 @pytest.mark.parametrize("name", TRAINED)
 def test_the_step_compiles_under_xla(name):
-    model = kgzoo.build(
-        name, generate(40).resplit(0.5, 0), recipe=MODELS[name].fastest_recipe, settings={"width": 8}
-    )
+    recipe = MODELS[name].fastest_recipe
+    narrow = {key: 8 for key in ("width", "name_width") if hasattr(MODELS[name].recipes[recipe], key)}
+    model = kgzoo.build(name, generate(40).resplit(0.5, 0), recipe=recipe, settings=narrow)
     step = traced_step(model, jit_compile=True)
     assert 0 < float(step(tf.constant(0))["loss"]) < math.inf
 

@@ -40,6 +40,7 @@ def test_names_come_from_the_file_else_labels_else_the_iri(write):
     ("file", "content"),
     [
         ("n.tsv", '0\tThe "Band", live\nhttp://x/a#Top\tPeak\n'),
+        ("n.csv", 'Names\nName;Note;ID\n"The ""Band"", live";;0\nPeak;high;2\n'),
         ("n.tsv", '\ufeffid\tname\r\n\r\n0\tThe "Band", live\r\n2\tPeak\r\n2\tPeak'),
         ("N.CSV", '0,"The ""Band"", live"\n2,Peak\n'),
         ("n.json", json.dumps([[0, ["The", '"Band",', "live"]], [2, ["Peak"]], [1, []]])),

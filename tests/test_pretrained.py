@@ -1,7 +1,6 @@
 import shutil
 from pathlib import Path
 
-import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -16,7 +15,7 @@ ON_DEMO = [name for name in MANIFEST if name.endswith("-demo")]
 
 @pytest.fixture(autouse=True)
 def no_training(monkeypatch):
-    monkeypatch.delattr(keras.src.backend.tensorflow.trainer.TensorFlowTrainer, "fit")
+    monkeypatch.setattr("kgzoo.training.aligner.Aligner.fit", None)
 
 
 @pytest.mark.parametrize("name", ON_DEMO)

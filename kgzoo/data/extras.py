@@ -42,9 +42,10 @@ def find_attributes(pair: GraphPair, folder: Path | None) -> np.ndarray:
         for entity in names.keys() & graph.position.keys()
         for name in names[entity]
     }
-    if not facts:
+    if len({entity < len(pair.left) for entity, _ in facts}) < 2:
         raise KgzooError(
-            f"{folder or pair.name} has no attributes. Give a folder that has some with --extras."
+            f"{folder or pair.name} has no attributes for one graph or both. "
+            "Give a folder that has some with --extras."
         )
     counts = Counter(name for _, name in facts)
     number = {

@@ -1,7 +1,5 @@
 """Each entity's name: from the user's file, else its label, else its identifier."""
 
-import csv
-import io
 import json
 import logging
 import os
@@ -14,12 +12,14 @@ from urllib.parse import unquote
 
 from kgzoo.data.catalog import TRANSLATIONS, locate_translations
 from kgzoo.data.graph import SIDES, Graph, GraphPair, Side
+from kgzoo.data.sheets import Sheet
 from kgzoo.data.tables import read_text
 from kgzoo.errors import KgzooError
 
 logger = logging.getLogger(__name__)
 
 TRANSLATED = "translated"
+COLUMNS = {"identifier": "id|identifier|iri|uri|entity(id)?", "name": "name|label|title"}
 _OPAQUE = re.compile(r"[^\W\d]{0,12}[\W_]?\d[\d\W_]*|(?=.*\d)[\da-f-]{16,}|[mg]\.[\da-z_]+", re.IGNORECASE)
 """Q42, E380043, NCI_C12219, plain numbers, hashes and Freebase's machine ids."""
 
@@ -128,18 +128,18 @@ Row = tuple[str, str | None, str, str]
 
 
 def _table_rows(path: Path) -> Iterator[Row]:
-    text, is_csv = read_text(path), path.suffix.lower() == ".csv"
-    rows = csv.reader(io.StringIO(text)) if is_csv else (line.split("\t") for line in text.split("\n"))
-    for line, row in enumerate(rows, 1):
-        cells = [cell.strip() for cell in row]
-        side = cells.pop(0) if len(cells) > 2 and cells[0] in SIDES else None
-        if any(cells[2:]):
-            raise KgzooError(
-                f"{path}, line {line}: expected 2 columns (identifier, name) but found {len(cells)}. "
-                + ("Quote names that hold a comma." if is_csv else "Remove the tabs within names.")
+    sheet = Sheet.parse(path, read_text(path).encode(), COLUMNS)
+    for line, cells in sheet.rows:
+        side = cells[0] if len(cells) > 2 and cells[0] in SIDES else None
+        key, name = (place + bool(side and not sheet.header) for place in sheet.places)
+        if any(cells[len(sheet.header) if sheet.header else name + 1 :]):
+            raise sheet.error(
+                line,
+                f"expected {len(sheet.header or COLUMNS)} columns ({', '.join(sheet.header or COLUMNS)}) "
+                f"but found {len(cells)}. Quote names that hold the separator.",
             )
-        if any(cells):
-            yield f"line {line}", side, cells[0], "".join(cells[1:])
+        padded = cells + [""] * (key + name)
+        yield f"line {line}", side, padded[key], padded[name]
 
 
 def _json_rows(path: Path) -> Iterator[Row]:
