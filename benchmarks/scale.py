@@ -21,6 +21,7 @@ from kgzoo.data.layouts import write_id_layout
 from kgzoo.files import staged
 
 DWY_ENTITIES, DWY_TRIPLES, TRIPLES_PER_ENTITY, SEEDS = 100_000, (463_294, 448_774), 5, 0.3
+MILLION, SCORED_LINKS = 1_000_000, 2_000
 FITS = {
     "dwy-fast": "rrea-semi --dataset dwy_wd --recipe fast",
     "dwy-paper": "rrea-semi --dataset dwy_wd --set epochs=5 --set rounds=2",
@@ -28,10 +29,10 @@ FITS = {
 ALIGNS = {
     "align-10k": (10_000, ""),
     "align-100k": (100_000, ""),
-    "align-1m": (1_000_000, ""),
+    "align-1m": (MILLION, ""),
     "concord-100k": (100_000, "--model concord"),
     "concord-100k-parts": (100_000, "--model concord --parts 4"),
-    "concord-1m": (1_000_000, "--model concord --set epochs=5"),
+    "concord-1m": (MILLION, "--model concord --set epochs=5"),
 }
 
 
@@ -77,15 +78,40 @@ def align(size: int, options: str, data: Path) -> dict:
     return {"command": f"kgzoo {command}", "entities_a_side": size, **kept, "f1": scores["f1"]}
 
 
+def export(data: Path) -> dict:
+    """Export more than protobuf's 2 GB, and check that the SavedModel gives the run's vectors."""
+    if not (data / "million").exists():
+        pair = sized(MILLION, (TRIPLES_PER_ENTITY * MILLION,) * 2, unmatched_share=0)
+        write_id_layout(replace(pair, test=pair.test[:SCORED_LINKS]), data / "million")
+    command = "fit concord-lite --dataset million --decoder nearest --set width=320"
+    with tempfile.TemporaryDirectory() as folder:
+        result = timed([KGZOO, *command.split(), "--out", folder, "--json"], str(data))
+        import tensorflow as tf
+
+        run, saved = kgzoo.load(folder), Path(folder, "saved_model")
+        with (data / "million" / "ent_ids_1").open() as lines:
+            asked = next(lines).split()[1]
+        entities = [match.entity for match in run.predict([asked], top_k=100)[0]]
+        loaded = tf.saved_model.load(saved)
+        served = loaded.signatures["embed"](entities=tf.constant(entities), side=tf.constant("right"))
+        np.testing.assert_array_equal(served["embeddings"], run.embed(entities, "right"))
+        size = sum(path.stat().st_size for path in saved.rglob("*"))
+    kept = {key: result[key] for key in ("wall_seconds", "peak_gib")}
+    return {"command": f"kgzoo {command}", "entities_a_side": MILLION, "saved_model_bytes": size, **kept}
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("tasks", nargs="*", default=[*FITS, *ALIGNS])
+    parser.add_argument("tasks", nargs="*", default=[*FITS, *ALIGNS, "export"])
     parser.add_argument("--data", type=Path, default=Path(tempfile.gettempdir(), "kgzoo-scale"))
     parser.add_argument("--yardstick", type=shlex.split)
     given = parser.parse_args()
     context = {"hardware": hardware(), "yardstick": given.yardstick and timed(given.yardstick)}
     for task in given.tasks:
         data = given.data.absolute()
-        result = fit(FITS[task], data) if task in FITS else align(*ALIGNS[task], data)
+        if task == "export":
+            result = export(data)
+        else:
+            result = fit(FITS[task], data) if task in FITS else align(*ALIGNS[task], data)
         record("scale", task, result | context)
         print(task, result, flush=True)
