@@ -21,6 +21,8 @@ def prepare_tensorflow() -> None:
     """Import TensorFlow quietly, with GPU memory taken as it is needed."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    # oneDNN's own pool keeps all that training used, and decoding could not reuse it.
+    os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "1")
     reuse_large_blocks()
     # Its libraries write to standard error while they load, before they read the log level.
     standard_error = os.dup(2)
