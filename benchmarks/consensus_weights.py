@@ -7,13 +7,12 @@ in every third round of concord-lite. No test link is read.
 """
 
 import sys
-from itertools import islice
 
 import numpy as np
 from scipy.optimize import minimize
 
 import kgzoo
-from kgzoo.matching.consensus import WEIGHTS, rounds
+from kgzoo.matching.consensus import WEIGHTS, reach_consensus
 from kgzoo.models.concord import LiteSettings, propagate
 from kgzoo.models.spec import Task
 
@@ -27,8 +26,9 @@ def choices(dataset: str) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     shipped = WEIGHTS | {"embeddings": WEIGHTS["embeddings"] * embeddings.trust}
     partner = np.full(pair.entity_count, -1)
     partner[pair.test[:, 0]] = pair.test[:, 1]
-    found = []
-    for state in islice(rounds(embeddings, pair, pair.sides), 0, None, 3):
+    found, rounds = [], []
+    reach_consensus(embeddings, pair, pair.sides, after_round=rounds.append)
+    for state in rounds[::3]:
         left, right = state.pairs
         is_right = partner[left] == right
         kept = np.isin(left, left[is_right])

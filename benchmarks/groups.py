@@ -9,7 +9,7 @@ ABLATIONS = ("cross_gate=false", "attention=false", "depth=1", "depth=3")
 EXTRAS = "--extras $KGZOO_DATA/mugnn_extras/{dataset}"
 BASELINES = ("gcn-align", f"mugnn {EXTRAS}", "mugnn", "rgcn")
 ZH_BASELINES = (f"gcn-align {EXTRAS}", "mraea", "kecg", "alinet", "kbat", "transe", "mtranse")
-CONTEA = ("rrea-semi --recipe fast", "concord-lite", "concord")
+CONTEA = ("rrea-semi --recipe fast", "concord-lite", "concord", "concord --parts 4")
 
 GROUPS: dict[str, dict[str, list[str]]] = {
     "rrea-paper": {"rrea-basic --dataset ja_en": [], "rrea-semi --dataset zh_en": []},

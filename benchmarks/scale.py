@@ -21,19 +21,13 @@ from kgzoo.data.layouts import write_id_layout
 from kgzoo.files import staged
 
 DWY_ENTITIES, DWY_TRIPLES, TRIPLES_PER_ENTITY, SEEDS = 100_000, (463_294, 448_774), 5, 0.3
-MILLION, SCORED_LINKS = 1_000_000, 2_000
-FITS = {
+SCORED_LINKS = 2_000
+SIZES = {"10k": 10_000, "100k": 100_000, "1m": 1_000_000}
+DWY = {
     "dwy-fast": "rrea-semi --dataset dwy_wd --recipe fast",
     "dwy-paper": "rrea-semi --dataset dwy_wd --set epochs=5 --set rounds=2",
 }
-ALIGNS = {
-    "align-10k": (10_000, ""),
-    "align-100k": (100_000, ""),
-    "align-1m": (MILLION, ""),
-    "concord-100k": (100_000, "--model concord"),
-    "concord-100k-parts": (100_000, "--model concord --parts 4"),
-    "concord-1m": (MILLION, "--model concord --set epochs=5"),
-}
+TASKS = [*DWY, *(f"{kind}-{size}" for kind in ("align", "fit") for size in SIZES)]
 
 
 def sized(entities: int, triples: tuple[int, int], unmatched_share: float) -> kgzoo.GraphPair:
@@ -57,18 +51,18 @@ def write_tables(pair: kgzoo.GraphPair, folder: Path) -> None:
             (draft / f"{name}.tsv").write_text("".join(lines))
 
 
-def fit(options: str, data: Path) -> dict:
+def fit_dwy(options: str, data: Path) -> dict:
     if not (data / "dwy_wd").exists():
         write_id_layout(sized(DWY_ENTITIES, DWY_TRIPLES, unmatched_share=0), data / "dwy_wd")
     os.environ["KGZOO_DATA"] = str(data)
     return {"command": f"kgzoo fit {options}", "entities_a_side": DWY_ENTITIES} | measure(options, [])
 
 
-def align(size: int, options: str, data: Path) -> dict:
+def align(size: int, data: Path) -> dict:
     folder = data / str(size)
     if not folder.exists():
         write_tables(sized(size, (TRIPLES_PER_ENTITY * size,) * 2, unmatched_share=0.1), folder)
-    command = f"align left.tsv right.tsv --seeds seeds.tsv --out links.tsv {options}".strip()
+    command = "align left.tsv right.tsv --seeds seeds.tsv --out links.tsv"
     result = timed([KGZOO, *shlex.split(command), "--json"], str(folder))
     seeds, links = ((folder / f"{name}.tsv").read_text().splitlines() for name in ("seeds", "links"))
     known = {tuple(line.split("\t")) for line in seeds}
@@ -78,40 +72,40 @@ def align(size: int, options: str, data: Path) -> dict:
     return {"command": f"kgzoo {command}", "entities_a_side": size, **kept, "f1": scores["f1"]}
 
 
-def export(data: Path) -> dict:
-    """Export more than protobuf's 2 GB, and check that the SavedModel gives the run's vectors."""
-    if not (data / "million").exists():
-        pair = sized(MILLION, (TRIPLES_PER_ENTITY * MILLION,) * 2, unmatched_share=0)
-        write_id_layout(replace(pair, test=pair.test[:SCORED_LINKS]), data / "million")
-    command = "fit concord-lite --dataset million --decoder nearest --set width=320"
-    with tempfile.TemporaryDirectory() as folder:
-        result = timed([KGZOO, *command.split(), "--out", folder, "--json"], str(data))
+def fit(size: int, data: Path) -> dict:
+    """A short training. The SavedModel must give the run's vectors, also when it is past protobuf's 2 GB."""
+    folder = data / f"ids-{size}"
+    if not folder.exists():
+        pair = sized(size, (TRIPLES_PER_ENTITY * size,) * 2, unmatched_share=0.1)
+        write_id_layout(replace(pair, test=pair.test[:SCORED_LINKS]), folder)
+    command = "fit rrea-basic --recipe fast --set epochs=10 --candidates all --decoder nearest"
+    with tempfile.TemporaryDirectory() as out:
+        result = timed([KGZOO, *command.split(), "--dataset", str(folder), "--out", out, "--json"])
         import tensorflow as tf
 
-        run, saved = kgzoo.load(folder), Path(folder, "saved_model")
-        with (data / "million" / "ent_ids_1").open() as lines:
-            asked = next(lines).split()[1]
-        entities = [match.entity for match in run.predict([asked], top_k=100)[0]]
+        run, saved = kgzoo.load(out), Path(out, "saved_model")
+        entities = [line.split()[1] for line in (folder / "ent_ids_2").read_text().splitlines()[-100:]]
         loaded = tf.saved_model.load(saved)
         served = loaded.signatures["embed"](entities=tf.constant(entities), side=tf.constant("right"))
         np.testing.assert_array_equal(served["embeddings"], run.embed(entities, "right"))
-        size = sum(path.stat().st_size for path in saved.rglob("*"))
-    kept = {key: result[key] for key in ("wall_seconds", "peak_gib")}
-    return {"command": f"kgzoo {command}", "entities_a_side": MILLION, "saved_model_bytes": size, **kept}
+        result |= run.record.model_dump(include={"seconds", "parts"})
+        result["saved_model_bytes"] = sum(path.stat().st_size for path in saved.rglob("*"))
+    del result["run"]
+    return {"command": f"kgzoo {command}", "entities_a_side": size} | result
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("tasks", nargs="*", default=[*FITS, *ALIGNS, "export"])
+    parser.add_argument("tasks", nargs="*", default=TASKS)
     parser.add_argument("--data", type=Path, default=Path(tempfile.gettempdir(), "kgzoo-scale"))
     parser.add_argument("--yardstick", type=shlex.split)
     given = parser.parse_args()
     context = {"hardware": hardware(), "yardstick": given.yardstick and timed(given.yardstick)}
     for task in given.tasks:
-        data = given.data.absolute()
-        if task == "export":
-            result = export(data)
+        (kind, size), data = task.split("-"), given.data.absolute()
+        if task in DWY:
+            result = fit_dwy(DWY[task], data)
         else:
-            result = fit(FITS[task], data) if task in FITS else align(*ALIGNS[task], data)
+            result = {"align": align, "fit": fit}[kind](SIZES[size], data)
         record("scale", task, result | context)
         print(task, result, flush=True)

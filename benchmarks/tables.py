@@ -164,12 +164,13 @@ def scale() -> str:
             f"{row['entities_a_side']:,}",
             f"{row['f1']:.3f}" if "f1" in row else NOT_RUN,
             *spent(row),
+            f"{row['saved_model_bytes'] / 2**30:.2f}" if "saved_model_bytes" in row else NOT_RUN,
         ]
         for row in sorted(
             read(RESULTS / "scale.json").values(), key=lambda r: (r["command"], r["entities_a_side"])
         )
     )
-    return table(["Command", "Entities a side", "F1", *SPENT], rows)
+    return table(["Command", "Entities a side", "F1", *SPENT, "SavedModel GiB"], rows)
 
 
 def search() -> str:

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from kgzoo.runtime import prepare_tensorflow
 from kgzoo_cli.main import main
 
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"  # A compiled step runs only once.
 prepare_tensorflow()
 
 REAL_DATA = Path(os.environ.get("KGZOO_DATA") or Path(__file__).parents[2] / "shared" / "data").absolute()

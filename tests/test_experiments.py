@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from scipy.stats import ortho_group
 
 import kgzoo
@@ -79,8 +80,17 @@ def known():
     return {}
 
 
+@pytest.fixture
+def eagerly():
+    """Tracing would take far longer than the one step of each row."""
+    tf.config.run_functions_eagerly(True)
+    yield
+    tf.config.run_functions_eagerly(False)
+
+
+@pytest.mark.filterwarnings("ignore:Even though the `tf.config")
 @pytest.mark.parametrize("name", PRESETS)
-def test_every_preset_runs_on_demo(name, known, monkeypatch):
+def test_every_preset_runs_on_demo(name, known, eagerly, monkeypatch):
     def here(plan, cells, *_):
         for cell in cells:
             result = attempt(plan, cell, known, None)

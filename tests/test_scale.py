@@ -5,13 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 import kgzoo
 from kgzoo.data.generate import generate
 from kgzoo.matching import scorer
+from kgzoo.matching.neighbourhoods import Neighbourhoods
 from kgzoo.matching.scorer import Ranking, Scorer
 from kgzoo.models.partitions import partition
+from kgzoo.text.evidence import _nearby
 
 
 @pytest.mark.parametrize(("count", "width"), [(3000, 100), (5, 3)])
@@ -35,6 +38,26 @@ def test_an_approximate_result_says_so(monkeypatch, cli):
     assert approximate["uses"] == [*exact["uses"], "approximate search"]
     assert approximate["hits@1"] == pytest.approx(exact["hits@1"], abs=0.02)
     assert "approximate search" not in cli.json("evaluate", "run", "--decoder", "nearest")["uses"]
+
+
+@pytest.mark.parametrize("kept", [3, 30])
+def test_nearby_values_are_the_strongest_of_the_dense_sum(kept):
+    graph, rng = Neighbourhoods(generate(40)), np.random.default_rng(0)
+    nearby = values = np.float32(rng.random((graph.count, 20)) * (rng.random((graph.count, 20)) < 0.3))
+    spread = np.zeros((graph.count, graph.count))
+    spread[graph.own, graph.other] = 0.7 * (graph.weight * graph.weight[graph.reverse]) ** 2
+    for _ in range(3):
+        total = values + spread @ nearby
+        nearby = scorer.unit(total * ((-total).argsort(1).argsort(1) < kept))
+    assert_allclose(_nearby(sp.csr_array(values), graph, kept).toarray(), nearby, atol=1e-5)
+
+
+def test_probabilities_do_not_depend_on_the_size_of_a_block(monkeypatch):
+    graphs = [("a", "name", "Ada Lovelace"), ("b", "name", "Ada Byron"), ("c", "name", "Lord Byron")]
+    whole = kgzoo.align(graphs, graphs, values="name").candidates(3)
+    monkeypatch.setattr("kgzoo.matching.calibration.PAIRS_PER_BLOCK", 2)
+    assert kgzoo.align(graphs, graphs, values="name").candidates(3) == whole
+    assert len(whole) >= 3
 
 
 def test_parts_are_even_keep_links_together_and_cut_few_edges():

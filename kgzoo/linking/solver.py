@@ -79,7 +79,10 @@ class Solver:
             embeddings = self._embed(trial.visible(pair.train), trial.withheld)
             outcomes.append(self._try(trial, embeddings))
         # A trained model is not trained again; the decoder still gets every seed.
-        return self._match(pair, embeddings if self.spec.trains else self._embed(pair.train)), outcomes
+        if not self.spec.trains:
+            del embeddings
+            embeddings = self._embed(pair.train)
+        return self._match(pair, embeddings), outcomes
 
     def _with_self_made_seeds(self) -> tuple[Consensus, list[Outcomes]]:
         """A model learns from the clearest matches, and the decoder stays free to doubt them."""

@@ -15,6 +15,7 @@ from kgzoo.matching.consensus import WEIGHTS, Consensus
 
 UNKNOWN, WRONG, RIGHT = range(3)
 MAX_UNKNOWN, CEILING = 50_000, 0.9999
+PAIRS_PER_BLOCK = 1 << 21
 SIGNALS = (
     "similar names",
     "same name",
@@ -54,9 +55,9 @@ class Outcomes(NamedTuple):
         verdicts[hidden[:, 0]] = np.where(is_right, RIGHT, WRONG)
         verdicts[decoys] = WRONG
         left = left[(verdicts[left] != UNKNOWN) | (np.arange(len(left)) < MAX_UNKNOWN)]
-        # The added last row stands for an entity without any candidate.
-        features = np.r_[_features(found), np.zeros((1, len(PRIOR)))]
-        return cls(features[best[left]], np.r_[_shares(found, one_to_one), 0][best[left]], verdicts[left])
+        features, listed = np.zeros((len(left), len(PRIOR))), best[left] >= 0
+        features[listed] = _features(found, best[left][listed])
+        return cls(features, np.r_[_shares(found, one_to_one), 0][best[left]], verdicts[left])
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,23 +90,24 @@ class Calibration:
 
     def probabilities(self, found: Consensus, one_to_one: bool) -> np.ndarray:
         """[P], for the candidate pairs. Only a seed is ever certain."""
-        return CEILING * _shares(found, one_to_one) * expit(_features(found) @ self.weights)
+        blocks = np.array_split(np.arange(len(found.beliefs)), 1 + len(found.beliefs) // PAIRS_PER_BLOCK)
+        odds = np.concatenate([_features(found, block) @ self.weights for block in blocks])
+        return CEILING * _shares(found, one_to_one) * expit(odds)
 
 
-def _features(found: Consensus) -> np.ndarray:
-    """One; the log-odds against no match and against all else; points by source."""
-    beliefs = found.beliefs.clip(1e-9, 1 - 1e-9)
-    unmatched = (1 - np.bincount(found.pairs[0], found.beliefs)[found.pairs[0]]).clip(1e-9)
+def _features(found: Consensus, chosen: np.ndarray) -> np.ndarray:
+    """For the `chosen` pairs: one; the log-odds against no match and against all else; points by source."""
+    beliefs = found.beliefs[chosen].clip(1e-9, 1 - 1e-9)
+    unmatched = (1 - np.bincount(found.pairs[0], found.beliefs)[found.pairs[0, chosen]]).clip(1e-9)
     odds = np.log([beliefs / unmatched, beliefs / (1 - beliefs)]).clip(-10, 10)
-    text = sum(
-        (points for name, points in found.points.items() if name not in WEIGHTS), np.zeros(len(beliefs))
-    )
+    points = {name: values[chosen] for name, values in found.points.items()}
+    text = sum((points[name] for name in points if name not in WEIGHTS), np.zeros(len(beliefs)))
     return np.c_[
         np.ones(len(beliefs)),
         odds.T,
-        found.scores - text - 5,
+        found.scores[chosen] - text - 5,
         text,
-        np.array([found.points.get(name, 0 * text) for name in SIGNALS]).T,
+        np.array([points.get(name, 0 * text) for name in SIGNALS]).T,
     ]
 
 

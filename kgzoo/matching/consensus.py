@@ -4,7 +4,7 @@ Each round proposes candidates, adds up their signals, and balances the scores i
 an entity may stay unmatched. docs/consensus.md has the formulas and the sources of the ideas.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -121,17 +121,13 @@ class Consensus:
 
 
 def reach_consensus(
-    embeddings: Embeddings, pair: GraphPair, pools: Pools, terms: Terms = NO_TERMS
+    embeddings: Embeddings,
+    pair: GraphPair,
+    pools: Pools,
+    terms: Terms = NO_TERMS,
+    after_round: Callable[[Consensus], None] | None = None,
 ) -> Consensus:
     """Match the pools' unseeded entities, starting from the pair's training links, if it has any."""
-    for consensus in rounds(embeddings, pair, pools, terms):
-        last = consensus
-    return last
-
-
-def rounds(
-    embeddings: Embeddings, pair: GraphPair, pools: Pools, terms: Terms = NO_TERMS
-) -> Iterator[Consensus]:
     graph, rng = Neighbourhoods(pair), np.random.default_rng(0)
     pools = (
         np.setdiff1d(pools[0], pair.train),
@@ -139,28 +135,35 @@ def rounds(
     )
     state = Consensus(graph, pair.train, np.zeros((2, 0), np.int64), {}, np.zeros(0), np.zeros(0))
     if not (len(pools[0]) and len(pools[1])):
-        yield state
-        return
+        return state
     effort = THRIFTY if is_approximate(pools) else THOROUGH
-    evidence, channels = Evidence(graph, pools, effort), _channels(embeddings)
+    channels = _channels(embeddings)
     nearest = [shortlist(vectors, pools, effort) for vectors in channels.values()]
     weights = WEIGHTS | {"embeddings": WEIGHTS["embeddings"] * embeddings.trust}
     if witness := terms.witness:
         nearest.append(witness.candidates(pools))
         weights |= witness.weights
-    for sharpness in np.linspace(*SHARPNESS, effort.rounds):
-        known = np.concatenate([*nearest, state.pairs[:, state.beliefs > CANDIDATE_FLOOR]], axis=1)
-        pairs, signals = evidence.weigh(state.belief_matrix(), state.links, known, rng)
-        signals |= {name: pair_products(vectors, pairs) for name, vectors in channels.items()}
-        signals |= witness.signals(pairs, state.links) if witness else {}
-        if terms.allowed:
-            kept = terms.allowed(pairs)
-            pairs, signals = pairs[:, kept], {name: values[kept] for name, values in signals.items()}
-        points = {name: weights[name] * values for name, values in signals.items()}
+    evidence = Evidence(graph, pools, effort)
+
+    def judge(matrix: sp.csr_array, sure: np.ndarray, hopeful: np.ndarray, sharpness: float) -> Consensus:
+        pairs, points = evidence.weigh(matrix, sure, [*nearest, hopeful], rng)
+        points |= {name: pair_products(vectors, pairs) for name, vectors in channels.items()}
+        points |= witness.signals(pairs, sure) if witness else {}
+        kept = terms.allowed(pairs) if terms.allowed else slice(None)
+        for name in points:
+            points[name] = weights[name] * points[name][kept]
+        pairs = pairs[:, kept]
         scores = sum(points.values(), np.full(pairs.shape[1], -NO_MATCH_SCORE, np.float32))
         beliefs = balance(pairs, sharpness * scores, graph.count, terms.one_to_one, effort.balancing_steps)
-        state = Consensus(graph, pair.train, pairs, points, scores, beliefs)
-        yield state
+        return Consensus(graph, pair.train, pairs, points, scores, beliefs)
+
+    for sharpness in np.linspace(*SHARPNESS, effort.rounds):
+        so_far = state.belief_matrix(), state.links, state.pairs[:, state.beliefs > CANDIDATE_FLOOR]
+        del state  # On a large graph, one round's points take gigabytes.
+        state = judge(*so_far, sharpness)
+        if after_round:
+            after_round(state)
+    return state
 
 
 def balance(

@@ -24,7 +24,7 @@ class Evidence:
         self.reachable = Lists(starts(graph.own[inward], graph.count), graph.other[inward], values[inward])
 
     def weigh(
-        self, beliefs: sp.csr_array, sure: np.ndarray, known: np.ndarray, rng: np.random.Generator
+        self, beliefs: sp.csr_array, sure: np.ndarray, known: list[np.ndarray], rng: np.random.Generator
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Sorted [2, P] pairs, `known` ones and new proposals, and each signal's [P] values.
 
@@ -32,7 +32,7 @@ class Evidence:
         """
         graph = self.graph
         images, slots = self._images(beliefs)
-        pairs = _distinct(np.c_[known, self._propose(images, slots)], graph.count)
+        pairs = _distinct([*known, self._propose(images, slots)], graph.count)
         agreement = RelationAgreement(graph, sure)
         # The surprise if an edge between matched entities has no counterpart.
         expectation = graph.highest(-np.log1p(-0.95 * agreement.mirrored)[graph.relation])
@@ -83,6 +83,7 @@ class Evidence:
         return np.array([np.minimum(*ends), np.maximum(*ends)])
 
 
-def _distinct(pairs: np.ndarray, count: int) -> np.ndarray:
-    keys = np.sort(pairs[0] * count + pairs[1])
+def _distinct(lists: list[np.ndarray], count: int) -> np.ndarray:
+    keys = np.concatenate([pairs[0] * count + pairs[1] for pairs in lists])
+    keys.sort()
     return np.array(np.divmod(keys[np.diff(keys, prepend=-1) != 0], count))

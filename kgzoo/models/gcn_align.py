@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from kgzoo.training.aligner import Aligner
 
 LEAST_WEIGHT, ATTRIBUTE_WIDTH, ATTRIBUTE_SHARE = 0.3, 100, 0.1
-APART = {"loss": "apart", "margin": 20}
+APART = {"loss": "apart", "margin": 20, "learning_rate": 0.01, "epochs": 100}
 """The apart loss needs a margin that random pairs do not already keep."""
 
 
@@ -102,6 +102,6 @@ SPEC = ModelSpec(
     "Wang, Lv, Lan and Zhang. Cross-lingual Knowledge Graph Alignment via Graph Convolutional Networks. "
     "EMNLP 2018.",
     "nearest",
-    {"paper": GcnAlignSettings(width=200, epochs=100)},
+    {"paper": GcnAlignSettings(width=200, learning_rate=0.1, matrix_pace=0.1, epochs=600)},
     build,
 )

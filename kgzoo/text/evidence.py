@@ -1,5 +1,6 @@
 """What names, values and types say about candidate pairs. Everything is sparse."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
@@ -8,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.data.graph import GraphPair
+from kgzoo.kernels.consensus import Lists, propose
 from kgzoo.kernels.sparse_rows import row_products
 from kgzoo.matching.neighbourhoods import Neighbourhoods, spans, starts
 from kgzoo.matching.scorer import Pools
@@ -26,6 +28,8 @@ WEIGHTS = {
 }
 HOPS, HOP_DECAY, TERMS_KEPT, SHORT_VALUE, MAX_WORDS, SHORTLISTED = 3, 0.7, 96, 4, 300, 8
 SAMPLED, OTHER_NUMBERS = 5_000, 0.8
+PLENTIFUL_UP_TO, LEAST_SHARE = 500_000, 0.25
+"""Above so many entities, each keeps only a share of `TERMS_KEPT` nearby and of `SHORTLISTED`."""
 
 
 class TextEvidence:
@@ -53,16 +57,16 @@ class TextEvidence:
         in_right = self.values[pair.sides[1]].sum(0) > 0
         self.coverage = float((self.values[pair.sides[0]].power(2) @ in_right > 0.2).mean())
         """The share of left entities whose own text is partly found in the right graph."""
-        self.nearby = _nearby(self.values, Neighbourhoods(pair))
+        share = np.clip(PLENTIFUL_UP_TO / pair.entity_count, LEAST_SHARE, 1)
+        self.shortlisted = math.ceil(share * SHORTLISTED)
+        self.nearby = _nearby(self.values, Neighbourhoods(pair), math.ceil(share * TERMS_KEPT))
         self.types = _Types([side.types.get(entity, ()) for entity, side in described], pair)
 
     def candidates(self, pools: Pools) -> np.ndarray:
         left, right = (spans(self.name_start, pool)[1] for pool in pools)
-        by_name = self.owners[sparse_shortlist(self.names, (left, right), SHORTLISTED)]
-        return np.concatenate(
-            [by_name, *(sparse_shortlist(terms, pools, SHORTLISTED) for terms in (self.values, self.nearby))],
-            1,
-        )
+        by_name = self.owners[sparse_shortlist(self.names, (left, right), self.shortlisted)]
+        by_value = (sparse_shortlist(terms, pools, self.shortlisted) for terms in (self.values, self.nearby))
+        return np.concatenate([by_name, *by_value], 1)
 
     def signals(self, pairs: np.ndarray, sure: np.ndarray) -> dict[str, np.ndarray]:
         similarity, is_named = self._best_names(pairs), np.diff(self.name_start) > 0
@@ -157,11 +161,17 @@ def _strongest(terms: sp.csr_array) -> sp.csr_array:
     return unit_rows(terms)
 
 
-def _nearby(values: sp.csr_array, graph: Neighbourhoods) -> sp.csr_array:
+def _nearby(values: sp.csr_array, graph: Neighbourhoods, terms_kept: int) -> sp.csr_array:
     """Values up to `HOPS` away. An edge passes less on, the more entities share its kind at either end."""
     passes = HOP_DECAY * graph.weight**2 * graph.weight[graph.reverse] ** 2
     spread = sp.csr_array((passes, graph.other, graph.start), (graph.count, graph.count))
-    nearby = values
+    own_and_spread = Lists.of(sp.hstack([sp.eye_array(graph.count, dtype=np.float32, format="csr"), spread]))
+    nearby, terms = values, values.shape[1]
     for _ in range(HOPS):
-        nearby = _strongest(sp.csr_array(values + spread @ nearby))
+        # The strongest of values + spread · nearby, a sum that is too large to form.
+        rows = Lists.of(sp.vstack([values, nearby]))
+        best = propose(np.arange(graph.count), own_and_spread, rows, terms, terms, terms_kept)
+        kept = best.scores > 0
+        columns, start = best.positions[kept].astype(np.int32), np.r_[0, kept.sum(1)].cumsum(dtype=np.int32)
+        nearby = unit_rows(sp.csr_array((best.scores[kept], columns, start), values.shape))
     return nearby
