@@ -16,11 +16,11 @@ if __name__ == "__main__":
         axes = figure.subplots()
         for model in models:
             row, (kind, colour) = run(model), KINDS[TRANSLATED in model]
-            point = row["wall_seconds"] / row["yardstick"]["seconds_per_step"], row["hits@1"]
+            point = row["wall_seconds"], row["hits@1"]
             axes.scatter(*point, color=colour, label=kind)
             axes.annotate(row["model"], point, xytext=(6, -3), textcoords="offset points", fontsize=9)
         handles, labels = axes.get_legend_handles_labels()
         once = dict(zip(labels, handles, strict=True))
-        axes.legend(once.values(), once, loc="lower right")
-        axes.set(xlabel="Time of the whole command, in plain RREA steps", ylabel="Hits@1 on zh_en", xlim=0)
+        axes.legend(once.values(), once, loc="upper right")
+        axes.set(xlabel="Seconds for the whole command, on two CPU cores", ylabel="Hits@1 on zh_en", xlim=0)
         axes.spines[["top", "right"]].set_visible(False)

@@ -188,9 +188,9 @@ def search() -> str:
 
 
 def speed() -> str:
-    def cells(row: dict) -> list[object]:
+    def cells(row: dict) -> list[str]:
         accuracy = f"{row['hits@1']:.3f}" if "hits@1" in row else NOT_RUN
-        return [row.get("seconds") or row["seconds_per_step"], f"{row['peak_gib']:.2f}", accuracy]
+        return [f"{row.get('seconds') or row['seconds_per_step']:.3g}", f"{row['peak_gib']:.2f}", accuracy]
 
     measured = read(RESULTS / "speed.json")
     rows = ([f"`{key}`", *cells(row), *cells(row["rival"])] for key, row in measured.items())
