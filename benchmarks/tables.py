@@ -141,7 +141,7 @@ def claims() -> str:
             cell(row, "hits@1"),
             cell(row, "shape_cosine"),
         ]
-        for preset, result in sorted(read(RESULTS / "claims.json").items(), key=lambda item: item[0][::-1])
+        for preset, result in read(RESULTS / "claims.json").items()
         for row in result["rows"]
     )
     return table(["Preset", "Row", "Hits@1", "Shape similarity"], rows)

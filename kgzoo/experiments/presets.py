@@ -11,6 +11,7 @@ from kgzoo.models.gcn_align import APART
 DBP15K = ("zh_en", "ja_en", "fr_en")
 ALL_FIVE = (*DBP15K, "dwy_wd", "dwy_yg")
 HITS, SHAPES = ("hits@1", "hits@10", "mrr"), ("shape_cosine", "shape_l2")
+UNTRAINED = APART | {"epochs": 0}
 
 
 def _row(label: str, model: str, hits: Sequence[float] = (), *, given: str = "", **settings: Any) -> Row:
@@ -63,10 +64,12 @@ PRESETS = {
         "Shape similarity without seeds",
         [
             _shape(
-                "Random", "gcn-align", [(0.997, 0.996), (0.996, 0.995), (0.998, 0.997)], depth=0, epochs=0
+                "Random", "gcn-align", [(0.997, 0.996), (0.996, 0.995), (0.998, 0.997)], depth=0, **UNTRAINED
             ),
             _shape("TransE", "transe", [(0.682, 0.657), (0.693, 0.665), (0.548, 0.534)], use_seeds=False),
-            _shape("Untrained GCN", "gcn-align", [(0.982, 0.976), (0.979, 0.981), (0.975, 0.968)], epochs=0),
+            _shape(
+                "Untrained GCN", "gcn-align", [(0.982, 0.976), (0.979, 0.981), (0.975, 0.968)], **UNTRAINED
+            ),
             _shape("GCN, apart loss", "gcn-align", [(0.664, 0.641), (0.676, 0.643), (0.526, 0.498)], **APART),
         ],
         DBP15K,
