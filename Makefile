@@ -1,7 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+# The test processes share the cores, so an idle thread must not spin on one.
+test test-all: export OMP_WAIT_POLICY = passive
+test test-all: export OPENBLAS_NUM_THREADS = 1
+
+.PHONY: install demo test test-all lint
 
 install: .venv/installed
 
@@ -19,4 +23,7 @@ lint: install
 	$(BIN)/mypy
 
 test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+test-all: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

@@ -10,12 +10,12 @@ from kgzoo.models import MODELS
 @pytest.mark.parametrize(
     ("model", "recipe", "names", "settings", "floor"),
     [
-        ("rrea-basic", "paper", None, {"epochs": 100}, 0.55),
+        pytest.param("rrea-basic", "paper", None, {"epochs": 100}, 0.55, marks=pytest.mark.slow),
         ("rrea-semi", "fast", None, {"epochs": 30, "rounds": 2}, 0.74),
         ("caecgat", "paper", "translated", {"epochs": 20}, 0.73),
         ("gcn-align", "paper", None, {"epochs": 40, "width": 100}, 0.33),
-        ("mugnn", "paper", None, {"epochs": 20, "rules": False}, 0.38),
-        ("rgcn", "paper", None, {"epochs": 25}, 0.3),
+        pytest.param("mugnn", "paper", None, {"epochs": 20, "rules": False}, 0.38, marks=pytest.mark.slow),
+        pytest.param("rgcn", "paper", None, {"epochs": 25}, 0.3, marks=pytest.mark.slow),
     ],
 )
 def test_trained_models_on_zh_en(real_data, model, recipe, names, settings, floor):

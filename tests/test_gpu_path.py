@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose
+from pace import case
 from tensorflow.python.framework.kernels import get_registered_kernels_for_op
 
 import kgzoo
@@ -22,7 +23,7 @@ from kgzoo.matching.scorer import Ranking, Scorer
 from kgzoo.models import MODELS
 
 TRAINED = [name for name, spec in MODELS.items() if spec.trains]
-RECIPES = [(name, recipe) for name in TRAINED for recipe in MODELS[name].recipes]
+RECIPES = [case(name, recipe) for name in TRAINED for recipe in MODELS[name].recipes]
 SIDE, SEEDS, TRIPLES = 100_000, 30_000, (428_952, 502_563)
 
 
@@ -89,7 +90,7 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
     assert SIDE * 100 < max(map(math.prod, shapes)) < 2**31
 
 
-@pytest.mark.parametrize("name", TRAINED)
+@pytest.mark.parametrize("name", [case(name) for name in TRAINED])
 def test_the_step_compiles_under_xla(name):
     recipe = MODELS[name].fastest_recipe
     narrow = {key: 8 for key in ("width", "name_width") if hasattr(MODELS[name].recipes[recipe], key)}

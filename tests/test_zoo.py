@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from pace import case
 
 import kgzoo
 from kgzoo.models import MODELS
@@ -102,7 +103,7 @@ def test_its_saved_model_refuses_unknown_entities(served, name):
     assert "nobody" in unmatched
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [case(name) for name in MODELS])
 def test_it_resumes_to_the_same_result(runs, name, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
