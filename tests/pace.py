@@ -1,9 +1,9 @@
-"""The costliest checks cover every model in `make test-all`, and all but these in `make test`."""
+"""The costliest checks cover every model in `make test-all`, and only these in `make test`."""
 
 import pytest
 
-SLOW = {"rrea-basic", "concord-text", "mraea", "mraea-semi", "rgcn", "kecg", "alinet", "kbat", "mtranse"}
+ALWAYS = {"rrea-semi", "caecgat", "concord", "concord-lite", "gcn-align"}
 
 
 def case(model, *more):
-    return pytest.param(model, *more, marks=[pytest.mark.slow] if model in SLOW else [])
+    return pytest.param(model, *more, marks=[] if model in ALWAYS else [pytest.mark.slow])
