@@ -82,5 +82,5 @@ def _pose(
     known = [graph.entities() for graph in facts]
     for graph, entities in zip(facts, known, strict=True):
         counts = (f"{len(part):,}" for part in (entities, graph.edges, graph.values))
-        logger.info("%s: %s entities, %s edges, %s values.", graph.name, *counts)
+        logger.info("%s: entities %s, edges %s, values %s.", graph.name, *counts)
     return Problem.pose(facts, Decisions.gather(known, seeds, answers, bases, one_to_one), types, one_to_one)
