@@ -16,6 +16,12 @@ def reuse_large_blocks() -> None:
             ctypes.CDLL(None).mallopt(option, value)
 
 
+def release_free_pages() -> None:
+    """Give the heap's holes back. Training leaves gigabytes of them, each too small for decoding's arrays."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 @cache
 def prepare_tensorflow() -> None:
     """Import TensorFlow quietly, with GPU memory taken as it is needed."""

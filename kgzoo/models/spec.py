@@ -12,7 +12,7 @@ from kgzoo.data.extras import Extras
 from kgzoo.data.graph import Candidates, GraphPair
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.matching.scorer import Embeddings, Pools
-from kgzoo.runtime import prepare_tensorflow
+from kgzoo.runtime import prepare_tensorflow, release_free_pages
 from kgzoo.text.names import Names
 
 if TYPE_CHECKING:
@@ -131,4 +131,7 @@ def trained(built: "Aligner | Embeddings", checkpoint: Path | None = None, **opt
     from kgzoo.training.loop import train
 
     train(built, checkpoint, **options)
-    return built.embeddings()
+    release_free_pages()
+    embeddings = built.embeddings()
+    release_free_pages()
+    return embeddings
