@@ -9,9 +9,11 @@ test test-all: export OPENBLAS_NUM_THREADS = 1
 
 install: .venv/installed
 
+# pip would compile on one core, the libraries' own tests included. Like pip, pass over what does not compile.
 .venv/installed: setup.cfg
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev,ray,text]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[dev,ray,text]"
+	$(BIN)/python -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
 	touch $@
 
 demo: install

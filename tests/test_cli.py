@@ -148,7 +148,9 @@ def test_commands_that_do_not_train_do_not_import_tensorflow(finished, run):
     )
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+@pytest.mark.parametrize(
+    "how", [signal.SIGINT, pytest.param(signal.SIGKILL, marks=pytest.mark.slow)], ids=["ctrl-c", "kill"]
+)
 def test_a_stopped_process_resumes_to_the_unbroken_result(cli, how):
     options = ["fit", "rrea-semi", "--set", "epochs=30", "--set", "width=16", "--checkpoint-seconds", "0"]
     process = subprocess.Popen(
