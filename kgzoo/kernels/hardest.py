@@ -1,12 +1,14 @@
 """Dual-AMN's standardised log-sum-exp over negatives.
 
-Its softmax is so sharp that a handful of negatives carry all the weight, so the backward pass
-visits only those and needs no matrix product.
+Its softmax is so sharp that most negatives carry no weight, so the backward pass visits only the
+others and needs no matrix product.
 """
 
 import numpy as np
+import scipy.sparse as sp
 
-from kgzoo.kernels.rows import buffer, clear, even_bounds, in_parallel, kernel
+from kgzoo.kernels.rows import balanced_bounds, buffer, clear, even_bounds, in_order, in_parallel, kernel
+from kgzoo.kernels.sparse_rows import nonzeros
 
 NEGLIGIBLE = 12.0
 """A term this far below the largest logit has less than 1e-5 of its weight."""
@@ -34,14 +36,18 @@ def backward(
     upstream: np.ndarray, slopes: np.ndarray, anchors: np.ndarray, pool: np.ndarray
 ) -> list[np.ndarray]:
     """The gradients of [B, d] anchors, [M, d] pool and [B] reach, for ℓ_ij = reach_i − ‖a_i − x_j‖²."""
-    rows, columns = np.divmod(np.flatnonzero(slopes != 0), slopes.shape[1])
-    weights = slopes[rows, columns] * upstream[rows]
-    d_anchors, d_pool = buffer(*anchors.shape), buffer(*pool.shape)
-    in_parallel(
-        _pull, even_bounds(len(anchors), anchors.size), rows, columns, weights, anchors, pool, d_anchors
-    )
-    in_parallel(_pull, even_bounds(len(pool), pool.size), columns, rows, weights, pool, anchors, d_pool)
-    return [d_anchors, d_pool, np.bincount(rows, weights, len(anchors)).astype(np.float32)]
+    weights = nonzeros(slopes)
+    weights.data *= np.repeat(upstream, np.diff(weights.indptr))
+    d_reach = (weights @ np.ones(len(pool))).astype(np.float32)
+    weights.data *= 2
+    return [_pulled(weights, anchors, pool), _pulled(weights.T.tocsr(), pool, anchors), d_reach]
+
+
+def _pulled(weights: sp.csr_array, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Row i is Σ_j weights_ij · (other_j − own_i)."""
+    out, start = buffer(*own.shape), weights.indptr
+    in_parallel(_pull, balanced_bounds(start), start, weights.indices, weights.data, own, other, out)
+    return out
 
 
 @kernel
@@ -86,21 +92,28 @@ def _forward(
         losses[i] = scale * (highest - mean) + np.log(total)
 
 
-@kernel
+@in_order
 def _pull(
     first: int,
     last: int,
+    start: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
     own: np.ndarray,
     other: np.ndarray,
-    weights: np.ndarray,
-    own_rows: np.ndarray,
-    other_rows: np.ndarray,
     out: np.ndarray,
 ) -> None:
     for i in range(first, last):
         clear(out, i)
-    for p in range(len(weights)):
-        i, j, weight = own[p], other[p], np.float32(2) * weights[p]
-        if first <= i < last:
+        # Four terms at a time save three of four trips through the output row.
+        rest = start[i + 1] - (start[i + 1] - start[i]) % 4
+        for p in range(start[i], rest, 4):
+            j0, j1, j2, j3 = columns[p], columns[p + 1], columns[p + 2], columns[p + 3]
+            w0, w1, w2, w3 = weights[p], weights[p + 1], weights[p + 2], weights[p + 3]
             for c in range(out.shape[1]):
-                out[i, c] += weight * (other_rows[j, c] - own_rows[i, c])
+                total = out[i, c] + w0 * (other[j0, c] - own[i, c]) + w1 * (other[j1, c] - own[i, c])
+                out[i, c] = total + w2 * (other[j2, c] - own[i, c]) + w3 * (other[j3, c] - own[i, c])
+        for p in range(rest, start[i + 1]):
+            j, weight = columns[p], weights[p]
+            for c in range(out.shape[1]):
+                out[i, c] += weight * (other[j, c] - own[i, c])

@@ -21,6 +21,7 @@ SMALL_WORK = 20_000
 # Sums may be reordered, but NaN and infinity must survive so that a diverged run is noticed.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 kernel = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+in_order = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH - {"reassoc"}, error_model="numpy")
 inlined = numba.njit(inline="always", fastmath=_FAST_MATH, error_model="numpy")
 
 
