@@ -11,8 +11,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 import kgzoo
 from kgzoo.data.generate import generate
 from kgzoo.matching import scorer
+from kgzoo.matching.decoders import decode
 from kgzoo.matching.neighbourhoods import Neighbourhoods
-from kgzoo.matching.scorer import Ranking, Scorer
+from kgzoo.matching.scorer import Embeddings, Ranking, Scorer
 from kgzoo.models.partitions import partition
 from kgzoo.text.evidence import _nearby
 
@@ -29,6 +30,19 @@ def test_the_index_finds_partners_and_scores_them_exactly(monkeypatch, count, wi
         same = found.positions[:, 0] == wanted.positions[:, 0]
         assert same.mean() > 0.99
         assert_allclose(found.scores[same, 0], wanted.scores[same, 0], atol=1e-5)
+
+
+@pytest.mark.parametrize("decoder", ["csls", "sinkhorn"])
+def test_with_the_index_a_zero_vector_takes_no_other_entitys_match(monkeypatch, decoder):
+    vectors = np.tile(np.random.default_rng(0).normal(size=(600, 32)), (2, 1)).astype(np.float32)
+    vectors[[0, 1, 600, 601]] = 0
+    monkeypatch.setattr(scorer, "EXACT_CELLS", 0)
+    scores = decode(decoder, Embeddings(vectors), None, np.split(np.arange(1200), 2))
+    known = np.arange(2, 600)
+    for side in (scores, scores.transposed()):
+        assert side.best_of(known, 1).positions[:, 0].tolist() == known.tolist()
+    if decoder == "csls":
+        assert scores.ranking.right_offsets[:2].tolist() == [0, 0]
 
 
 def test_an_approximate_result_says_so(monkeypatch, cli):

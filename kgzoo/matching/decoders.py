@@ -22,7 +22,7 @@ def nearest(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
 def csls(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
     """2·cos(x, y) − m(x) − m(y), with m the mean cosine of the 10 nearest (Lample et al., ICLR 2018)."""
     rows, columns = _cosines(embeddings, pools).best(CSLS_NEIGHBOURS)
-    return Ranking("cosine", rows.scores.clip(-1).mean(1), columns.scores.clip(-1).mean(1), scale=2)
+    return Ranking("cosine", rows.scores.mean(1), columns.scores.mean(1), scale=2)
 
 
 def sinkhorn(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
@@ -34,7 +34,7 @@ def sinkhorn(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
     forward, backward = (
         sp.csr_array(
             (
-                np.exp(best.scores.ravel().clip(-1).astype(np.float64) / SINKHORN_TEMPERATURE),
+                np.exp(best.scores.ravel().astype(np.float64) / SINKHORN_TEMPERATURE),
                 best.positions.ravel(),
                 np.arange(0, best.scores.size + 1, best.scores.shape[1]),
             ),

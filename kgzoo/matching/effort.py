@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kgzoo.matching.index import CLUSTERS_SEARCHED
+from kgzoo.matching.index import CLUSTERS_SEARCHED, CODES
 
 
 class Effort(NamedTuple):
@@ -16,10 +16,18 @@ class Effort(NamedTuple):
     label_width: int
     balancing_steps: int
     clusters_searched: int = CLUSTERS_SEARCHED
+    codes: int = CODES
 
 
 THOROUGH = Effort(rounds=12, shortlisted=8, proposed=16, hub=200, label_width=128, balancing_steps=80)
 THRIFTY = Effort(
-    rounds=5, shortlisted=6, proposed=4, hub=100, label_width=64, balancing_steps=20, clusters_searched=8
+    rounds=5,
+    shortlisted=6,
+    proposed=4,
+    hub=100,
+    label_width=64,
+    balancing_steps=20,
+    clusters_searched=8,
+    codes=64,
 )
 """For graphs so large that the search is approximate."""

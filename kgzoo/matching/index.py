@@ -7,16 +7,18 @@ import numpy as np
 from kgzoo.cluster import sharded
 
 CLUSTER_SIZE, CLUSTERS_SEARCHED, TRAINING_ROWS_PER_CLUSTER = 256, 48, 32
-CODES = 64
-"""A vector is compressed to at most this many 4-bit codes."""
+CODES = 160
+"""A vector is compressed to at most this many 4-bit codes. With 64, CSLS misses too many neighbours."""
 
 
-def search(queries: np.ndarray, targets: np.ndarray, k: int, clusters_searched: int) -> np.ndarray:
-    """[queries, k] positions of targets with a high product, or −1. Rows are unit or zero."""
+def search(
+    queries: np.ndarray, targets: np.ndarray, k: int, clusters_searched: int, codes: int = CODES
+) -> np.ndarray:
+    """[queries, k] positions of targets with a high product. Rows are unit or zero."""
     import faiss
 
     clusters = max(1, min(len(targets) // CLUSTER_SIZE, int(2 * len(targets) ** 0.5)))
-    codes = min(CODES, targets.shape[1])
+    codes = min(codes, targets.shape[1])
     width = -(-targets.shape[1] // codes) * codes
     index = faiss.index_factory(
         targets.shape[1], f"Pad{width},IVF{clusters},PQ{codes}x4fs", faiss.METRIC_INNER_PRODUCT
@@ -32,4 +34,6 @@ def search(queries: np.ndarray, targets: np.ndarray, k: int, clusters_searched: 
 
 
 def _search(queries: np.ndarray, index: Any, k: int) -> np.ndarray:
-    return index.search(queries, k)[1]
+    found = index.search(queries, k)[1]
+    # faiss finds nothing for a zero query, to which all targets are equally near.
+    return np.where(found < 0, np.arange(k), found)

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from kgzoo.kernels.best import Best
 from kgzoo.kernels.consensus import row_dots
 from kgzoo.kernels.manhattan import all_distances
-from kgzoo.matching.index import CLUSTERS_SEARCHED, search
+from kgzoo.matching.index import CLUSTERS_SEARCHED, CODES, search
 from kgzoo.matching.products import multiplier
 
 Metric = Literal["cosine", "l1"]
@@ -120,29 +120,30 @@ class Scorer:
             best.take_rows(block, top)
         return best
 
-    def best(self, k: int, clusters_searched: int = CLUSTERS_SEARCHED) -> tuple[Best, Best]:
+    def best(
+        self, k: int, clusters_searched: int = CLUSTERS_SEARCHED, codes: int = CODES
+    ) -> tuple[Best, Best]:
         """The `k` best of every row and of every column, in one pass or, if there are many, by an index."""
         if is_approximate(self.pools) and self.ranking.metric == "cosine":
-            return self._best_indexed(k, clusters_searched)
+            return self._best_indexed(k, clusters_searched, codes)
         rows, columns = Best(self.shape[0], min(k, self.shape[1])), Best(self.shape[1], min(k, self.shape[0]))
         for top, block in self.blocks(np.arange(self.shape[0])):
             rows.take_rows(block, top)
             columns.take_columns(block, top)
         return rows, columns
 
-    def _best_indexed(self, k: int, clusters_searched: int) -> tuple[Best, Best]:
+    def _best_indexed(self, k: int, clusters_searched: int, codes: int) -> tuple[Best, Best]:
         """Exact scores of the candidates that the index proposes. Listed scores play no part."""
         sides, ranking = [unit(self.vectors[pool], in_place=True) for pool in self.pools], self.ranking
         offsets, found = (ranking.left_offsets, ranking.right_offsets), []
         for own, other in ((0, 1), (1, 0)):
             wanted = min(k + SPARE_CANDIDATES, self.shape[other])
-            columns = search(sides[own], sides[other], wanted, clusters_searched)
-            scores = ranking.scale * row_dots(sides[own], sides[other], columns.clip(0))
+            columns = search(sides[own], sides[other], wanted, clusters_searched, codes)
+            scores = ranking.scale * row_dots(sides[own], sides[other], columns)
             scores -= offsets[own][:, None] + offsets[other][columns]
-            scores[columns < 0] = -np.inf
             best = Best(self.shape[own], min(k, self.shape[other]))
             best.take_rows(scores, 0)
-            best.positions = np.take_along_axis(columns.clip(0), best.positions, axis=1)
+            best.positions = np.take_along_axis(columns, best.positions, axis=1)
             found.append(best)
         return found[0], found[1]
 

@@ -16,7 +16,7 @@ PRODUCTS_PER_ROW = 2_000
 def shortlist(vectors: np.ndarray, pools: Pools, effort: Effort) -> np.ndarray:
     """[2, P] pairs: each entity with its nearest of positive cosine."""
     scorer = Scorer(vectors, pools, Ranking.plain("cosine", pools))
-    return _pairs(scorer.best(effort.shortlisted, effort.clusters_searched), pools)
+    return _pairs(scorer.best(effort.shortlisted, effort.clusters_searched, effort.codes), pools)
 
 
 def sparse_shortlist(terms: sp.csr_array, pools: Pools, k: int) -> np.ndarray:
