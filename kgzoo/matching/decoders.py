@@ -11,6 +11,8 @@ from kgzoo.matching.consensus import reach_consensus
 from kgzoo.matching.scorer import Embeddings, Pools, Ranking, Scorer
 
 CSLS_NEIGHBOURS = 10
+CSLS_CLUSTERS_SEARCHED = 160
+"""A missed neighbour shifts an entity's every score, so on large graphs CSLS searches widely."""
 SINKHORN_KEPT, SINKHORN_TEMPERATURE, SINKHORN_ROUNDS = 32, 0.02, 15
 
 
@@ -21,7 +23,7 @@ def nearest(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
 
 def csls(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
     """2·cos(x, y) − m(x) − m(y), with m the mean cosine of the 10 nearest (Lample et al., ICLR 2018)."""
-    rows, columns = _cosines(embeddings, pools).best(CSLS_NEIGHBOURS)
+    rows, columns = _cosines(embeddings, pools).best(CSLS_NEIGHBOURS, CSLS_CLUSTERS_SEARCHED)
     return Ranking("cosine", rows.scores.mean(1), columns.scores.mean(1), scale=2)
 
 
