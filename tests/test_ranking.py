@@ -50,6 +50,20 @@ def test_sinkhorn_equals_the_dense_iteration(vectors):
     assert_allclose(np.exp(matrix(scored("sinkhorn", *vectors))), plan, atol=1e-4)
 
 
+@pytest.mark.parametrize("exact_cells", [0, np.inf])
+@pytest.mark.parametrize("length", [0, 1])
+def test_sinkhorn_makes_no_hub_of_an_entity_that_is_near_none(monkeypatch, exact_cells, length):
+    monkeypatch.setattr(scorer_module, "EXACT_CELLS", exact_cells)
+    rng = np.random.default_rng(0)
+    sides = rng.normal(size=(300, 200)) + np.zeros((2, 1, 1))
+    sides[:, 100:] += rng.normal(size=(2, 200, 200))
+    # The last entity of each side has no partner, and is nearest to those whose partners are exact.
+    sides[:, :100, :2] = 4
+    sides[:, -1] = length * np.eye(2, 200)
+    best = matrix(scored("sinkhorn", *sides)).argmax(1)
+    assert best[:-1].tolist() == list(range(299))
+
+
 def test_ties_earn_their_expected_credit():
     # The true candidate is behind one and tied with another: rank 2 or 3.
     ranks = rank(scored("nearest", [[0]], [[1], [2], [-2], [5]], "l1"), np.array([[0, 3]]))

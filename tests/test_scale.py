@@ -18,11 +18,11 @@ from kgzoo.models.partitions import partition
 from kgzoo.text.evidence import _nearby
 
 
-@pytest.mark.parametrize(("count", "width"), [(3000, 100), (5, 3)])
-def test_the_index_finds_partners_and_scores_them_exactly(monkeypatch, count, width):
+@pytest.mark.parametrize(("count", "width", "offset"), [(3000, 100, 0.1), (3000, 100, 2), (5, 3, 0.1)])
+def test_the_index_finds_the_best_and_scores_them_exactly(monkeypatch, count, width, offset):
     rng = np.random.default_rng(0)
     vectors = np.tile(rng.normal(size=(count, width)), (2, 1)) + rng.normal(size=(2 * count, width))
-    offsets = rng.uniform(0, 0.1, (2, count)).astype(np.float32)
+    offsets = rng.uniform(0, offset, (2, count)).astype(np.float32)
     scores = Scorer(np.float32(vectors), np.split(np.arange(2 * count), 2), Ranking("cosine", *offsets, 2))
     exact = scores.best(2)
     monkeypatch.setattr(scorer, "EXACT_CELLS", 0)

@@ -1,6 +1,7 @@
 """Decoders: from embeddings to a ranking of the candidates."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import scipy.sparse as sp
@@ -30,27 +31,15 @@ def csls(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
 def sinkhorn(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
     """The log of exp(cos/τ) with rows and columns scaled in turn to sum to 1; it presumes a 1:1 match.
 
-    The sums run over each row's and each column's nearest candidates, where nearly all the mass lies.
+    The sums run over each row's and each column's best candidates. Scaling moves the mass of an
+    outlier away from its nearest, so the candidates are sought once more under the first scaling.
     """
-    scorer = _cosines(embeddings, pools)
-    forward, backward = (
-        sp.csr_array(
-            (
-                np.exp(best.scores.ravel().astype(np.float64) / SINKHORN_TEMPERATURE),
-                best.positions.ravel(),
-                np.arange(0, best.scores.size + 1, best.scores.shape[1]),
-            ),
-            shape,
-        )
-        for best, shape in zip(scorer.best(SINKHORN_KEPT), (scorer.shape, scorer.shape[::-1]), strict=True)
-    )
-    kernel = forward.maximum(backward.T)
-    column_sums = np.ones(scorer.shape[1])
-    for _ in range(SINKHORN_ROUNDS):
-        row_sums = kernel @ (1 / column_sums)
-        column_sums = kernel.T @ (1 / row_sums)
-    left, right = (np.log(sums).astype(np.float32) for sums in (row_sums, column_sums))
-    return Ranking("cosine", left, right, scale=1 / SINKHORN_TEMPERATURE)
+    ranking = replace(Ranking.plain("cosine", pools), scale=1 / SINKHORN_TEMPERATURE)
+    kernel = sp.csr_array((len(pools[0]), len(pools[1])))
+    for _ in range(2):
+        kernel = kernel.maximum(_best_cells(Scorer(embeddings.vectors, pools, ranking)))
+        ranking = _balanced(kernel)
+    return ranking
 
 
 def consensus(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
@@ -96,3 +85,25 @@ def sure_matches(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: P
 
 def _cosines(embeddings: Embeddings, pools: Pools) -> Scorer:
     return Scorer(embeddings.vectors, pools, Ranking.plain("cosine", pools))
+
+
+def _best_cells(scorer: Scorer) -> sp.csr_array:
+    """[n, m] exp(cos/τ) where a pair is among the best of its row or of its column."""
+    found = []
+    for best, side in zip(scorer.best(SINKHORN_KEPT), (scorer, scorer.transposed()), strict=True):
+        offsets = side.ranking.left_offsets[:, None] + side.ranking.right_offsets[best.positions]
+        cells = np.exp(best.scores.astype(np.float64) + offsets)
+        starts = np.arange(0, cells.size + 1, cells.shape[1])
+        found.append(sp.csr_array((cells.ravel(), best.positions.ravel(), starts), side.shape))
+    return found[0].maximum(found[1].T)
+
+
+def _balanced(kernel: sp.csr_array) -> Ranking:
+    # Pairs left out count as if of cosine 0. At no weight, an entity that is near none becomes a hub.
+    left_out = 1 - kernel.nnz / np.prod(kernel.shape)
+    column_sums = np.ones(kernel.shape[1])
+    for _ in range(SINKHORN_ROUNDS):
+        row_sums = kernel @ (1 / column_sums) + left_out * (1 / column_sums).sum()
+        column_sums = kernel.T @ (1 / row_sums) + left_out * (1 / row_sums).sum()
+    left, right = (np.log(sums).astype(np.float32) for sums in (row_sums, column_sums))
+    return Ranking("cosine", left, right, scale=1 / SINKHORN_TEMPERATURE)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kgzoo.cluster import sharded
+from kgzoo.cluster import SHARD_ROWS, sharded
 
 CLUSTER_SIZE, CLUSTERS_SEARCHED, TRAINING_ROWS_PER_CLUSTER = 256, 48, 32
 CODES = 160
@@ -12,28 +12,36 @@ CODES = 160
 
 
 def search(
-    queries: np.ndarray, targets: np.ndarray, k: int, clusters_searched: int, codes: int = CODES
+    queries: np.ndarray,
+    targets: np.ndarray,
+    k: int,
+    clusters_searched: int,
+    codes: int = CODES,
+    bonus: np.ndarray | None = None,
 ) -> np.ndarray:
-    """[queries, k] positions of targets with a high product. Rows are unit or zero."""
+    """[queries, k] positions of targets with a high product plus [targets] `bonus`. Rows are unit or zero."""
     import faiss
 
+    # The bonus is one more column of the targets, against a column of ones.
+    extra = np.zeros((len(targets), 0), np.float32) if bonus is None or not bonus.any() else bonus[:, None]
+    columns = targets.shape[1] + extra.shape[1]
     clusters = max(1, min(len(targets) // CLUSTER_SIZE, int(2 * len(targets) ** 0.5)))
-    codes = min(codes, targets.shape[1])
-    width = -(-targets.shape[1] // codes) * codes
-    index = faiss.index_factory(
-        targets.shape[1], f"Pad{width},IVF{clusters},PQ{codes}x4fs", faiss.METRIC_INNER_PRODUCT
-    )
+    codes = min(codes, columns)
+    width = -(-columns // codes) * codes
+    layout = f"Pad{width},IVF{clusters},PQ{codes}x4fs"
+    index = faiss.index_factory(columns, layout, faiss.METRIC_INNER_PRODUCT)
     inverted: Any = faiss.downcast_index(faiss.extract_index_ivf(index))
     inverted.nprobe = clusters_searched
     inverted.cp.min_points_per_centroid = inverted.pq.cp.min_points_per_centroid = 1  # Or it warns.
     # The rows are in the order of a hash, so the first ones are a random sample. A code needs 16.
-    sample = max(4096, TRAINING_ROWS_PER_CLUSTER * clusters)
-    index.train(np.resize(targets[:sample], (max(16, min(sample, len(targets))), targets.shape[1])))
-    index.add(targets)
+    sample = min(max(4096, TRAINING_ROWS_PER_CLUSTER * clusters), len(targets))
+    index.train(np.resize(np.c_[targets[:sample], extra[:sample]], (max(16, sample), columns)))
+    for top in range(0, len(targets), SHARD_ROWS):
+        index.add(np.c_[targets[top : top + SHARD_ROWS], extra[top : top + SHARD_ROWS]])
     return np.concatenate(sharded(_search, queries, index, k))
 
 
 def _search(queries: np.ndarray, index: Any, k: int) -> np.ndarray:
-    found = index.search(queries, k)[1]
+    found = index.search(np.pad(queries, [(0, 0), (0, index.d - queries.shape[1])], constant_values=1), k)[1]
     # faiss finds nothing for a zero query, to which all targets are equally near.
     return np.where(found < 0, np.arange(k), found)

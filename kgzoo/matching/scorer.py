@@ -138,7 +138,8 @@ class Scorer:
         offsets, found = (ranking.left_offsets, ranking.right_offsets), []
         for own, other in ((0, 1), (1, 0)):
             wanted = min(k + SPARE_CANDIDATES, self.shape[other])
-            columns = search(sides[own], sides[other], wanted, clusters_searched, codes)
+            bonus = (offsets[other].mean() - offsets[other]) / ranking.scale
+            columns = search(sides[own], sides[other], wanted, clusters_searched, codes, bonus)
             scores = ranking.scale * row_dots(sides[own], sides[other], columns)
             scores -= offsets[own][:, None] + offsets[other][columns]
             best = Best(self.shape[own], min(k, self.shape[other]))
