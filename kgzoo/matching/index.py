@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from kgzoo.cluster import SHARD_ROWS, sharded
+from kgzoo.cluster import sharded
 
 CLUSTER_SIZE, CLUSTERS_SEARCHED, TRAINING_ROWS_PER_CLUSTER = 256, 48, 32
+BATCH_ROWS = 4096
+"""faiss holds a table of about 16 KB for each query of a call."""
 CODES = 160
 """A vector is compressed to at most this many 4-bit codes. With 64, CSLS misses too many neighbours."""
 
@@ -36,12 +38,19 @@ def search(
     # The rows are in the order of a hash, so the first ones are a random sample. A code needs 16.
     sample = min(max(4096, TRAINING_ROWS_PER_CLUSTER * clusters), len(targets))
     index.train(np.resize(np.c_[targets[:sample], extra[:sample]], (max(16, sample), columns)))
-    for top in range(0, len(targets), SHARD_ROWS):
-        index.add(np.c_[targets[top : top + SHARD_ROWS], extra[top : top + SHARD_ROWS]])
+    for batch in zip(_batches(targets), _batches(extra), strict=True):
+        index.add(np.hstack(batch))
     return np.concatenate(sharded(_search, queries, index, k))
 
 
 def _search(queries: np.ndarray, index: Any, k: int) -> np.ndarray:
-    found = index.search(np.pad(queries, [(0, 0), (0, index.d - queries.shape[1])], constant_values=1), k)[1]
+    ones = [(0, 0), (0, index.d - queries.shape[1])]
+    found = np.vstack(
+        [index.search(np.pad(rows, ones, constant_values=1), k)[1] for rows in _batches(queries)]
+    )
     # faiss finds nothing for a zero query, to which all targets are equally near.
     return np.where(found < 0, np.arange(k), found)
+
+
+def _batches(rows: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows, range(BATCH_ROWS, len(rows), BATCH_ROWS))
