@@ -9,11 +9,12 @@ import scipy.sparse as sp
 from kgzoo.data.graph import GraphPair
 from kgzoo.errors import unknown
 from kgzoo.matching.consensus import reach_consensus
+from kgzoo.matching.index import CLUSTERS_SEARCHED
 from kgzoo.matching.scorer import Embeddings, Pools, Ranking, Scorer
 
 CSLS_NEIGHBOURS = 10
-CSLS_CLUSTERS_SEARCHED = 160
-"""A missed neighbour shifts an entity's every score, so on large graphs CSLS searches widely."""
+CSLS_CLUSTERS_SEARCHED = SINKHORN_CLUSTERS_SEARCHED = 160
+"""A missed neighbour shifts an entity's every score, so on large graphs these decoders search widely."""
 SINKHORN_KEPT, SINKHORN_TEMPERATURE, SINKHORN_ROUNDS = 32, 0.02, 15
 
 
@@ -28,7 +29,9 @@ def csls(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
     return Ranking("cosine", rows.scores.mean(1), columns.scores.mean(1), scale=2)
 
 
-def sinkhorn(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
+def sinkhorn(
+    embeddings: Embeddings, pair: GraphPair, pools: Pools, clusters_searched: int = SINKHORN_CLUSTERS_SEARCHED
+) -> Ranking:
     """The log of exp(cos/τ) with rows and columns scaled in turn to sum to 1; it presumes a 1:1 match.
 
     The sums run over each row's and each column's best candidates. Scaling moves the mass of an
@@ -37,7 +40,7 @@ def sinkhorn(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
     ranking = replace(Ranking.plain("cosine", pools), scale=1 / SINKHORN_TEMPERATURE)
     kernel = sp.csr_array((len(pools[0]), len(pools[1])))
     for _ in range(2):
-        kernel = kernel.maximum(_best_cells(Scorer(embeddings.vectors, pools, ranking)))
+        kernel = kernel.maximum(_best_cells(Scorer(embeddings.vectors, pools, ranking), clusters_searched))
         ranking = _balanced(kernel)
     return ranking
 
@@ -79,18 +82,21 @@ def sure_matches(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: P
     """[links, 2] to self-train on: mutual best matches, for Sinkhorn those above one half."""
     if decoder == "consensus":
         return reach_consensus(embeddings, pair, pools).surest
-    scorer = decode(decoder, embeddings, pair, pools)
-    return scorer.mutual_best(above=np.log(0.5) if decoder == "sinkhorn" else -np.inf)
+    if decoder == "sinkhorn":
+        # Every round pays for this search, so it is narrower than the decoder's.
+        ranking = sinkhorn(embeddings, pair, pools, CLUSTERS_SEARCHED)
+        return Scorer(embeddings.vectors, pools, ranking).mutual_best(above=np.log(0.5))
+    return decode(decoder, embeddings, pair, pools).mutual_best()
 
 
 def _cosines(embeddings: Embeddings, pools: Pools) -> Scorer:
     return Scorer(embeddings.vectors, pools, Ranking.plain("cosine", pools))
 
 
-def _best_cells(scorer: Scorer) -> sp.csr_array:
+def _best_cells(scorer: Scorer, clusters_searched: int) -> sp.csr_array:
     """[n, m] exp(cos/τ) where a pair is among the best of its row or of its column."""
-    found = []
-    for best, side in zip(scorer.best(SINKHORN_KEPT), (scorer, scorer.transposed()), strict=True):
+    found, sides = [], (scorer, scorer.transposed())
+    for best, side in zip(scorer.best(SINKHORN_KEPT, clusters_searched), sides, strict=True):
         offsets = side.ranking.left_offsets[:, None] + side.ranking.right_offsets[best.positions]
         cells = np.exp(best.scores.astype(np.float64) + offsets)
         starts = np.arange(0, cells.size + 1, cells.shape[1])
