@@ -1,6 +1,6 @@
 """What the approximate search costs: one model's vectors, decoded with the index and without it.
 
-Usage: python benchmarks/search.py MODEL DATASET [--candidates all] [DECODER...]
+Usage: python benchmarks/search.py MODEL DATASET [--candidates all] [--holdout SHARE] [DECODER...]
 
 Results go to benchmarks/results/search.json.
 """
@@ -26,8 +26,9 @@ if __name__ == "__main__":
     parser.add_argument("dataset")
     parser.add_argument("decoders", nargs="*")
     parser.add_argument("--candidates", default="test")
+    parser.add_argument("--holdout", type=float, help="Score this share of the seeds, as tuning must.")
     given = parser.parse_intermixed_args()
-    spec, pair = MODELS[given.model], kgzoo.load_dataset(given.dataset)
+    spec, pair = MODELS[given.model], kgzoo.load_dataset(given.dataset, holdout=given.holdout)
     settings = spec.settings(spec.fastest_recipe, {})
     task = make_task(spec, settings, pair, 0, given.candidates, None, None)
     embeddings = trained(spec.make(task, settings))
@@ -40,5 +41,6 @@ if __name__ == "__main__":
                 hits = measure(embeddings, pair, decoder, task.candidates)["hits@1"]
             result[search] = {"hits@1": hits, "seconds": round(time.perf_counter() - began, 1)}
         key = f"{given.model} {given.dataset} {decoder} --candidates {given.candidates}"
+        key += f" --holdout {given.holdout}" if given.holdout else ""
         record("search", key, result | {"hardware": hardware()})
         print(key, result, flush=True)

@@ -121,6 +121,18 @@ def test_approximate_shortlist_finds_the_planted_neighbours(monkeypatch):
     assert len(set(left[right == left + count])) > 0.99 * count
 
 
+def test_approximate_consensus_finds_matches_that_only_the_vectors_hold(monkeypatch):
+    monkeypatch.setattr("kgzoo.matching.scorer.EXACT_CELLS", 0)
+    rng, count = np.random.default_rng(0), 9000
+    pair = pair_of(*([f"{side}{i} r {side}{i + 1}" for i in range(0, count, 2)] for side in "aA"), [])
+    points = rng.normal(size=(count, 64))
+    vectors = np.r_[points, points + rng.normal(size=points.shape)].astype("f")
+    rounds = []
+    reach_consensus(Embeddings(vectors), pair, pair.pools("all"), after_round=rounds.append)
+    left, right = rounds[0].pairs
+    assert np.count_nonzero(right == left + count) > 0.99 * count
+
+
 def test_proxy_matching_equals_its_formula():
     layer, h = ProxyMatching(3), np.random.default_rng(0).normal(size=(5, 4)).astype("f")
     out, q = layer(h), layer.proxies.numpy()

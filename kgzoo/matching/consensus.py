@@ -138,7 +138,9 @@ def reach_consensus(
         return state
     effort = THRIFTY if is_approximate(pools) else THOROUGH
     channels = _channels(embeddings)
-    nearest = [shortlist(vectors, pools, effort) for vectors in channels.values()]
+    # Trained vectors hold matches that no neighbour proposes, so a wider search pays.
+    efforts = {"embeddings": effort.widened() if embeddings.trust >= 1 else effort, "names": effort}
+    nearest = [shortlist(vectors, pools, efforts[name]) for name, vectors in channels.items()]
     weights = WEIGHTS | {"embeddings": WEIGHTS["embeddings"] * embeddings.trust}
     if witness := terms.witness:
         nearest.append(witness.candidates(pools))

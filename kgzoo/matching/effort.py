@@ -18,6 +18,10 @@ class Effort(NamedTuple):
     clusters_searched: int = CLUSTERS_SEARCHED
     codes: int = CODES
 
+    def widened(self) -> "Effort":
+        """The same, with the index at its default accuracy."""
+        return self._replace(clusters_searched=CLUSTERS_SEARCHED, codes=CODES)
+
 
 THOROUGH = Effort(rounds=12, shortlisted=8, proposed=16, hub=200, label_width=128, balancing_steps=80)
 THRIFTY = Effort(
