@@ -9,8 +9,11 @@ import shutil
 from pathlib import Path
 
 import click
+import keras
+import numpy as np
 import pytest
 import tensorflow as tf
+from numpy.testing import assert_allclose
 
 import kgzoo
 import kgzoo.layers
@@ -23,6 +26,10 @@ from kgzoo_cli.main import main
 
 FIXTURES = Path(__file__).parent / "fixtures"
 PINNED = FIXTURES / "public.txt"
+LEFT = [("007", "name", "James Bond"), ("=1+1", "name", "Zoë Sum"), ("s2", "name", "Zoë Sum")]
+LEFT += [(f"{n}{i}", "name", name) for n, name in (("t", "Twin Twin"), ("k", "Kim Lee")) for i in (1, 2)]
+RIGHT = [("1e3", "name", "Bond, James"), ("007", "name", "Twin Twin"), ("é", "name", "Zoë Sum")]
+RIGHT += [("K", "name", "Kim Lee")]
 
 
 def parameters(name, function):
@@ -39,17 +46,38 @@ def options(command, name):
         yield from options(inner, f"{name} {word}")
 
 
+def members(thing, path):
+    """The public attributes and methods of an object that a user receives."""
+    for name in set(dir(thing)) - set(dir(tuple)):
+        if not name.startswith("_"):
+            member = getattr(type(thing), name, None)
+            is_method = inspect.isfunction(member) or inspect.ismethod(member)
+            yield from parameters(f"{path}.{name}", member) if is_method else [f"{path}.{name}"]
+    for place, name in enumerate(getattr(thing, "_fields", ())):
+        yield f"{path}.{name} at {place}"
+
+
+def received():
+    run, pair = kgzoo.load(FIXTURES / "run-format-1"), kgzoo.load_dataset()
+    alignment = kgzoo.align(LEFT, RIGHT, values="name")
+    why = alignment.explain("007")
+    things = [pair, pair.left, pair.source, run, alignment, alignment.links[0], why, why.values[0]]
+    things += [run.links()[0], run.relations()[0], run.predict(pair.left.entities[:1])[0][0]]
+    for thing in things:
+        yield from members(thing, f"kgzoo.{type(thing).__name__}")
+    yield from (f"kgzoo.Run.record.{name}" for name in run.record.model_dump())
+    results = {"Run.result": run.result, "Alignment.summary": alignment.summary}
+    results["score()"] = kgzoo.score(alignment.links, alignment.links)
+    yield from (f"kgzoo.{name}[{key!r}]" for name, result in results.items() for key in result)
+
+
 def surface():
     for module in (kgzoo, kgzoo.layers):
         for name in module.__all__:
             thing, path = getattr(module, name), f"{module.__name__}.{name}"
             # Users receive these, and do not construct them.
             yield from [path] if name in ("Alignment", "KgzooError", "Run") else parameters(path, thing)
-    for kind in (kgzoo.Alignment, kgzoo.Run):
-        for name, member in vars(kind).items():
-            if not name.startswith("_"):
-                path = f"kgzoo.{kind.__name__}.{name}"
-                yield from parameters(path, member) if inspect.isfunction(member) else [path]
+    yield from received()
     yield from options(main, "kgzoo")
     for spec in MODELS.values():
         yield from (f"model {spec.name} --recipe {recipe}" for recipe in spec.recipes)
@@ -78,6 +106,21 @@ def test_a_run_folder_of_format_1_opens_whole(cli):
     (folder / "kgzoo.json").write_text(json.dumps(stored | {"finished": False}))
     resumed = kgzoo.fit(stored["model"], out=folder, recipe="fast", settings=stored["settings"], resume=True)
     assert resumed.result["mrr"] == pytest.approx(stored["metrics"]["mrr"], abs=1e-3)
+
+
+def test_a_released_review_sheet_keeps_its_answers_and_notes():
+    sheet = Path(shutil.copy(FIXTURES / "review-sheet.csv", "review.csv"))
+    answered = sheet.read_text("utf-8-sig").splitlines()
+    alignment = kgzoo.align(LEFT, RIGHT, values="name", review=sheet)
+    assert ("t1", "007", 1) in alignment.links
+    assert alignment.explain("s2", "é").reason == "you rejected this link in the review"
+    alignment.save_review(sheet)
+    assert set(answered) <= set(sheet.read_text("utf-8-sig").splitlines())
+
+
+def test_a_released_keras_file_gives_its_vectors():
+    vectors = keras.models.load_model(FIXTURES / "layers.keras")(np.arange(40))
+    assert_allclose(vectors[0], [-0.0359, 0.1073, -0.1052, 0.1271, 0.0913, -0.1148, -0.0373, -0.2], atol=1e-4)
 
 
 if __name__ == "__main__":
