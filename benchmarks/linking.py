@@ -15,7 +15,7 @@ import numpy as np
 from measure import KGZOO, hardware, record, timed
 
 import kgzoo
-from kgzoo.store.link_files import read_links
+from kgzoo.formats.link_files import read_links
 
 OAEI = {
     "restaurants": ("restaurant1.rdf", "restaurant2.rdf", "restaurant1_restaurant2_goldstandard.rdf"),

@@ -14,13 +14,13 @@ from measure import hardware
 import kgzoo
 from kgzoo.evaluation.ranks import measure
 from kgzoo.files import staged
-from kgzoo.loading import unpack
 from kgzoo.models import MODELS
 from kgzoo.models.spec import trained
-from kgzoo.pipeline import make_record, make_task
-from kgzoo.run import reopen
-from kgzoo.store.folder import RunFolder
-from kgzoo.store.pretrained import WEIGHTS, checksums, manifest, save_weights, shelf
+from kgzoo.runs.fitting import make_record, make_task
+from kgzoo.runs.folder import RunFolder
+from kgzoo.runs.loading import unpack
+from kgzoo.runs.pretrained import WEIGHTS, checksums, manifest, save_weights, shelf
+from kgzoo.runs.run import reopen
 
 ON_DEMO = ("rrea-basic", "rrea-semi", "rrea-text", "caecgat", "gcn-align", "mugnn", "rgcn")
 ENTRIES = {

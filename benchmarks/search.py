@@ -14,11 +14,12 @@ from measure import hardware, record
 
 import kgzoo
 from kgzoo.evaluation.ranks import measure
-from kgzoo.matching import consensus, scorer
-from kgzoo.matching.effort import THRIFTY
+from kgzoo.matching import consensus
 from kgzoo.models import MODELS
 from kgzoo.models.spec import trained
-from kgzoo.pipeline import make_task
+from kgzoo.runs.fitting import make_task
+from kgzoo.search import score_matrix
+from kgzoo.search.effort import THRIFTY
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -36,7 +37,10 @@ if __name__ == "__main__":
         result = {}
         for search, cells in (("approximate", 0), ("exact", math.inf)):
             # Only the search may differ, so consensus works as it does on large graphs both times.
-            with patch.object(scorer, "EXACT_CELLS", cells), patch.object(consensus, "THOROUGH", THRIFTY):
+            with (
+                patch.object(score_matrix, "EXACT_CELLS", cells),
+                patch.object(consensus, "THOROUGH", THRIFTY),
+            ):
                 began = time.perf_counter()
                 hits = measure(embeddings, pair, decoder, task.candidates)["hits@1"]
             result[search] = {"hits@1": hits, "seconds": round(time.perf_counter() - began, 1)}

@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 import kgzoo
-from kgzoo.data.iris import DEFAULT_BASES
 from kgzoo.files import check_outputs
-from kgzoo.store.link_files import Publishing, link_format, table_separator
-from kgzoo.store.sssom import NO_LICENSE
+from kgzoo.formats.iris import DEFAULT_BASES
+from kgzoo.formats.link_files import Publishing, link_format, table_separator
+from kgzoo.formats.sssom import NO_LICENSE
 
 from .output import (
     json_option,

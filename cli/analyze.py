@@ -9,9 +9,9 @@ import kgzoo
 from kgzoo.evaluation.mistakes import by_degree, worst_mistakes
 from kgzoo.evaluation.ranks import checked_test_links, decode_for_test
 from kgzoo.evaluation.shape import SAMPLED_LINKS, shape_similarity
-from kgzoo.matching.scorer import Scorer
 from kgzoo.models.gcn_align import APART
-from kgzoo.run import reopen
+from kgzoo.runs.run import reopen
+from kgzoo.search.score_matrix import ScoreMatrix
 from kgzoo.text.names import find_names
 
 from .output import json_option, moved_data_option, print_json, print_table, seed_option, settings_option
@@ -90,15 +90,15 @@ def degree(run: str, dataset: str | None, as_json: bool) -> None:
 @json_option
 def mistakes(run: str, count: int, names: str | None, dataset: str | None, as_json: bool) -> None:
     """The test links whose true partner ranks lowest, by name."""
-    scorer, pair = _decoded(kgzoo.load(run, dataset), dataset)
-    found = worst_mistakes(scorer, pair, find_names(pair, names).texts, count)
+    matrix, pair = _decoded(kgzoo.load(run, dataset), dataset)
+    found = worst_mistakes(matrix, pair, find_names(pair, names).texts, count)
     if as_json:
         return print_json({"mistakes": found})
     rows = ([row[key] for key in ("entity_name", "partner_name", "rank", "chosen_name")] for row in found)
     print_table(rows, ["Entity", "True partner", "Its rank", "Chosen instead"])
 
 
-def _decoded(run: kgzoo.Run, dataset: str | None) -> tuple[Scorer, kgzoo.GraphPair]:
+def _decoded(run: kgzoo.Run, dataset: str | None) -> tuple[ScoreMatrix, kgzoo.GraphPair]:
     embeddings, pair = reopen(run, dataset)
     return decode_for_test(embeddings, pair, run.record.decoder, run.record.candidates), pair
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from kgzoo.cluster import on_ray
 from kgzoo.experiments.plan import MAX_RUNS, Plan, Row
 from kgzoo.experiments.presets import PRESETS, with_published
 from kgzoo.experiments.runner import run_plan
 from kgzoo.experiments.summary import Summary
 from kgzoo.files import check_outputs
 from kgzoo.models import find_model
+from kgzoo.shards import on_ray
 
 from .output import candidates_option, decoder_option, json_option, key_values, print_json, ray_option
 

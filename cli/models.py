@@ -6,7 +6,7 @@ import click
 
 from kgzoo.models import MODELS, find_model
 from kgzoo.models.spec import ModelSpec
-from kgzoo.store.pretrained import manifest
+from kgzoo.runs.pretrained import manifest
 
 from .output import json_option, print_json, print_table
 

@@ -3,7 +3,7 @@
 import click
 
 import kgzoo
-from kgzoo.data.graph import SIDES, Side
+from kgzoo.graph.graph import SIDES, Side
 
 from .output import json_option, print_json, print_table
 

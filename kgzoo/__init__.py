@@ -3,15 +3,16 @@
 Importing it does not import TensorFlow. The Keras layers are in `kgzoo.layers`.
 """
 
-from kgzoo.data.datasets import load_dataset
-from kgzoo.data.graph import Graph, GraphPair
+from kgzoo.datasets.load import load_dataset
 from kgzoo.errors import KgzooError
+from kgzoo.graph.graph import Graph
+from kgzoo.graph.pair import GraphPair
+from kgzoo.linking.align import align
 from kgzoo.linking.alignment import Alignment
-from kgzoo.linking.pipeline import align
 from kgzoo.linking.scoring import score
-from kgzoo.loading import evaluate, load
-from kgzoo.pipeline import build, fit
-from kgzoo.run import Run
+from kgzoo.runs.fitting import build, fit
+from kgzoo.runs.loading import evaluate, load
+from kgzoo.runs.run import Run
 
 __all__ = [
     "Alignment",

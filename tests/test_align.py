@@ -12,9 +12,9 @@ from records import address_books, tsv
 from scipy.special import expit
 
 import kgzoo
-from kgzoo.data.generate import generate
+from kgzoo.datasets.generate import generate
+from kgzoo.formats.link_files import read_links
 from kgzoo.matching.calibration import PRIOR, RIGHT, UNKNOWN, WRONG, Calibration, Outcomes
-from kgzoo.store.link_files import read_links
 
 LEFT, RIGHT_BOOK, TRUTH = address_books()
 PEOPLE = ["Person", "Customer"]

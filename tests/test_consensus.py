@@ -10,11 +10,11 @@ import kgzoo
 from kgzoo import Graph, GraphPair
 from kgzoo.evaluation.ranks import measure, rank
 from kgzoo.layers import ProxyMatching
-from kgzoo.matching import shortlist
 from kgzoo.matching.consensus import balance, reach_consensus
 from kgzoo.matching.decoders import decode
-from kgzoo.matching.effort import THOROUGH
-from kgzoo.matching.scorer import Embeddings, unit
+from kgzoo.search.effort import THOROUGH
+from kgzoo.search.embeddings import Embeddings, unit
+from kgzoo.search.shortlist import shortlist
 
 DEMO = kgzoo.load_dataset()
 
@@ -87,8 +87,8 @@ def test_balance_of_one_pair_solves_its_equation_and_sums_never_pass_one():
 
 def test_the_shortcut_for_listed_pairs_gives_the_full_matrixs_ranks():
     noise = Embeddings(np.random.default_rng(0).normal(size=(DEMO.entity_count, 8)).astype("f"))
-    scorer = decode("consensus", noise, DEMO, DEMO.pools("test"))
-    for oriented, links in ((scorer, DEMO.test), (scorer.transposed(), DEMO.test[:, ::-1])):
+    matrix = decode("consensus", noise, DEMO, DEMO.pools("test"))
+    for oriented, links in ((matrix, DEMO.test), (matrix.transposed(), DEMO.test[:, ::-1])):
         rows, columns = (np.searchsorted(*both) for both in zip(oriented.pools, links.T, strict=True))
         ((_, scores),) = oriented.blocks(rows)
         true = scores[np.arange(len(rows)), columns]
@@ -111,18 +111,18 @@ def test_a_hub_and_many_relations_cost_no_square(monkeypatch):
 
 
 def test_approximate_shortlist_finds_the_planted_neighbours(monkeypatch):
-    monkeypatch.setattr("kgzoo.matching.scorer.EXACT_CELLS", 0)
+    monkeypatch.setattr("kgzoo.search.score_matrix.EXACT_CELLS", 0)
     rng, count = np.random.default_rng(0), 9000
     points = rng.normal(size=(count, 16))
     vectors = unit(np.r_[points, points + 0.2 * rng.normal(size=points.shape)].astype("f"))
-    left, right = shortlist.shortlist(
+    left, right = shortlist(
         vectors, (np.arange(count), np.arange(count) + count), THOROUGH._replace(shortlisted=3)
     )
     assert len(set(left[right == left + count])) > 0.99 * count
 
 
 def test_approximate_consensus_finds_matches_that_only_the_vectors_hold(monkeypatch):
-    monkeypatch.setattr("kgzoo.matching.scorer.EXACT_CELLS", 0)
+    monkeypatch.setattr("kgzoo.search.score_matrix.EXACT_CELLS", 0)
     rng, count = np.random.default_rng(0), 9000
     pair = pair_of(*([f"{side}{i} r {side}{i + 1}" for i in range(0, count, 2)] for side in "aA"), [])
     points = rng.normal(size=(count, 64))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from kgzoo import KgzooError, load_dataset
-from kgzoo.data.generate import generate
-from kgzoo.data.layouts import write_id_layout
+from kgzoo.datasets.generate import generate
+from kgzoo.formats.layouts import write_id_layout
 
 IDS = {
     "ent_ids_1": "0\tl:a\n1\tl:b\n2\tl:c\n3\tl:alone\n",

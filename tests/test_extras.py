@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import kgzoo
-from kgzoo.data.extras import find_attributes, find_relation_links
-from kgzoo.data.rules import Paths, Rule, transfer
+from kgzoo.formats.extras import find_attributes, find_relation_links
+from kgzoo.graph.rules import Paths, Rule, transfer
 
 PAIR = {
     "ent_ids_1": "0\ta\n1\tb\n2\tc\n",

@@ -14,13 +14,13 @@ from tensorflow.python.framework.kernels import get_registered_kernels_for_op
 
 import kgzoo
 from kgzoo import Graph, GraphPair
-from kgzoo.data.generate import generate
-from kgzoo.data.graph import unique_rows
+from kgzoo.datasets.generate import generate
+from kgzoo.graph.arrays import unique_rows
 from kgzoo.layers import fused_kernels
 from kgzoo.layers.backend import arrays_as_variables
-from kgzoo.matching import products
-from kgzoo.matching.scorer import Ranking, Scorer
 from kgzoo.models import MODELS
+from kgzoo.search import products
+from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
 TRAINED = [name for name, spec in MODELS.items() if spec.trains]
 RECIPES = [case(name, recipe) for name in TRAINED for recipe in MODELS[name].recipes]
@@ -80,7 +80,7 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
     monkeypatch.setattr("kgzoo.models.concord._first_links", lambda *_: dwy_sized().train)
     monkeypatch.setattr("kgzoo.models.rrea_text.decode", lambda *_: Mock(mutual_best=dwy_sized().train.copy))
     monkeypatch.setattr("kgzoo.models.concord.propagate", lambda *_: None)
-    monkeypatch.setattr("kgzoo.pipeline.find_names", lambda *_: None)
+    monkeypatch.setattr("kgzoo.runs.fitting.find_names", lambda *_: None)
     monkeypatch.setattr("kgzoo.models.mugnn.ground_rules", lambda *_: np.zeros((10**5, 3, 3), np.int64))
     monkeypatch.setattr("kgzoo.kernels.edges.index_by", lambda *_: Mock(edge=[]))  # Only CPU kernels read it.
     gc.collect()  # The model before this one holds a gigabyte, in cycles.
@@ -101,10 +101,10 @@ def test_the_step_compiles_under_xla(name):
 
 def test_large_products_go_through_tensorflow_where_there_is_a_gpu(monkeypatch):
     vectors, pools = np.random.default_rng(0).normal(size=(50, 8)), np.split(np.arange(50), 2)
-    scorer = Scorer(np.float32(vectors), pools, Ranking.plain("cosine", pools))
-    (_, expected), calls, matmul = *scorer.blocks(np.arange(25)), [], tf.matmul
+    matrix = ScoreMatrix(np.float32(vectors), pools, ScoreFormula.plain("cosine", pools))
+    (_, expected), calls, matmul = *matrix.blocks(np.arange(25)), [], tf.matmul
     monkeypatch.setattr(products, "GPU_CELLS", 0)
     monkeypatch.setattr(products, "gpu_is_present", lambda: True)
     monkeypatch.setattr(tf, "matmul", lambda *both, **how: calls.append(1) or matmul(*both, **how))
-    assert_allclose(next(scorer.blocks(np.arange(25)))[1], expected, atol=1e-6)
+    assert_allclose(next(matrix.blocks(np.arange(25)))[1], expected, atol=1e-6)
     assert calls == [1]

@@ -13,8 +13,8 @@ import pytest
 import rdflib
 
 from kgzoo import KgzooError
-from kgzoo.data.facts import read_facts
-from kgzoo.text.descriptions import describe
+from kgzoo.formats.facts import read_facts
+from kgzoo.graph.descriptions import describe
 
 ROWS = [("NA", "knows", "007"), ("007", "name", "Bond, James"), ("null", "size", "1e3"), ("é", "knows", "NA")]
 TSV = "".join("\t".join(row) + "\n" for row in ROWS)
@@ -168,7 +168,7 @@ def test_bad_files_name_the_cause(read, name, content, message):
 
 
 def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch):
-    monkeypatch.setattr("kgzoo.data.packed.MAX_BYTES", 1000)
+    monkeypatch.setattr("kgzoo.formats.packed.MAX_BYTES", 1000)
     for name, content in [("g.tsv", TSV * 99), ("g.tsv.gz", gzip.compress(TSV.encode() * 99))]:
         with pytest.raises(KgzooError, match="more than the limit"):
             read(name, content)

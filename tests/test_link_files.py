@@ -10,9 +10,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import kgzoo
+from kgzoo.formats.link_files import ALIGNMENT, Publishing, ScoredLink, read_links, write_links
 from kgzoo.linking.scoring import calibration_error
-from kgzoo.store.link_files import ALIGNMENT, Publishing, ScoredLink, read_links, write_links
-from kgzoo.store.review import Review
+from kgzoo.review.sheet import Review
 
 LINKS = [
     ScoredLink("007", "NA", 1.0),

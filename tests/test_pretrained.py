@@ -7,7 +7,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 import kgzoo
-from kgzoo.store import pretrained
+from kgzoo.runs import pretrained
 
 MANIFEST = pretrained.manifest()
 ON_DEMO = [name for name in MANIFEST if name.endswith("-demo")]

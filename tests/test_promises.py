@@ -17,11 +17,11 @@ from numpy.testing import assert_allclose
 
 import kgzoo
 import kgzoo.layers
-from kgzoo.data.catalog import DATASETS
+from kgzoo.datasets.catalog import DATASETS
 from kgzoo.experiments.presets import PRESETS
 from kgzoo.matching.decoders import DECODERS
 from kgzoo.models import MODELS
-from kgzoo.store.pretrained import manifest
+from kgzoo.runs.pretrained import manifest
 from kgzoo_cli.main import main
 
 FIXTURES = Path(__file__).parent / "fixtures"

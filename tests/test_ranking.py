@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 
 import kgzoo
 from kgzoo.evaluation.ranks import DIRECTIONS, measure, rank
-from kgzoo.matching import scorer as scorer_module
 from kgzoo.matching.decoders import decode
-from kgzoo.matching.scorer import Embeddings
+from kgzoo.search import score_matrix
+from kgzoo.search.embeddings import Embeddings
 
 PAIR = kgzoo.load_dataset()
 
@@ -19,13 +19,13 @@ def scored(decoder, left, right, metric="cosine"):
     return decode(decoder, Embeddings(np.r_[left, right].astype("f"), metric), PAIR, pools)
 
 
-def matrix(scorer):
-    return np.concatenate([block for _, block in scorer.blocks(np.arange(scorer.shape[0]))])
+def matrix(matrix):
+    return np.concatenate([block for _, block in matrix.blocks(np.arange(matrix.shape[0]))])
 
 
 @pytest.fixture
 def vectors(monkeypatch):
-    monkeypatch.setattr(scorer_module, "BLOCK_CELLS", 100)
+    monkeypatch.setattr(score_matrix, "BLOCK_CELLS", 100)
     rng = np.random.default_rng(0)
     return rng.normal(size=(23, 8)), rng.normal(size=(29, 8))
 
@@ -53,7 +53,7 @@ def test_sinkhorn_equals_the_dense_iteration(vectors):
 @pytest.mark.parametrize("exact_cells", [0, np.inf])
 @pytest.mark.parametrize("length", [0, 1])
 def test_sinkhorn_makes_no_hub_of_an_entity_that_is_near_none(monkeypatch, exact_cells, length):
-    monkeypatch.setattr(scorer_module, "EXACT_CELLS", exact_cells)
+    monkeypatch.setattr(score_matrix, "EXACT_CELLS", exact_cells)
     rng = np.random.default_rng(0)
     sides = rng.normal(size=(300, 200)) + np.zeros((2, 1, 1))
     sides[:, 100:] += rng.normal(size=(2, 200, 200))
@@ -96,13 +96,13 @@ def test_all_candidates_are_the_unseeded_entities():
 
 
 def test_mutual_best_leaves_out_ties_and_one_sided_matches():
-    scorer = scored("nearest", [[0], [10], [11], [20]], [[0], [12], [19], [21]], "l1")
-    assert_array_equal(scorer.mutual_best(), [[0, 4], [2, 5]])
+    matrix = scored("nearest", [[0], [10], [11], [20]], [[0], [12], [19], [21]], "l1")
+    assert_array_equal(matrix.mutual_best(), [[0, 4], [2, 5]])
 
 
 @pytest.mark.parametrize("decoder", ["nearest", "csls", "sinkhorn"])
 def test_memory_stays_far_below_the_full_matrix(decoder, monkeypatch):
-    monkeypatch.setattr(scorer_module, "BLOCK_CELLS", 1 << 20)
+    monkeypatch.setattr(score_matrix, "BLOCK_CELLS", 1 << 20)
     count = 8000
     points = np.random.default_rng(0).normal(size=(count, 8))
     tracemalloc.start()

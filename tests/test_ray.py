@@ -9,9 +9,9 @@ import pytest
 from records import address_books
 
 import kgzoo
-from kgzoo import cluster
+from kgzoo import shards
 from kgzoo.kernels import consensus
-from kgzoo.matching import scorer
+from kgzoo.search import score_matrix
 
 VALUES = ["name", "phone", "street", "town", "fullName", "tel", "line", "city"]
 
@@ -35,8 +35,8 @@ def address(tmp_path_factory):
 
 
 def test_links_are_those_of_one_process_even_if_a_worker_is_killed(address, monkeypatch, tmp_path):
-    monkeypatch.setattr(cluster, "SHARD_ROWS", 200)
-    monkeypatch.setattr(scorer, "EXACT_CELLS", 0)
+    monkeypatch.setattr(shards, "SHARD_ROWS", 200)
+    monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
     monkeypatch.setattr("kgzoo.linking.solver.TRIAL_ENTITIES", 0)
     left, right, links = address_books()
     alone = kgzoo.align(left, right, seeds=links[:45], values=VALUES)

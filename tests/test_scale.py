@@ -9,13 +9,14 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 import kgzoo
-from kgzoo.data.generate import generate
-from kgzoo.matching import scorer
+from kgzoo.datasets.generate import generate
 from kgzoo.matching.decoders import decode
-from kgzoo.matching.neighbourhoods import Neighbourhoods
-from kgzoo.matching.scorer import Embeddings, Ranking, Scorer
 from kgzoo.models.partitions import partition
-from kgzoo.text.evidence import _nearby
+from kgzoo.search import score_matrix
+from kgzoo.search.embeddings import Embeddings, unit
+from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
+from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.text import _nearby
 
 
 @pytest.mark.parametrize(("count", "width", "offset"), [(3000, 100, 0.1), (3000, 100, 2), (5, 3, 0.1)])
@@ -23,9 +24,11 @@ def test_the_index_finds_the_best_and_scores_them_exactly(monkeypatch, count, wi
     rng = np.random.default_rng(0)
     vectors = np.tile(rng.normal(size=(count, width)), (2, 1)) + rng.normal(size=(2 * count, width))
     offsets = rng.uniform(0, offset, (2, count)).astype(np.float32)
-    scores = Scorer(np.float32(vectors), np.split(np.arange(2 * count), 2), Ranking("cosine", *offsets, 2))
+    scores = ScoreMatrix(
+        np.float32(vectors), np.split(np.arange(2 * count), 2), ScoreFormula("cosine", *offsets, 2)
+    )
     exact = scores.best(2)
-    monkeypatch.setattr(scorer, "EXACT_CELLS", 0)
+    monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
     for found, wanted in zip(scores.best(2), exact, strict=True):
         same = found.positions[:, 0] == wanted.positions[:, 0]
         assert same.mean() > 0.99
@@ -36,18 +39,18 @@ def test_the_index_finds_the_best_and_scores_them_exactly(monkeypatch, count, wi
 def test_with_the_index_a_zero_vector_takes_no_other_entitys_match(monkeypatch, decoder):
     vectors = np.tile(np.random.default_rng(0).normal(size=(600, 32)), (2, 1)).astype(np.float32)
     vectors[[0, 1, 600, 601]] = 0
-    monkeypatch.setattr(scorer, "EXACT_CELLS", 0)
+    monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
     scores = decode(decoder, Embeddings(vectors), None, np.split(np.arange(1200), 2))
     known = np.arange(2, 600)
     for side in (scores, scores.transposed()):
         assert side.best_of(known, 1).positions[:, 0].tolist() == known.tolist()
     if decoder == "csls":
-        assert scores.ranking.right_offsets[:2].tolist() == [0, 0]
+        assert scores.formula.right_offsets[:2].tolist() == [0, 0]
 
 
 def test_an_approximate_result_says_so(monkeypatch, cli):
     exact = cli.json("fit", "concord-lite", "--out", "run")
-    monkeypatch.setattr(scorer, "EXACT_CELLS", 0)
+    monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
     approximate = cli.json("evaluate", "run")
     assert approximate["uses"] == [*exact["uses"], "approximate search"]
     assert approximate["hits@1"] == pytest.approx(exact["hits@1"], abs=0.02)
@@ -62,7 +65,7 @@ def test_nearby_values_are_the_strongest_of_the_dense_sum(kept):
     spread[graph.own, graph.other] = 0.7 * (graph.weight * graph.weight[graph.reverse]) ** 2
     for _ in range(3):
         total = values + spread @ nearby
-        nearby = scorer.unit(total * ((-total).argsort(1).argsort(1) < kept))
+        nearby = unit(total * ((-total).argsort(1).argsort(1) < kept))
     assert_allclose(_nearby(sp.csr_array(values), graph, kept).toarray(), nearby, atol=1e-5)
 
 

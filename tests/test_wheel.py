@@ -17,9 +17,11 @@ def run(*command):
 
 
 def test_the_wheel_fits_evaluates_aligns_and_loads(tmp_path, write):
-    source = shutil.copytree(
-        ROOT, "source", ignore=shutil.ignore_patterns(".*", "runs", "*.egg-info", "build")
-    )
+    source = Path("source")
+    for folder in ("kgzoo", "cli", "saved_models"):
+        shutil.copytree(ROOT / folder, source / folder)
+    for file in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / file, source)
     run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", "dist", source)
     run(sys.executable, "-m", "venv", "--without-pip", "env")
     (wheel,), (site,) = Path("dist").iterdir(), tmp_path.glob("env/lib/*/site-packages")

@@ -112,12 +112,12 @@ def test_it_resumes_to_the_same_result(runs, name, tmp_path, monkeypatch):
     near_end = runs[name].record.settings.get("rounds", 1) * EPOCHS[name] - 5
     stop = keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: epoch == near_end and interrupt())
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("kgzoo.store.export.export", interrupt)  # For models that take no step.
+        patch.setattr("kgzoo.runs.export.export", interrupt)  # For models that take no step.
         fit(name, tmp_path / "run", callbacks=[stop], checkpoint_seconds=0)
     with pytest.raises(kgzoo.KgzooError, match="did not finish"):
         kgzoo.load(tmp_path / "run")
     count = keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: epochs.append(epoch))
-    monkeypatch.setattr("kgzoo.store.export.export", lambda *_: None)  # It is slow, and tested above.
+    monkeypatch.setattr("kgzoo.runs.export.export", lambda *_: None)  # It is slow, and tested above.
     resumed = fit(name, tmp_path / "run", callbacks=[count], resume=True)
     assert all(epoch >= near_end for epoch in epochs)
     assert_array_equal(resumed.embed(LEFT), runs[name].embed(LEFT))

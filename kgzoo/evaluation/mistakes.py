@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from kgzoo.data.graph import GraphPair
 from kgzoo.evaluation.ranks import Ranks, rank
-from kgzoo.matching.scorer import Scorer
+from kgzoo.graph.pair import GraphPair
+from kgzoo.search.score_matrix import ScoreMatrix
 
 DEGREE_BOUNDS = (0, 2, 4, 8, 16, 32)
 
 
-def by_degree(scorer: Scorer, pair: GraphPair) -> list[dict[str, Any]]:
+def by_degree(matrix: ScoreMatrix, pair: GraphPair) -> list[dict[str, Any]]:
     """Scores of the test links, grouped by how many triples their sparser end has."""
-    ranks, groups = rank(scorer, pair.test), []
+    ranks, groups = rank(matrix, pair.test), []
     degrees = np.bincount(pair.edges[:, 0], minlength=pair.entity_count)[pair.test].min(1)
     for least, beyond in pairwise([*DEGREE_BOUNDS, np.inf]):
         if (inside := (least <= degrees) & (degrees < beyond)).any():
@@ -24,13 +24,15 @@ def by_degree(scorer: Scorer, pair: GraphPair) -> list[dict[str, Any]]:
     return groups
 
 
-def worst_mistakes(scorer: Scorer, pair: GraphPair, names: list[str], count: int) -> list[dict[str, Any]]:
+def worst_mistakes(
+    matrix: ScoreMatrix, pair: GraphPair, names: list[str], count: int
+) -> list[dict[str, Any]]:
     """The test links whose true partner has the most candidates ahead of it, with the one chosen."""
-    ahead = rank(scorer, pair.test).ahead
+    ahead = rank(matrix, pair.test).ahead
     worst = np.argsort(-ahead, kind="stable")[: min(count, np.count_nonzero(ahead))]
-    best = scorer.best_of(np.searchsorted(scorer.pools[0], pair.test[worst, 0]), 1).positions[:, 0]
+    best = matrix.best_of(np.searchsorted(matrix.pools[0], pair.test[worst, 0]), 1).positions[:, 0]
     mistakes = []
-    for link, chosen in zip(worst, scorer.pools[1][best], strict=True):
+    for link, chosen in zip(worst, matrix.pools[1][best], strict=True):
         mistake: dict[str, Any] = {"rank": int(ahead[link]) + 1}
         for role, entity in zip(("entity", "partner", "chosen"), (*pair.test[link], chosen), strict=True):
             mistake |= {role: pair.entities[entity], f"{role}_name": names[entity] or pair.entities[entity]}

@@ -5,10 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from kgzoo.data.graph import Candidates, GraphPair
 from kgzoo.errors import KgzooError, unknown
+from kgzoo.graph.pair import Candidates, GraphPair
 from kgzoo.matching.decoders import decode
-from kgzoo.matching.scorer import Embeddings, Scorer, is_approximate
+from kgzoo.search.embeddings import Embeddings
+from kgzoo.search.score_matrix import ScoreMatrix, is_approximate
 
 Direction = Literal["left-to-right", "right-to-left"]
 DIRECTIONS: tuple[Direction, Direction] = ("left-to-right", "right-to-left")
@@ -39,13 +40,13 @@ class Ranks:
         return hits | {"mrr": self.mrr(), "mean_rank": self.mean_rank()}
 
 
-def rank(scorer: Scorer, links: np.ndarray) -> Ranks:
+def rank(matrix: ScoreMatrix, links: np.ndarray) -> Ranks:
     """Where each link's second entity stands among the candidates for its first."""
-    rows, truths = (np.searchsorted(pool, ends) for pool, ends in zip(scorer.pools, links.T, strict=True))
+    rows, truths = (np.searchsorted(pool, ends) for pool, ends in zip(matrix.pools, links.T, strict=True))
     ahead, tied = np.zeros((2, len(links)), np.int64)
 
     # A listed pair can be beaten only by another, which spares its row the matrix product.
-    listed = scorer.ranking.listing()[rows].tocoo()
+    listed = matrix.formula.listing()[rows].tocoo()
     queries, is_true = listed.row, listed.col == truths[listed.row]
     true = np.full(len(links), np.nan)
     true[queries[is_true]] = listed.data[is_true]
@@ -54,8 +55,8 @@ def rank(scorer: Scorer, links: np.ndarray) -> Ranks:
     tied += np.bincount(queries[np.abs(gaps) <= TIE_TOLERANCE], minlength=len(links))
 
     rest = np.flatnonzero(np.isnan(true))
-    offsets = np.abs(scorer.ranking.left_offsets[rows]) + np.abs(scorer.ranking.right_offsets[truths])
-    for top, block in scorer.blocks(rows[rest]):
+    offsets = np.abs(matrix.formula.left_offsets[rows]) + np.abs(matrix.formula.right_offsets[truths])
+    for top, block in matrix.blocks(rows[rest]):
         span = rest[top : top + len(block)]
         score = np.take_along_axis(block, truths[span, None], axis=1)
         slack = TIE_TOLERANCE * (np.abs(score) + offsets[span, None])
@@ -70,7 +71,9 @@ def checked_test_links(pair: GraphPair) -> np.ndarray:
     return pair.test
 
 
-def decode_for_test(embeddings: Embeddings, pair: GraphPair, decoder: str, candidates: Candidates) -> Scorer:
+def decode_for_test(
+    embeddings: Embeddings, pair: GraphPair, decoder: str, candidates: Candidates
+) -> ScoreMatrix:
     # Where links are not one to one, a seeded entity can have a test link too.
     ends = checked_test_links(pair).T
     left, right = (np.union1d(*both) for both in zip(pair.pools(candidates), ends, strict=True))
@@ -87,8 +90,8 @@ def measure(
     """Score embeddings on the pair's test links."""
     if direction not in DIRECTIONS:
         raise unknown("direction", direction, DIRECTIONS)
-    scorer, links = decode_for_test(embeddings, pair, decoder, candidates), pair.test
+    matrix, links = decode_for_test(embeddings, pair, decoder, candidates), pair.test
     if direction == "right-to-left":
-        scorer, links = scorer.transposed(), links[:, ::-1]
-    sizes = {"queries": len(links), "candidate_count": scorer.shape[1]}
-    return {**sizes, **rank(scorer, links).scores(), "approximate": int(is_approximate(scorer.pools))}
+        matrix, links = matrix.transposed(), links[:, ::-1]
+    sizes = {"queries": len(links), "candidate_count": matrix.shape[1]}
+    return {**sizes, **rank(matrix, links).scores(), "approximate": int(is_approximate(matrix.pools))}

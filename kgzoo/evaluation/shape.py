@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kgzoo.data.graph import GraphPair
 from kgzoo.evaluation.ranks import checked_test_links
-from kgzoo.matching.scorer import unit
+from kgzoo.graph.pair import GraphPair
+from kgzoo.search.embeddings import unit
 
 SAMPLED_LINKS = 2000
 

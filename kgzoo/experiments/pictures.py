@@ -11,12 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from kgzoo.data.graph import SIDES, GraphPair
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.evaluation.shape import sample_links
 from kgzoo.experiments.summary import MEASURES, Entry, Summary
 from kgzoo.files import staged
-from kgzoo.matching.scorer import unit
+from kgzoo.graph.graph import SIDES
+from kgzoo.graph.pair import GraphPair
+from kgzoo.search.embeddings import unit
 
 FEWEST_LINKS = 5
 

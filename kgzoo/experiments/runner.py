@@ -11,17 +11,17 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kgzoo.cluster import as_task, has_cluster
-from kgzoo.data.datasets import load_dataset
-from kgzoo.data.graph import fingerprint
+from kgzoo.datasets.load import load_dataset
 from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import DIRECTIONS, checked_test_links, measure
 from kgzoo.evaluation.shape import shape_similarity
 from kgzoo.experiments.plan import Plan, Row
 from kgzoo.files import reading, remove, staged
+from kgzoo.graph.arrays import fingerprint
 from kgzoo.models import find_model
 from kgzoo.models.partitions import embed
-from kgzoo.pipeline import make_record, make_task
+from kgzoo.runs.fitting import make_record, make_task
+from kgzoo.shards import as_task, has_cluster
 
 logger = logging.getLogger(__name__)
 Result = dict[str, Any]

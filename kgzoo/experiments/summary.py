@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
-from kgzoo.data.sheets import no_formula
 from kgzoo.experiments.plan import Plan, Row
 from kgzoo.experiments.runner import Cell, Result
-from kgzoo.store.link_files import write_table, write_text
+from kgzoo.formats.link_files import write_table, write_text
+from kgzoo.formats.sheets import no_formula
 
 MEASURES = {
     "hits@1": "Hits@1",

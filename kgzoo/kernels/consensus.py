@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.cluster import sharded
 from kgzoo.kernels.best import Best, insert
 from kgzoo.kernels.rows import buffer, dot, even_bounds, in_parallel, inlined, kernel, prefetch
+from kgzoo.shards import sharded
 
 STRANGERS_AGREEMENT = 0.1
 """A shared neighbour counts this much even through relations never seen together."""

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from kgzoo.data.graph import no_links
+from kgzoo.graph.pair import no_links
 from kgzoo.layers.backend import use_fused
 from kgzoo.layers.dropout import table_dropout
 from kgzoo.layers.encoder import Encoder

@@ -7,8 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 import tensorflow as tf
 
-from kgzoo.data.graph import GraphPair, unique_rows
 from kgzoo.errors import KgzooError
+from kgzoo.graph.arrays import unique_rows
+from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.backend import has_gpu, stored
 
 

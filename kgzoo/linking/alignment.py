@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from kgzoo.data.graph import SIDES
-from kgzoo.data.iris import DEFAULT_BASES
 from kgzoo.errors import KgzooError
+from kgzoo.formats.iris import DEFAULT_BASES
+from kgzoo.formats.link_files import Publishing, ScoredLink, write_links, write_table, write_text
+from kgzoo.formats.sssom import NO_LICENSE
+from kgzoo.graph.arrays import starts
+from kgzoo.graph.graph import SIDES
+from kgzoo.graph.identifiers import last_part
 from kgzoo.linking.explanation import Explanation, shared_values
 from kgzoo.linking.problem import Problem
-from kgzoo.linking.report import format_report
 from kgzoo.linking.solver import Solution
 from kgzoo.linking.spelling import advice
 from kgzoo.matching.findings import AlignedRelation, describe_relations
-from kgzoo.matching.neighbourhoods import starts
-from kgzoo.matching.scorer import is_approximate
-from kgzoo.store.link_files import Publishing, ScoredLink, write_links, write_table, write_text
-from kgzoo.store.review import Review
-from kgzoo.store.sssom import NO_LICENSE
-from kgzoo.text.names import last_part
+from kgzoo.review.report import format_report
+from kgzoo.review.sheet import Review
+from kgzoo.search.score_matrix import is_approximate
 
 PathLike = str | os.PathLike[str]
 MIN_PROBABILITY, DOUBTFUL = 1e-4, (0.1, 0.9)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kgzoo.formats.link_files import ScoredLink
+from kgzoo.graph.identifiers import last_part
+from kgzoo.graph.words import words
 from kgzoo.linking.problem import Problem
-from kgzoo.matching.neighbourhoods import Neighbourhoods
-from kgzoo.store.link_files import ScoredLink
-from kgzoo.text.names import last_part
-from kgzoo.text.ngrams import words
+from kgzoo.signals.neighbourhoods import Neighbourhoods
 
 HOPS, NODES_VISITED, VALUES_COMPARED, MIN_OVERLAP, MIN_EDGE_WEIGHT = 2, 12, 60, 0.5, 0.6
 

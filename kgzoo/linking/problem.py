@@ -9,13 +9,15 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from kgzoo.data.facts import Facts
-from kgzoo.data.graph import Graph, GraphPair, fingerprint
 from kgzoo.errors import KgzooError, unknown
+from kgzoo.formats.facts import Facts
+from kgzoo.formats.link_files import LinkInput, read_links
+from kgzoo.graph.arrays import fingerprint
+from kgzoo.graph.descriptions import Descriptions, describe
+from kgzoo.graph.graph import Graph
+from kgzoo.graph.identifiers import last_part
+from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.spelling import Pair, resolve
-from kgzoo.store.link_files import LinkInput, read_links
-from kgzoo.text.descriptions import Descriptions, describe
-from kgzoo.text.names import last_part
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")

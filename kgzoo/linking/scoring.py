@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from kgzoo.data.facts import GraphInput, read_facts
-from kgzoo.data.graph import SIDES
 from kgzoo.errors import KgzooError
+from kgzoo.formats.facts import GraphInput, read_facts
+from kgzoo.formats.link_files import LinkInput, read_links
+from kgzoo.graph.graph import SIDES
+from kgzoo.graph.identifiers import last_part
 from kgzoo.linking.spelling import Pair, advice, loose, resolve, swapped
-from kgzoo.store.link_files import LinkInput, read_links
-from kgzoo.text.names import last_part
 
 logger = logging.getLogger(__name__)
 BINS = 10

@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from kgzoo.data.graph import GraphPair
 from kgzoo.errors import KgzooError
+from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.trials import Trial, plan_trials
 from kgzoo.matching.calibration import Calibration, Outcomes
-from kgzoo.matching.consensus import Consensus, Terms, reach_consensus
-from kgzoo.matching.scorer import Embeddings, is_approximate
+from kgzoo.matching.consensus import Consensus, Constraints, reach_consensus
 from kgzoo.models import concord, find_model
 from kgzoo.models.partitions import count_parts, embed
 from kgzoo.models.spec import Task
-from kgzoo.text.evidence import TextEvidence
+from kgzoo.search.embeddings import Embeddings
+from kgzoo.search.score_matrix import is_approximate
+from kgzoo.signals.text import TextEvidence
 from kgzoo.text.names import Names
 
 logger = logging.getLogger(__name__)
@@ -56,7 +57,7 @@ class Solver:
         self.settings = self.spec.settings(self.spec.fastest_recipe, settings)
         self.parts = count_parts(self.spec, self.settings, self.pair, parts)
         self.rejected = problem.number(problem.decisions.rejected) @ [self.pair.entity_count, 1]
-        self.terms = Terms(text if text.coverage else None, self._allowed, problem.one_to_one)
+        self.terms = Constraints(text if text.coverage else None, self._allowed, problem.one_to_one)
 
     def solve(self) -> Solution:
         logger.info("Using %s, because %s.", self.model, self.reason)

@@ -5,9 +5,9 @@ import logging
 from collections.abc import Collection, Sequence
 from urllib.parse import unquote
 
-from kgzoo.data.graph import SIDES
-from kgzoo.data.iris import DEFAULT_BASES, to_iri
 from kgzoo.errors import KgzooError
+from kgzoo.formats.iris import DEFAULT_BASES, to_iri
+from kgzoo.graph.graph import SIDES
 
 logger = logging.getLogger(__name__)
 Pair = tuple[str, str]

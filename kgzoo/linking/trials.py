@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
-from kgzoo.data.graph import GraphPair
+from kgzoo.graph.pair import GraphPair
 
 FOLDS, MAX_FAN, MIN_RELATION_SHARE, MAX_RECORD = 4, 1.3, 0.05, 24
 

@@ -1,1 +1,1 @@
-"""Blockwise search and the decoders. No TensorFlow."""
+"""Decoders, consensus and probabilities."""

@@ -12,14 +12,16 @@ from typing import Protocol
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.data.graph import GraphPair
+from kgzoo.graph.arrays import starts
+from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.kernels.consensus import pair_products, scale_to_one
-from kgzoo.matching.effort import THOROUGH, THRIFTY
-from kgzoo.matching.evidence import Evidence
-from kgzoo.matching.neighbourhoods import Neighbourhoods, starts
-from kgzoo.matching.relations import RelationAgreement
-from kgzoo.matching.scorer import Embeddings, Pools, is_approximate, unit
-from kgzoo.matching.shortlist import shortlist
+from kgzoo.search.effort import THOROUGH, THRIFTY
+from kgzoo.search.embeddings import Embeddings, unit
+from kgzoo.search.score_matrix import is_approximate
+from kgzoo.search.shortlist import shortlist
+from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.relations import RelationAgreement
+from kgzoo.signals.structure import Evidence
 
 WEIGHTS = {
     "shared neighbours": 1.5,
@@ -55,7 +57,7 @@ class Witness(Protocol):
 
 
 @dataclass(frozen=True)
-class Terms:
+class Constraints:
     """What a consensus must respect. `allowed` marks which of [2, P] pairs may be matched."""
 
     witness: Witness | None = None
@@ -64,7 +66,7 @@ class Terms:
     """If not, many left entities may share a right one."""
 
 
-NO_TERMS = Terms()
+UNCONSTRAINED = Constraints()
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +126,7 @@ def reach_consensus(
     embeddings: Embeddings,
     pair: GraphPair,
     pools: Pools,
-    terms: Terms = NO_TERMS,
+    terms: Constraints = UNCONSTRAINED,
     after_round: Callable[[Consensus], None] | None = None,
 ) -> Consensus:
     """Match the pools' unseeded entities, starting from the pair's training links, if it has any."""

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.data.graph import GraphPair
 from kgzoo.errors import unknown
+from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.matching.consensus import reach_consensus
-from kgzoo.matching.index import CLUSTERS_SEARCHED
-from kgzoo.matching.scorer import Embeddings, Pools, Ranking, Scorer
+from kgzoo.search.embeddings import Embeddings
+from kgzoo.search.index import CLUSTERS_SEARCHED
+from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
 CSLS_NEIGHBOURS = 10
 CSLS_CLUSTERS_SEARCHED = SINKHORN_CLUSTERS_SEARCHED = 160
@@ -18,34 +19,36 @@ CSLS_CLUSTERS_SEARCHED = SINKHORN_CLUSTERS_SEARCHED = 160
 SINKHORN_KEPT, SINKHORN_TEMPERATURE, SINKHORN_ROUNDS = 32, 0.02, 15
 
 
-def nearest(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
+def nearest(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormula:
     """Rank by the model's own distance."""
-    return Ranking.plain(embeddings.metric, pools)
+    return ScoreFormula.plain(embeddings.metric, pools)
 
 
-def csls(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
+def csls(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormula:
     """2·cos(x, y) − m(x) − m(y), with m the mean cosine of the 10 nearest (Lample et al., ICLR 2018)."""
     rows, columns = _cosines(embeddings, pools).best(CSLS_NEIGHBOURS, CSLS_CLUSTERS_SEARCHED)
-    return Ranking("cosine", rows.scores.mean(1), columns.scores.mean(1), scale=2)
+    return ScoreFormula("cosine", rows.scores.mean(1), columns.scores.mean(1), scale=2)
 
 
 def sinkhorn(
     embeddings: Embeddings, pair: GraphPair, pools: Pools, clusters_searched: int = SINKHORN_CLUSTERS_SEARCHED
-) -> Ranking:
+) -> ScoreFormula:
     """The log of exp(cos/τ) with rows and columns scaled in turn to sum to 1; it presumes a 1:1 match.
 
     The sums run over each row's and each column's best candidates. Scaling moves the mass of an
     outlier away from its nearest, so the candidates are sought once more under the first scaling.
     """
-    ranking = replace(Ranking.plain("cosine", pools), scale=1 / SINKHORN_TEMPERATURE)
+    formula = replace(ScoreFormula.plain("cosine", pools), scale=1 / SINKHORN_TEMPERATURE)
     kernel = sp.csr_array((len(pools[0]), len(pools[1])))
     for _ in range(2):
-        kernel = kernel.maximum(_best_cells(Scorer(embeddings.vectors, pools, ranking), clusters_searched))
-        ranking = _balanced(kernel)
-    return ranking
+        kernel = kernel.maximum(
+            _best_cells(ScoreMatrix(embeddings.vectors, pools, formula), clusters_searched)
+        )
+        formula = _balanced(kernel)
+    return formula
 
 
-def consensus(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
+def consensus(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormula:
     """Candidates by their belief, 1 for a seed; after them all others, by (cosine − 1) / 2."""
     found = reach_consensus(embeddings, pair, pools)
     seeds = pair.train[np.isin(pair.train, np.concatenate(pools)).all(1)]
@@ -55,10 +58,10 @@ def consensus(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Ranking:
     beliefs = np.r_[np.ones(len(seeds)), found.beliefs].clip(1e-30).astype(np.float32)
     # A little over one half, so that rounding cannot lift an unlisted pair above zero.
     left, right = np.full(len(pools[0]), 0.50001, np.float32), np.zeros(len(pools[1]), np.float32)
-    return Ranking("cosine", left, right, 0.5, np.array(listed), beliefs)
+    return ScoreFormula("cosine", left, right, 0.5, np.array(listed), beliefs)
 
 
-DECODERS: dict[str, Callable[[Embeddings, GraphPair, Pools], Ranking]] = {
+DECODERS: dict[str, Callable[[Embeddings, GraphPair, Pools], ScoreFormula]] = {
     "nearest": nearest,
     "csls": csls,
     "sinkhorn": sinkhorn,
@@ -73,9 +76,9 @@ def check_decoder(name: str) -> str:
     return name
 
 
-def decode(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: Pools) -> Scorer:
+def decode(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreMatrix:
     """Score the left pool against the right pool."""
-    return Scorer(embeddings.vectors, pools, DECODERS[check_decoder(decoder)](embeddings, pair, pools))
+    return ScoreMatrix(embeddings.vectors, pools, DECODERS[check_decoder(decoder)](embeddings, pair, pools))
 
 
 def sure_matches(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: Pools) -> np.ndarray:
@@ -84,27 +87,27 @@ def sure_matches(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: P
         return reach_consensus(embeddings, pair, pools).surest
     if decoder == "sinkhorn":
         # Every round pays for this search, so it is narrower than the decoder's.
-        ranking = sinkhorn(embeddings, pair, pools, CLUSTERS_SEARCHED)
-        return Scorer(embeddings.vectors, pools, ranking).mutual_best(above=np.log(0.5))
+        formula = sinkhorn(embeddings, pair, pools, CLUSTERS_SEARCHED)
+        return ScoreMatrix(embeddings.vectors, pools, formula).mutual_best(above=np.log(0.5))
     return decode(decoder, embeddings, pair, pools).mutual_best()
 
 
-def _cosines(embeddings: Embeddings, pools: Pools) -> Scorer:
-    return Scorer(embeddings.vectors, pools, Ranking.plain("cosine", pools))
+def _cosines(embeddings: Embeddings, pools: Pools) -> ScoreMatrix:
+    return ScoreMatrix(embeddings.vectors, pools, ScoreFormula.plain("cosine", pools))
 
 
-def _best_cells(scorer: Scorer, clusters_searched: int) -> sp.csr_array:
+def _best_cells(matrix: ScoreMatrix, clusters_searched: int) -> sp.csr_array:
     """[n, m] exp(cos/τ) where a pair is among the best of its row or of its column."""
-    found, sides = [], (scorer, scorer.transposed())
-    for best, side in zip(scorer.best(SINKHORN_KEPT, clusters_searched), sides, strict=True):
-        offsets = side.ranking.left_offsets[:, None] + side.ranking.right_offsets[best.positions]
+    found, sides = [], (matrix, matrix.transposed())
+    for best, side in zip(matrix.best(SINKHORN_KEPT, clusters_searched), sides, strict=True):
+        offsets = side.formula.left_offsets[:, None] + side.formula.right_offsets[best.positions]
         cells = np.exp(best.scores.astype(np.float64) + offsets)
         starts = np.arange(0, cells.size + 1, cells.shape[1])
         found.append(sp.csr_array((cells.ravel(), best.positions.ravel(), starts), side.shape))
     return found[0].maximum(found[1].T)
 
 
-def _balanced(kernel: sp.csr_array) -> Ranking:
+def _balanced(kernel: sp.csr_array) -> ScoreFormula:
     # Pairs left out count as if of cosine 0. At no weight, an entity that is near none becomes a hub.
     left_out = 1 - kernel.nnz / np.prod(kernel.shape)
     column_sums = np.ones(kernel.shape[1])
@@ -112,4 +115,4 @@ def _balanced(kernel: sp.csr_array) -> Ranking:
         row_sums = kernel @ (1 / column_sums) + left_out * (1 / column_sums).sum()
         column_sums = kernel.T @ (1 / row_sums) + left_out * (1 / row_sums).sum()
     left, right = (np.log(sums).astype(np.float32) for sums in (row_sums, column_sums))
-    return Ranking("cosine", left, right, scale=1 / SINKHORN_TEMPERATURE)
+    return ScoreFormula("cosine", left, right, scale=1 / SINKHORN_TEMPERATURE)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgzoo.data.graph import GraphPair
+from kgzoo.graph.pair import GraphPair
 from kgzoo.matching.consensus import MAJORITY, Consensus
 
 MIN_AGREEMENT, MIN_SHARED = 0.5, 2

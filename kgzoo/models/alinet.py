@@ -6,8 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 from pydantic import NonNegativeFloat
 
-from kgzoo.data.graph import GraphPair, unique_rows
-from kgzoo.matching.neighbourhoods import starts
+from kgzoo.graph.arrays import starts, unique_rows
+from kgzoo.graph.pair import GraphPair
 from kgzoo.models.baseline import TRIPLES_PER_STEP, ConstrainedSettings, assemble
 from kgzoo.models.spec import ModelSpec, Task
 

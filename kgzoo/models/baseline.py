@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import keras
 
     from kgzoo.layers.encoder import Encoder
-    from kgzoo.matching.scorer import Metric
+    from kgzoo.search.embeddings import Metric
     from kgzoo.training.aligner import Aligner
 
 TRIPLES_PER_STEP, REFRESH_EVERY = 20_000, 10

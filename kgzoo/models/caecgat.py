@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from kgzoo.data.graph import split_links
+from kgzoo.graph.pair import split_links
 from kgzoo.models.names_only import NameSettings, name_vectors
 from kgzoo.models.spec import ModelSpec, Task
 

@@ -7,12 +7,12 @@ from pydantic import Field
 
 from kgzoo.errors import KgzooError
 from kgzoo.matching.consensus import reach_consensus
-from kgzoo.matching.neighbourhoods import Neighbourhoods
-from kgzoo.matching.propagation import Propagation
-from kgzoo.matching.scorer import Embeddings, unit
 from kgzoo.models import rrea
 from kgzoo.models.names_only import NameSettings, name_vectors
 from kgzoo.models.spec import ModelSpec, Settings, Task
+from kgzoo.search.embeddings import Embeddings, unit
+from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.propagation import Propagation
 
 if TYPE_CHECKING:
     from kgzoo.training.aligner import Aligner

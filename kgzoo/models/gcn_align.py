@@ -7,8 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 from pydantic import Field
 
-from kgzoo.data.extras import Extras, find_attributes
-from kgzoo.data.graph import GraphPair, unique_rows
+from kgzoo.formats.extras import Extras, find_attributes
+from kgzoo.graph.arrays import unique_rows
+from kgzoo.graph.pair import GraphPair
 from kgzoo.models.baseline import ConstrainedSettings, assemble
 from kgzoo.models.spec import ModelSpec, Task
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from kgzoo.data.graph import unique_rows
+from kgzoo.graph.arrays import unique_rows
 from kgzoo.models import rrea
 from kgzoo.models.spec import ModelSpec, Task
 

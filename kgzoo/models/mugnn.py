@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kgzoo.data.extras import Extras, find_relation_links
-from kgzoo.data.graph import GraphPair, no_links
-from kgzoo.data.rules import Groundings, Paths, transfer
+from kgzoo.formats.extras import Extras, find_relation_links
+from kgzoo.graph.pair import GraphPair, no_links
+from kgzoo.graph.rules import Groundings, Paths, transfer
 from kgzoo.models.baseline import TRIPLES_PER_STEP, ConstrainedSettings, assemble
 from kgzoo.models.spec import ModelSpec, Task
 

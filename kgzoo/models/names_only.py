@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from kgzoo.errors import KgzooError
-from kgzoo.matching.scorer import Embeddings
 from kgzoo.models.spec import ModelSpec, Settings, Task
+from kgzoo.search.embeddings import Embeddings
 from kgzoo.text.encoders import NameEncoder, encode_names
 
 

@@ -9,13 +9,15 @@ import numpy as np
 import psutil
 import scipy.sparse as sp
 
-from kgzoo.data.extras import Extras
-from kgzoo.data.graph import Graph, GraphPair, unique_rows
 from kgzoo.errors import KgzooError
+from kgzoo.formats.extras import Extras
+from kgzoo.graph.arrays import unique_rows
+from kgzoo.graph.graph import Graph
+from kgzoo.graph.pair import GraphPair
 from kgzoo.matching.consensus import Consensus, reach_consensus
-from kgzoo.matching.scorer import Embeddings, unit
 from kgzoo.models.concord import LiteSettings, propagate
 from kgzoo.models.spec import ModelSpec, Settings, Task, trained
+from kgzoo.search.embeddings import Embeddings, unit
 from kgzoo.text import ngrams
 
 logger = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ from pydantic import Field
 
 from kgzoo.errors import KgzooError
 from kgzoo.matching.decoders import decode
-from kgzoo.matching.scorer import Embeddings
 from kgzoo.models import rrea
 from kgzoo.models.names_only import NameSettings, name_vectors
 from kgzoo.models.spec import ModelSpec, Task
+from kgzoo.search.embeddings import Embeddings
 
 if TYPE_CHECKING:
     from kgzoo.training.aligner import Aligner

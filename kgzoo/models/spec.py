@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import numpy as np
 import pydantic
 
-from kgzoo.data.extras import Extras
-from kgzoo.data.graph import Candidates, GraphPair
 from kgzoo.errors import KgzooError, unknown
-from kgzoo.matching.scorer import Embeddings, Pools
+from kgzoo.formats.extras import Extras
+from kgzoo.graph.pair import Candidates, GraphPair, Pools
 from kgzoo.runtime import prepare_tensorflow, release_free_pages
+from kgzoo.search.embeddings import Embeddings
 from kgzoo.text.names import Names
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""Entity names and their vectors. No TensorFlow."""
+"""Names as vectors."""

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from kgzoo.data.graph import fingerprint
 from kgzoo.errors import KgzooError
 from kgzoo.files import cache_folder, staged
-from kgzoo.matching.scorer import unit
+from kgzoo.graph.arrays import fingerprint
+from kgzoo.search.embeddings import unit
 from kgzoo.text import ngrams, sentences, word_vectors
 
 NameEncoder = Literal["ngrams", "words", "multilingual"]

@@ -3,25 +3,23 @@
 import json
 import logging
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
 
-from kgzoo.data.catalog import TRANSLATIONS, locate_translations
-from kgzoo.data.graph import SIDES, Graph, GraphPair, Side
-from kgzoo.data.sheets import Sheet
-from kgzoo.data.tables import read_text
+from kgzoo.datasets.catalog import TRANSLATIONS, locate_translations
 from kgzoo.errors import KgzooError
+from kgzoo.formats.sheets import Sheet
+from kgzoo.formats.tables import read_text
+from kgzoo.graph.graph import SIDES, Graph, Side
+from kgzoo.graph.identifiers import is_opaque, last_part
+from kgzoo.graph.pair import GraphPair
 
 logger = logging.getLogger(__name__)
 
 TRANSLATED = "translated"
 COLUMNS = {"identifier": "id|identifier|iri|uri|entity(id)?", "name": "name|label|title"}
-_OPAQUE = re.compile(r"[^\W\d]{0,12}[\W_]?\d[\d\W_]*|(?=.*\d)[\da-f-]{16,}|[mg]\.[\da-z_]+", re.IGNORECASE)
-"""Q42, E380043, NCI_C12219, plain numbers, hashes and Freebase's machine ids."""
 
 
 @dataclass(frozen=True)
@@ -49,19 +47,6 @@ def find_names(pair: GraphPair, file: str | os.PathLike[str] | None = None) -> N
         guessed = _from_identifiers(side, [entity for entity, name in stated.items() if not name])
         texts += [name or guessed[entity] for entity, name in stated.items()]
     return Names(texts, os.path.abspath(file) if file else None)
-
-
-def last_part(identifier: str) -> str:
-    """The readable end of an IRI. A DBpedia name may itself hold a slash, as AC/DC does."""
-    if "/resource/" in identifier:
-        ending = identifier.partition("/resource/")[2]
-    else:
-        ending = re.split(r"[/#]", identifier.rstrip("/#"))[-1]
-    return unquote(ending).replace("_", " ").strip()
-
-
-def is_opaque(ending: str) -> bool:
-    return bool(_OPAQUE.fullmatch(ending.replace(" ", "_").rpartition(":")[2]))
 
 
 def _from_identifiers(side: Side, entities: list[str]) -> dict[str, str]:

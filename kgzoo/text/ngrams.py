@@ -1,7 +1,5 @@
 """Names as TF-IDF over character n-grams. It needs no download and forgives misspellings."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -9,14 +7,7 @@ from itertools import count
 import numpy as np
 import scipy.sparse as sp
 
-_WORD = re.compile(r"[^\W_]+")
-_ACCENT = re.compile(r"[\u0300-\u036f]")
-
-
-def words(text: str) -> list[str]:
-    """Lower-case words without accents."""
-    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    return _WORD.findall(unicodedata.normalize("NFC", plain))
+from kgzoo.graph.words import words
 
 
 def ngrams(text: str) -> list[str]:

@@ -11,7 +11,7 @@ import tensorflow as tf
 from kgzoo.errors import KgzooError
 from kgzoo.layers.backend import fused_kernels, has_gpu
 from kgzoo.layers.encoder import Encoder, gather_rows
-from kgzoo.matching.scorer import Embeddings, Metric
+from kgzoo.search.embeddings import Embeddings, Metric
 from kgzoo.training.links import LinkTable
 
 

@@ -9,7 +9,7 @@ import tensorflow as tf
 from kgzoo.evaluation.ranks import rank
 from kgzoo.layers.backend import fused_kernels, has_gpu
 from kgzoo.layers.cross_graph_embedding import CrossGraphEmbedding
-from kgzoo.matching.scorer import Ranking, Scorer
+from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.training.aligner import Aligner
 
 
@@ -35,7 +35,9 @@ class ContextualAligner(Aligner):
         with fused_kernels(not has_gpu()):
             (vectors,) = self.encoder.blocks(hidden=tf.constant(self.held_out))
         pools = (np.unique(self.held_out[:, 0]), np.union1d(candidates, self.held_out[:, 1]))
-        return rank(Scorer(vectors.numpy(), pools, Ranking.plain(self.metric, pools)), self.held_out).mrr()
+        return rank(
+            ScoreMatrix(vectors.numpy(), pools, ScoreFormula.plain(self.metric, pools)), self.held_out
+        ).mrr()
 
 
 class KeepBest(keras.callbacks.Callback):

@@ -7,8 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kgzoo.data.graph import GraphPair
-from kgzoo.matching.scorer import Ranking, Scorer
+from kgzoo.graph.pair import GraphPair
+from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
 
 class UniformNegatives(keras.layers.Layer):
@@ -44,9 +44,9 @@ class NearestNegatives(keras.layers.Layer):
     def refresh(self, vectors: np.ndarray, links: np.ndarray) -> None:
         nearest = self.nearest.numpy()
         for ends, side in zip(links.T, self.pools, strict=True):
-            scorer = Scorer(vectors, (ends, side), Ranking.plain("cosine", (ends, side)))
+            matrix = ScoreMatrix(vectors, (ends, side), ScoreFormula.plain("cosine", (ends, side)))
             # The nearest of all is the entity itself.
-            nearest[ends] = side[scorer.best_of(np.arange(len(ends)), self.k + 1).positions[:, -self.k :]]
+            nearest[ends] = side[matrix.best_of(np.arange(len(ends)), self.k + 1).positions[:, -self.k :]]
         self.nearest.assign(nearest)
 
 

@@ -5,9 +5,8 @@ from collections.abc import Container
 import keras
 import numpy as np
 
-from kgzoo.data.graph import GraphPair
+from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.matching.decoders import sure_matches
-from kgzoo.matching.scorer import Pools
 
 
 class SelfTraining(keras.callbacks.Callback):

@@ -7,8 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kgzoo.data.graph import GraphPair
-from kgzoo.data.rules import Groundings
+from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.rules import Groundings
 from kgzoo.layers.translation import translation_gaps
 from kgzoo.training.margin_loss import l1_distances
 

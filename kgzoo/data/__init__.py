@@ -1,1 +1,0 @@
-"""Graphs, their files, the named data sets and the generator. No TensorFlow."""

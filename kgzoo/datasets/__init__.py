@@ -1,0 +1,1 @@
+"""The named data sets, their downloads, and the generator."""

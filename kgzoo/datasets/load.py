@@ -1,0 +1,47 @@
+"""From a name or a folder to a split pair of graphs."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from kgzoo.datasets.catalog import DATASETS, locate
+from kgzoo.datasets.generate import generate
+from kgzoo.errors import KgzooError
+from kgzoo.formats.layouts import read_folder
+from kgzoo.graph.pair import GraphPair, Source
+
+DEFAULT_TRAIN_RATIO = 0.3
+
+
+def load_dataset(
+    dataset: str | os.PathLike[str] = "demo",
+    *,
+    seed: int = 0,
+    train_ratio: float | None = None,
+    fold: int = 1,
+    holdout: float | None = None,
+) -> GraphPair:
+    """Load a named data set, or a folder in the id layout or OpenEA's.
+
+    Data that has its own split keeps it unless `train_ratio` is given. Other links are split at
+    random by `seed`, 30% for training. `fold` picks one of OpenEA's five splits. For tuning,
+    `holdout` scores that share of the training links in place of the test links.
+    """
+    where = os.fspath(dataset)
+    is_name = isinstance(dataset, str) and (where in DATASETS or not Path(where).exists())
+    if is_name and where == "demo":
+        pair, has_split = replace(generate(), name="demo"), False
+    elif is_name and Path(where).name == where:
+        pair, has_split = read_folder(locate(where), where, fold)
+    elif Path(where).is_dir():
+        where = os.path.abspath(where)
+        pair, has_split = read_folder(Path(where), Path(where).name, fold)
+    else:
+        raise KgzooError(
+            f"{where} is not a folder. Give a data set's folder, or a name from `kgzoo datasets`."
+        )
+    if train_ratio is not None or not has_split:
+        pair = pair.resplit(DEFAULT_TRAIN_RATIO if train_ratio is None else train_ratio, seed)
+    if holdout is not None:
+        pair = pair.hold_out(holdout, seed)
+    return replace(pair, source=Source(where, seed, train_ratio, fold, holdout))

@@ -1,0 +1,1 @@
+"""Every reader and writer, on one table reader."""

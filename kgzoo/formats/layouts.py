@@ -1,0 +1,139 @@
+"""The two folder layouts of the field's benchmarks: the id layout and OpenEA's."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+
+from kgzoo.errors import KgzooError
+from kgzoo.files import staged
+from kgzoo.formats.tables import Table
+from kgzoo.graph.graph import SIDES, Graph, Side
+from kgzoo.graph.pair import GraphPair, no_links
+
+TRIPLE = ("head", "relation", "tail")
+LABEL_PREDICATES = ("#label", "#prefLabel", "foaf/0.1/name", "schema.org/name")
+
+
+def read_folder(folder: Path, name: str, fold: int = 1) -> tuple[GraphPair, bool]:
+    """Read either layout. Returns the pair, and whether it has a split; if not, all links are `test`."""
+    splits: list[Path | None]
+    if (folder / "triples_1").exists():
+        graphs, separator = [_id_graph(folder, side, n) for n, side in enumerate(SIDES, 1)], None
+        splits, all_links = [folder / "sup_ent_ids", None, folder / "ref_ent_ids"], folder / "ref_ent_ids"
+        has_folds = False
+    elif (folder / "rel_triples_1").exists():
+        graphs, separator = [_openea_graph(folder, side, n) for n, side in enumerate(SIDES, 1)], "\t"
+        has_folds = (folder / "721_5fold" / str(fold)).is_dir()
+        place = folder / "721_5fold" / str(fold) if has_folds else folder
+        splits = [place / f"{split}_links" for split in ("train", "valid", "test")]
+        all_links = folder / "ent_links"
+    else:
+        raise KgzooError(
+            f"{folder} holds no data set. It needs triples_1, triples_2 and ref_ent_ids (the id layout), "
+            "or rel_triples_1, rel_triples_2 and ent_links (OpenEA's)."
+        )
+    if fold != 1 and not has_folds:
+        raise KgzooError(f"{folder} has no 721_5fold/{fold}. Choose a fold that it has, or leave --fold out.")
+    pair = GraphPair(name, left=graphs[0], right=graphs[1])
+    has_split = bool(splits[0] and splits[0].exists())
+    seen: dict[tuple[str, str], Path] = {}
+    train, valid, test = (
+        _links(pair, Table(path, SIDES, separator), seen) if path and path.exists() else no_links()
+        for path in (splits if has_split else [None, None, all_links])
+    )
+    return replace(pair, train=train, valid=valid, test=test), has_split
+
+
+def write_id_layout(pair: GraphPair, folder: Path) -> None:
+    """Write a pair, with its training and test links, to a new folder in the id layout."""
+    if folder.exists() and any(folder.iterdir()):
+        raise KgzooError(f"{folder} is not empty. Choose a new folder.")
+    tables: dict[str, Iterable[Sequence[object]]] = {"sup_ent_ids": pair.train.tolist()}
+    tables["ref_ent_ids"] = pair.test.tolist()
+    for n, graph, entity, relation in (
+        (1, pair.left, 0, 0),
+        (2, pair.right, len(pair.left), len(pair.left.relations)),
+    ):
+        tables[f"ent_ids_{n}"] = enumerate(graph.entities, entity)
+        tables[f"rel_ids_{n}"] = enumerate(graph.relations, relation)
+        tables[f"triples_{n}"] = (graph.triples + np.array([entity, relation, entity])).tolist()
+    with staged(folder) as draft:
+        draft.mkdir()
+        for name, rows in tables.items():
+            (draft / name).write_text("".join("\t".join(map(str, r)) + "\n" for r in rows), encoding="utf-8")
+
+
+def _id_graph(folder: Path, side: Side, n: int) -> Graph:
+    entities, relations = _iris(folder / f"ent_ids_{n}"), _iris(folder / f"rel_ids_{n}")
+    table, triples = Table(folder / f"triples_{n}", TRIPLE, separator=None), []
+    for line, (head, relation, tail) in table:
+        if not (head + relation + tail).isdigit():
+            raise table.error(line, "ids must be whole numbers. Remove any header; name things in ent_ids_N.")
+        if entities:
+            if head not in entities or tail not in entities:
+                missing = tail if head in entities else head
+                raise table.error(line, f"entity {missing} is not in ent_ids_{n}. Add it there.")
+            head, tail = entities[head], entities[tail]
+        triples.append((head, relations.get(relation, relation), tail))
+    return replace(_graph(side, table, triples, entities.values()), ids=entities)
+
+
+def _iris(path: Path) -> dict[str, str]:
+    """An optional file of ids and IRIs, one to one."""
+    if not path.exists():
+        return {}
+    table = Table(path, ("id", "IRI"))
+    iris: dict[str, str] = {}
+    ids: dict[str, str] = {}
+    for line, (key, iri) in table:
+        if not key.isdigit():
+            raise table.error(line, f"the id {key!r} is not a whole number. Put ids first, with no header.")
+        if iris.setdefault(key, iri) != iri or ids.setdefault(iri, key) != key:
+            raise table.error(line, f"{key} or {iri} is already listed with another partner. Keep one line.")
+    if not iris:
+        raise KgzooError(f"{path} is empty. Fill it with ids and IRIs, or delete it.")
+    return iris
+
+
+def _openea_graph(folder: Path, side: Side, n: int) -> Graph:
+    table = Table(folder / f"rel_triples_{n}", TRIPLE)
+    attributes = Table(folder / f"attr_triples_{n}", ("entity", "attribute", "value"), free_text_last=True)
+    facts = sorted(cells for _, cells in attributes) if attributes.path.exists() else []
+    labels = {entity: _plain(value) for entity, kind, value in facts if kind.endswith(LABEL_PREDICATES)}
+    graph = _graph(side, table, [cells for _, cells in table], (fact[0] for fact in facts))
+    kinds = {entity: [fact[1] for fact in own] for entity, own in groupby(facts, itemgetter(0))}
+    return replace(graph, labels=labels, attributes=kinds)
+
+
+def _plain(literal: str) -> str:
+    """The text of a literal such as `"Paris"@en`."""
+    return literal[1 : literal.rindex('"')] if literal.startswith('"') else literal
+
+
+def _graph(side: Side, table: Table, triples: Sequence[Sequence[str]], entities: Iterable[str]) -> Graph:
+    if not triples:
+        raise KgzooError(f"{table.path} is empty. It needs one triple a line: head, relation and tail.")
+    return Graph.from_triples(side, triples, entities)
+
+
+def _links(pair: GraphPair, table: Table, seen: dict[tuple[str, str], Path]) -> np.ndarray:
+    """Read one split's links. `seen` gathers those of all splits, which must not overlap."""
+    left: Mapping[str, str]
+    left, right = (graph.ids or {e: e for e in graph.entities} for graph in (pair.left, pair.right))
+    links = []
+    for line, (a, b) in table:
+        if a not in left or b not in right:
+            side, entity = ("right", b) if a in left else ("left", a)
+            swapped = b in left and a in right
+            remedy = "The columns look swapped: put left first." if swapped else "Correct or remove the link."
+            raise table.error(line, f"the {side} graph has no entity {entity!r}. {remedy}")
+        if (other := seen.setdefault((a, b), table.path)) != table.path:
+            raise table.error(line, f"this link is also in {other.name}. Keep it in one split only.")
+        links.append((left[a], right[b]))
+    if not links:
+        raise KgzooError(f"{table.path} is empty. Add links, one pair a line, or delete the file.")
+    return pair.number(links)

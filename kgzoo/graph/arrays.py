@@ -1,0 +1,38 @@
+"""Operations on the integer arrays that graphs are made of."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def unique_rows(rows: np.ndarray) -> np.ndarray:
+    """The distinct rows of an integer matrix, sorted. Several times faster than `np.unique(axis=0)`."""
+    sizes = [int(highest) + 1 for highest in rows.max(0, initial=0)]
+    if rows.min(initial=0) >= 0 and math.prod(sizes) < 2**63:
+        keys = np.sort(np.ravel_multi_index(tuple(rows.T), sizes))
+        return np.stack(np.unravel_index(keys[np.diff(keys, prepend=-1) != 0], sizes), axis=1)
+    rows = rows[np.lexsort(rows.T[::-1])]
+    return rows[np.r_[True, (rows[1:] != rows[:-1]).any(1)][: len(rows)]]
+
+
+def fingerprint(*parts: np.ndarray | Sequence[str]) -> str:
+    """A SHA-256 of integer arrays and lists of text."""
+    digest = hashlib.sha256()
+    for part in parts:
+        content = part.astype("<i8").tobytes() if isinstance(part, np.ndarray) else "\0".join(part).encode()
+        digest.update(hashlib.sha256(content).digest())
+    return digest.hexdigest()
+
+
+def spans(start: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every entry of the given CSR rows: its index into `rows`, and its place in the CSR arrays."""
+    lengths = start[rows + 1] - start[rows]
+    owners = np.repeat(np.arange(len(rows)), lengths)
+    return owners, np.arange(len(owners)) + (start[rows] - np.cumsum(lengths) + lengths)[owners]
+
+
+def starts(owners: np.ndarray, count: int) -> np.ndarray:
+    """The CSR row starts of entries sorted by owner."""
+    return np.r_[0, np.cumsum(np.bincount(owners, minlength=count))]

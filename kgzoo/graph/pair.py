@@ -1,0 +1,136 @@
+"""A pair of graphs in one numbering, with its known links and their splits."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from kgzoo.errors import KgzooError, unknown
+from kgzoo.graph.arrays import fingerprint, unique_rows
+from kgzoo.graph.graph import Graph
+
+Candidates = Literal["test", "all"]
+Pools = tuple[np.ndarray, np.ndarray]
+"""The sorted numbers of the left and of the right entities that may be matched."""
+
+
+def no_links() -> np.ndarray:
+    return np.empty((0, 2), np.int64)
+
+
+@dataclass(frozen=True)
+class Source:
+    """The arguments of `load_dataset` that gave a pair, so that a run can load it again."""
+
+    dataset: str
+    seed: int = 0
+    train_ratio: float | None = None
+    fold: int = 1
+    holdout: float | None = None
+
+    def split_arguments(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if key != "dataset"}
+
+
+@dataclass(frozen=True, eq=False)
+class GraphPair:
+    """Two graphs in one numbering: left entities first, then right ones, and relations likewise.
+
+    `train`, `valid` and `test` are sorted [links, 2] arrays of such numbers.
+    """
+
+    name: str
+    left: Graph
+    right: Graph
+    train: np.ndarray = field(default_factory=no_links, repr=False)
+    valid: np.ndarray = field(default_factory=no_links, repr=False)
+    test: np.ndarray = field(default_factory=no_links, repr=False)
+    source: Source | None = None
+
+    @property
+    def entity_count(self) -> int:
+        return len(self.left) + len(self.right)
+
+    @property
+    def relation_count(self) -> int:
+        return len(self.left.relations) + len(self.right.relations)
+
+    @cached_property
+    def entities(self) -> list[str]:
+        return self.left.entities + self.right.entities
+
+    @cached_property
+    def relations(self) -> list[str]:
+        return self.left.relations + self.right.relations
+
+    @property
+    def triples(self) -> np.ndarray:
+        """[T, 3] sorted rows of head, relation and tail."""
+        shift = np.array([len(self.left), len(self.left.relations), len(self.left)])
+        return np.concatenate([self.left.triples, self.right.triples + shift])
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """[2T, 3] sorted rows of receiver, sender and relation.
+
+        A triple (h, r, t) sends t to h by r, and h to t by its inverse, r + `relation_count`.
+        """
+        head, relation, tail = self.triples.T
+        inverse = relation + self.relation_count
+        return unique_rows(np.c_[np.r_[head, tail], np.r_[tail, head], np.r_[relation, inverse]])
+
+    @property
+    def sides(self) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers of all left and of all right entities."""
+        return np.arange(len(self.left)), np.arange(len(self.left), self.entity_count)
+
+    def number(self, links: Iterable[Sequence[str]]) -> np.ndarray:
+        """Turn (left, right) identifiers into sorted, distinct [links, 2] entity numbers."""
+        try:
+            rows = [(self.left.position[a], len(self.left) + self.right.position[b]) for a, b in links]
+        except KeyError as error:
+            raise KgzooError(f"A link names {error}, which is not in its graph. Remove the link.") from None
+        return unique_rows(np.array(rows, np.int64).reshape(-1, 2))
+
+    def choose_candidates(self, candidates: str | None) -> Candidates:
+        """Check a protocol's name. The default is `test` where there are test links."""
+        if candidates not in (None, "test", "all"):
+            raise unknown("candidates", str(candidates), ["test", "all"])
+        if candidates == "test" and not len(self.test):
+            raise KgzooError(f"{self.name} has no test links to take candidates from. Use --candidates all.")
+        return "all" if candidates == "all" or not len(self.test) else "test"
+
+    def pools(self, candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:
+        """The left and the right entities that are open to matching under a protocol."""
+        if candidates == "test":
+            return np.unique(self.test[:, 0]), np.unique(self.test[:, 1])
+        left, right = self.sides
+        return np.setdiff1d(left, self.train), np.setdiff1d(right, self.train)
+
+    def resplit(self, train_ratio: float, seed: int) -> Self:
+        """Pool all links and split them at random into training and test links."""
+        links = unique_rows(np.concatenate([self.train, self.valid, self.test]))
+        train, test = split_links(links, train_ratio, seed)
+        return replace(self, train=train, valid=no_links(), test=test)
+
+    def hold_out(self, share: float, seed: int) -> Self:
+        """A pair to tune on: a share of the training links replaces the test links, which are dropped."""
+        held, kept = split_links(self.train, share, seed)
+        return replace(self, train=kept, test=held)
+
+    def without_seeds(self) -> Self:
+        return replace(self, train=no_links(), valid=no_links())
+
+    def fingerprints(self) -> dict[str, str]:
+        graphs = [part for g in (self.left, self.right) for part in (g.entities, g.relations, g.triples)]
+        return {"data": fingerprint(*graphs), "split": fingerprint(self.train, self.valid, self.test)}
+
+
+def split_links(links: np.ndarray, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """A random `share` of the links and the rest, both in their given order."""
+    if not 0 <= share <= 1:
+        raise KgzooError(f"A share of the links must lie between 0 and 1, not {share}.")
+    chosen = np.random.default_rng(seed).permutation(len(links)) < round(share * len(links))
+    return links[chosen], links[~chosen]

@@ -1,0 +1,86 @@
+"""From a user's two graphs to an alignment."""
+
+import logging
+import os
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from kgzoo.errors import KgzooError, unknown
+from kgzoo.formats.facts import GraphInput, read_facts
+from kgzoo.formats.iris import DEFAULT_BASES
+from kgzoo.formats.link_files import LinkInput
+from kgzoo.graph.graph import SIDES
+from kgzoo.linking.alignment import Alignment
+from kgzoo.linking.problem import Decisions, Problem
+from kgzoo.linking.solver import Solver
+from kgzoo.models import find_model
+from kgzoo.review.sheet import Review
+from kgzoo.shards import on_ray
+
+logger = logging.getLogger(__name__)
+
+
+def align(
+    left: GraphInput,
+    right: GraphInput,
+    *,
+    seeds: LinkInput | None = None,
+    model: str | None = None,
+    threshold: float = 0.5,
+    types: str | Sequence[str] = (),
+    values: str | Collection[str] = (),
+    many_to_one: bool = False,
+    review: str | os.PathLike[str] | None = None,
+    bases: tuple[str, str] = DEFAULT_BASES,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    parts: int | None = None,
+    ray: str | None = None,
+) -> Alignment:
+    """Link two graphs, each a file, a data frame, an rdflib graph or an iterable of triples.
+
+    Args:
+        seeds: known links, as a file or as pairs.
+        model: any of the zoo, with its `settings`. The default depends on what the graphs offer.
+        types: answer only for entities of these classes.
+        values: the predicates of a table whose objects are values, not entities.
+        many_to_one: let several left entities share a right one.
+        review: a sheet from `Alignment.save_review`, whose answers are honoured.
+        bases: what stands before plain identifiers in seeds that are given as IRIs.
+        parts: how many parts a trained model cuts the graphs into. The default depends on their size.
+        ray: the address of a Ray cluster that is to search and score the candidates.
+    """
+    if not 0 <= threshold <= 1:
+        raise KgzooError(f"The threshold is a probability from 0 to 1, not {threshold}.")
+    if model:
+        spec = find_model(model)
+        spec.settings(spec.fastest_recipe, settings or {})
+    elif settings:
+        raise KgzooError("Settings belong to a model. Name it with --model.")
+    answers = Review.read(Path(review)).answers if review else {}
+    types, values = ([given] if isinstance(given, str) else list(given) for given in (types, values))
+    with on_ray(ray):
+        problem = _pose((left, right), seeds, answers, types, values, bases, not many_to_one)
+        return Alignment(problem, Solver(problem, model, settings or {}, seed, parts).solve(), threshold)
+
+
+def _pose(
+    graphs: Sequence[GraphInput],
+    seeds: LinkInput | None,
+    answers: Mapping[tuple[str, str], bool],
+    types: Sequence[str],
+    values: Sequence[str],
+    bases: tuple[str, str],
+    one_to_one: bool,
+) -> Problem:
+    facts = [read_facts(graph, side, set(values)) for graph, side in zip(graphs, SIDES, strict=True)]
+    predicates = {predicate for graph in facts for predicate in graph.predicates()} if values else set()
+    for predicate in values:
+        if predicate not in predicates:
+            raise unknown("predicate", predicate, sorted(predicates), limit=20)
+    known = [graph.entities() for graph in facts]
+    for graph, entities in zip(facts, known, strict=True):
+        counts = (f"{len(part):,}" for part in (entities, graph.edges, graph.values))
+        logger.info("%s: entities %s, edges %s, values %s.", graph.name, *counts)
+    return Problem.pose(facts, Decisions.gather(known, seeds, answers, bases, one_to_one), types, one_to_one)

@@ -1,0 +1,1 @@
+"""`fit`, `load` and `evaluate`, and the run folder that they share."""

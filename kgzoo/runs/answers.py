@@ -1,0 +1,100 @@
+"""What a finished run knows: each entity's vector, and the ranking over both whole graphs."""
+
+import difflib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from kgzoo.graph.graph import SIDES
+from kgzoo.graph.graph import Side
+from kgzoo.errors import KgzooError, unknown
+from kgzoo.files import staged
+from kgzoo.search.embeddings import Embeddings
+from kgzoo.search.score_matrix import ScoreFormula
+from kgzoo.search.score_matrix import ScoreMatrix
+
+
+class Match(NamedTuple):
+    entity: str
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """`entities` lists each side's identifiers in the order of the embeddings' rows, left first."""
+
+    entities: dict[Side, list[str]]
+    embeddings: Embeddings
+    formula: ScoreFormula
+
+    def embed(self, entities: Sequence[str], side: Side) -> np.ndarray:
+        positions = self._find(entities, side)
+        return self.embeddings.vectors[positions + (len(self.entities["left"]) if side == "right" else 0)]
+
+    def match(self, entities: Sequence[str], k: int, side: Side) -> list[list[Match]]:
+        if k < 1:
+            raise KgzooError(f"The number of candidates must be at least 1, not {k}.")
+        rows = self._find(entities, side)
+        left, right = np.split(np.arange(len(self.embeddings.vectors)), [len(self.entities["left"])])
+        matrix = ScoreMatrix(self.embeddings.vectors, (left, right), self.formula)
+        best = (matrix if side == "left" else matrix.transposed()).best_of(rows, k)
+        others = self.entities[_other(side)]
+        return [
+            [Match(others[position], score) for position, score in zip(*row, strict=True)]
+            for row in zip(best.positions.tolist(), best.scores.tolist(), strict=True)
+        ]
+
+    def save(self, path: Path) -> None:
+        about = {key: value for key, value in vars(self.embeddings).items() if key != "vectors"}
+        header = {"entities": self.entities, "embeddings": about}
+        with staged(path) as draft:
+            np.savez(
+                draft,
+                allow_pickle=False,
+                header=np.frombuffer(json.dumps(header).encode(), np.uint8),
+                vectors=self.embeddings.vectors,
+                **self.formula.to_arrays(),
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as saved:
+            header = json.loads(saved["header"].tobytes())
+            embeddings = Embeddings(saved["vectors"], **header["embeddings"])
+            return cls(header["entities"], embeddings, ScoreFormula.from_arrays(saved))
+
+    @cached_property
+    def _positions(self) -> dict[Side, dict[str, int]]:
+        return {side: {entity: i for i, entity in enumerate(self.entities[side])} for side in SIDES}
+
+    def _find(self, entities: Sequence[str], side: Side) -> np.ndarray:
+        if side not in SIDES:
+            raise unknown("side", side, SIDES)
+        if isinstance(entities, str):
+            raise KgzooError(f"Give a list of entities, such as [{entities!r}].")
+        known = self._positions[side]
+        for entity in entities:
+            if entity not in known:
+                raise KgzooError(
+                    f"The {side} graph has no entity {entity!r}. {self._advice(str(entity), side)}"
+                )
+        return np.array([known[entity] for entity in entities], np.int64)
+
+    def _advice(self, entity: str, side: Side) -> str:
+        if entity in self._positions[_other(side)]:
+            return f"It is in the {_other(side)} graph: use --side {_other(side)}."
+        # Compare last parts only, since IRIs share a long prefix.
+        by_ending = {known.rpartition("/")[2]: known for known in self.entities[side]}
+        nearest = difflib.get_close_matches(entity.rpartition("/")[2], by_ending, n=1)
+        if nearest:
+            return f"Did you mean {by_ending[nearest[0]]!r}?"
+        return f"Its identifiers look like {self.entities[side][0]!r}."
+
+
+def _other(side: Side) -> Side:
+    return "right" if side == "left" else "left"

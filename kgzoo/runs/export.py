@@ -1,0 +1,105 @@
+"""SavedModels that answer by identifier, in a process without kgzoo."""
+
+from pathlib import Path
+
+import keras
+import tensorflow as tf
+
+from kgzoo.graph.graph import SIDES
+from kgzoo.files import staged
+from kgzoo.layers.backend import arrays_as_variables, fused_kernels
+from kgzoo.runs.answers import Answers
+
+ENTITIES = tf.TensorSpec([None], tf.string, "entities")
+SIDE = tf.TensorSpec([], tf.string, "side")
+K = tf.TensorSpec([], tf.int32, "k")
+QUERIES_PER_BLOCK = 256
+
+
+class Served(tf.Module):
+    """Large arrays are variables, since constants would count against the graph's 2 GB limit."""
+
+    def __init__(self, answers: Answers, model: keras.Model | None) -> None:
+        super().__init__()
+        formula, left, right = answers.formula, answers.entities["left"], answers.entities["right"]
+        keys = [f"{side}\t{entity}" for side in SIDES for entity in answers.entities[side]]
+        rows = tf.lookup.KeyValueTensorInitializer(keys, tf.range(len(keys), dtype=tf.int64))
+        self.rows = tf.lookup.StaticHashTable(rows, default_value=-1)
+        self.right_entities = tf.Variable(right, trainable=False)
+        self.vectors = tf.Variable(answers.embeddings.vectors, trainable=False)
+        self.left_offsets = tf.Variable(formula.left_offsets, trainable=False)
+        self.right_offsets = tf.Variable(formula.right_offsets, trainable=False)
+        listing = formula.listing()
+        self.listed_start = tf.Variable(listing.indptr.astype("int64"), trainable=False)
+        self.listed_columns = tf.Variable(listing.indices.astype("int64"), trainable=False)
+        self.listed_scores = tf.Variable(listing.data, trainable=False)
+        self.metric, self.scale, self.left_count = formula.metric, formula.scale, len(left)
+        self.signatures = {
+            "embed": tf.function(self._embed, autograph=False).get_concrete_function(ENTITIES, SIDE),
+            "match": tf.function(self._match, autograph=False).get_concrete_function(ENTITIES, K),
+        }
+        if model is not None:
+            encode = tf.function(
+                lambda entities, side: {"embeddings": model.call(self._find(entities, side))}, autograph=False
+            )
+            with fused_kernels(False), arrays_as_variables():
+                self.signatures["encode"] = encode.get_concrete_function(ENTITIES, SIDE)
+                self.weights = list(self.signatures["encode"].variables)
+
+    def _find(self, entities: tf.Tensor, side: tf.Tensor) -> tf.Tensor:
+        rows = self.rows.lookup(side + "\t" + entities)
+        is_side = tf.reduce_any(tf.equal(side, SIDES))
+        complaint = tf.where(
+            is_side, "Unknown entity in the " + side + " graph:", "side must be left or right."
+        )
+        known = tf.debugging.Assert(
+            tf.reduce_all(rows >= 0), [complaint, tf.boolean_mask(entities, rows < 0)]
+        )
+        with tf.control_dependencies([known]):
+            return tf.identity(rows)
+
+    def _embed(self, entities: tf.Tensor, side: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"embeddings": tf.gather(self.vectors, self._find(entities, side))}
+
+    def _match(self, entities: tf.Tensor, k: tf.Tensor) -> dict[str, tf.Tensor]:
+        rows, right = self._find(entities, tf.constant("left")), self.vectors[self.left_count :]
+        if self.metric == "cosine":
+            right = tf.nn.l2_normalize(right, 1, epsilon=1e-24)
+        with tf.control_dependencies([tf.debugging.assert_positive(k, message="k must be at least 1.")]):
+            k = tf.minimum(k, right.shape[0])
+
+        def next_block(top: tf.Tensor, scores: tf.Tensor, places: tf.Tensor) -> list[tf.Tensor]:
+            best = tf.math.top_k(self._scores(rows[top : top + QUERIES_PER_BLOCK], right), k)
+            return [top + QUERIES_PER_BLOCK, tf.concat([scores, best[0]], 0), tf.concat([places, best[1]], 0)]
+
+        _, scores, places = tf.while_loop(
+            lambda top, *_: top < tf.size(rows),
+            next_block,
+            [0, tf.zeros([0, k]), tf.zeros([0, k], tf.int32)],
+            [tf.TensorShape([]), *[tf.TensorShape([None, None])] * 2],
+            parallel_iterations=1,
+        )
+        return {"candidates": tf.gather(self.right_entities, places), "scores": scores}
+
+    def _scores(self, rows: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+        """The `ScoreFormula`, for some left rows against the whole right graph."""
+        left = tf.gather(self.vectors, rows)
+        if self.metric == "cosine":
+            similarity = tf.matmul(tf.nn.l2_normalize(left, 1, epsilon=1e-24), right, transpose_b=True)
+        else:
+            similarity = tf.map_fn(
+                lambda row: -tf.reduce_sum(tf.abs(right - row), 1), left, parallel_iterations=1
+            )
+        scores = self.scale * similarity - tf.gather(self.left_offsets, rows)[:, None] - self.right_offsets
+        listed = tf.ragged.range(tf.gather(self.listed_start, rows), tf.gather(self.listed_start, rows + 1))
+        cells = tf.stack([listed.value_rowids(), tf.gather(self.listed_columns, listed.values)], 1)
+        return tf.tensor_scatter_nd_update(scores, cells, tf.gather(self.listed_scores, listed.values))
+
+
+def export(answers: Answers, model: keras.Model | None, folder: Path) -> None:
+    """Write `embed` and `match`, which read stored vectors, and `encode`, which runs the model."""
+    served = Served(answers, model)
+    signatures = dict(served.signatures)
+    del served.signatures  # tf.saved_model reserves this attribute.
+    with staged(folder) as draft:
+        tf.saved_model.save(served, str(draft), signatures)

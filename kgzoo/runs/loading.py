@@ -1,0 +1,78 @@
+"""Opening and scoring a finished run, or a pretrained model by its name."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+from kgzoo.errors import KgzooError
+from kgzoo.evaluation.ranks import DIRECTIONS, measure
+from kgzoo.files import cache_folder, staged
+from kgzoo.matching.decoders import check_decoder
+from kgzoo.runs.fitting import build
+from kgzoo.runs.fitting import save_outputs
+from kgzoo.runs.run import Dataset
+from kgzoo.runs.run import Run
+from kgzoo.runs.run import own_pair
+from kgzoo.runs.run import reopen
+from kgzoo.runs.folder import RunFolder
+from kgzoo.runs.pretrained import WEIGHTS
+from kgzoo.runs.pretrained import load_weights
+from kgzoo.runs.pretrained import manifest
+from kgzoo.runs.pretrained import verified_folder
+from kgzoo.runs.record import Record
+
+logger = logging.getLogger(__name__)
+
+
+def load(path: str | os.PathLike[str], dataset: Dataset | None = None) -> Run:
+    """Open a finished run's folder, or else the pretrained model of that name.
+
+    On first use a pretrained model is joined with its data. `dataset` says where that is, if not by name.
+    """
+    folder = RunFolder(Path(path))
+    if not folder.record.is_file():
+        if (name := os.fspath(path)) not in manifest():
+            raise KgzooError(
+                f"{path} is not a run folder: it has no kgzoo.json. Give a folder that `fit` wrote, "
+                f"or a pretrained model: {', '.join(manifest())}."
+            )
+        shelved = verified_folder(name)
+        version = "".join(manifest()[name]["files"][file][:6] for file in (WEIGHTS, folder.record.name))
+        folder = RunFolder(cache_folder() / "models" / f"{name}-{version}")
+        if not folder.record.is_file():
+            logger.info("Joining %s with its data, once, into %s.", name, folder.path)
+            unpack(shelved, folder.path, dataset)
+    record = Record.load(folder.record)
+    if not record.finished:
+        raise KgzooError(f"The run in {path} did not finish. Repeat its `kgzoo fit` command with --resume.")
+    return Run(folder.path, record)
+
+
+def evaluate(
+    run: Run | str | os.PathLike[str],
+    dataset: Dataset | None = None,
+    *,
+    decoder: str | None = None,
+    candidates: str | None = None,
+    direction: str = DIRECTIONS[0],
+) -> dict[str, Any]:
+    """Score a run on its test links. The data, decoder and candidates default to the run's own."""
+    run = run if isinstance(run, Run) else load(run, dataset)
+    decoder, (embeddings, pair) = check_decoder(decoder or run.record.decoder), reopen(run, dataset)
+    protocol = pair.choose_candidates(candidates or run.record.candidates)
+    metrics = measure(embeddings, pair, decoder, protocol, direction)
+    return run.record.label(metrics, decoder, protocol, direction) | {"run": str(run.path)}
+
+
+def unpack(shelved: Path, target: Path, dataset: Dataset | None = None) -> None:
+    """Make a whole run folder from a record and compact weights."""
+    record = Record.load(RunFolder(shelved).record)
+    pair = own_pair(record, shelved.name, dataset)
+    options = record.model_dump(include={"recipe", "seed", "candidates", "settings"})
+    aligner = build(record.model, pair, **options)
+    for variable, values in zip(aligner.trainable_weights, load_weights(shelved / WEIGHTS), strict=True):
+        variable.assign(values)
+    with staged(target) as draft:
+        save_outputs(aligner.embeddings(), aligner, pair, record, RunFolder(draft))
+        record.save(RunFolder(draft).record)

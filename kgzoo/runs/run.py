@@ -1,0 +1,94 @@
+"""A finished run: its scores, vectors and matches. No TensorFlow."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kgzoo.datasets.load import load_dataset
+from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.graph import Side
+from kgzoo.graph.pair import Source
+from kgzoo.errors import KgzooError
+from kgzoo.evaluation.ranks import DIRECTIONS
+from kgzoo.files import reading
+from kgzoo.matching.consensus import reach_consensus
+from kgzoo.matching.findings import AlignedRelation, Link, describe_links, describe_relations
+from kgzoo.search.embeddings import Embeddings
+from kgzoo.runs.answers import Answers
+from kgzoo.runs.answers import Match
+from kgzoo.runs.folder import RunFolder
+from kgzoo.runs.record import Record
+
+Dataset = str | os.PathLike[str] | GraphPair
+_UNSCORED = {"queries": 0, "hits@1": None, "hits@10": None, "mrr": None, "mean_rank": None}
+_REMAKE = "Restore it, or fit again with --overwrite. For a pretrained model, delete its folder."
+
+
+class Run:
+    """What `fit` returns and `load` opens. `path` is its folder, and `record` its kgzoo.json."""
+
+    def __init__(self, path: Path, record: Record) -> None:
+        self.path, self.record = path, record
+
+    @property
+    def result(self) -> dict[str, Any]:
+        """The scores measured when the run ended, with the labels of their protocol."""
+        record = self.record
+        result = record.label(record.metrics or _UNSCORED, record.decoder, record.candidates, DIRECTIONS[0])
+        return result | {"run": str(self.path)}
+
+    def embed(self, entities: Sequence[str], side: Side = "left") -> np.ndarray:
+        """[n, D] vectors of one side's entities, given by identifier."""
+        return self._answers.embed(entities, side)
+
+    def predict(self, entities: Sequence[str], top_k: int = 5, side: Side = "left") -> list[list[Match]]:
+        """Each entity's best candidates in the whole other graph, best first, by the run's decoder."""
+        return self._answers.match(entities, top_k, side)
+
+    def links(self, dataset: Dataset | None = None) -> list[Link]:
+        """The new links that consensus finds among all unseeded entities, each with its support."""
+        embeddings, pair = reopen(self, dataset)
+        return describe_links(reach_consensus(embeddings, pair, pair.sides), pair)
+
+    def relations(self, dataset: Dataset | None = None) -> list[AlignedRelation]:
+        """The relations that consensus finds to agree, the best attested first."""
+        embeddings, pair = reopen(self, dataset)
+        return describe_relations(reach_consensus(embeddings, pair, pair.sides), pair)
+
+    def __repr__(self) -> str:
+        return f"Run({self.record.model} on {self.record.dataset}, in {self.path})"
+
+    @cached_property
+    def _answers(self) -> Answers:
+        with reading(path := RunFolder(self.path).answers, _REMAKE):
+            return Answers.load(path)
+
+
+def own_pair(record: Record, name: object, dataset: Dataset | None) -> GraphPair:
+    """Load the data, and refuse it unless it is what the run called `name` was trained on."""
+    if dataset is None and record.source is None:
+        raise KgzooError(f"{name} was fitted on graphs held in memory. Pass them as the data set.")
+    if isinstance(dataset, GraphPair):
+        pair = dataset
+    else:
+        source = record.source or Source("")
+        pair = load_dataset(dataset or source.dataset, **source.split_arguments())
+    for part, found in pair.fingerprints().items():
+        if found != record.fingerprints[part]:
+            given = pair.source.dataset if pair.source else pair.name
+            raise KgzooError(
+                f"{given} is not what {name} was trained on: the fingerprint of the {part} differs. "
+                f"A model belongs to its own graphs and split. Give the original {record.dataset}, "
+                f"or run: kgzoo fit {record.model} --dataset {given}"
+            )
+    return pair if "seed links" in record.uses else pair.without_seeds()
+
+
+def reopen(run: Run, dataset: Dataset | None) -> tuple[Embeddings, GraphPair]:
+    """A run's vectors with the data that they belong to."""
+    pair = own_pair(run.record, run.path, dataset)
+    return run._answers.embeddings, pair

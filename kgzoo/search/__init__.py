@@ -1,0 +1,1 @@
+"""Blockwise and indexed search among vectors."""

@@ -1,0 +1,44 @@
+"""Candidate pairs from dense or sparse vectors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.sparse as sp
+
+from kgzoo.graph.pair import Pools
+from kgzoo.kernels.best import Best
+from kgzoo.kernels.consensus import Lists, propose
+from kgzoo.search.effort import Effort
+from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
+
+PRODUCTS_PER_ROW = 2_000
+
+
+def shortlist(vectors: np.ndarray, pools: Pools, effort: Effort) -> np.ndarray:
+    """[2, P] pairs: each entity with its nearest of positive cosine."""
+    matrix = ScoreMatrix(vectors, pools, ScoreFormula.plain("cosine", pools))
+    return _pairs(matrix.best(effort.shortlisted, effort.clusters_searched, effort.codes), pools)
+
+
+def sparse_shortlist(terms: sp.csr_array, pools: Pools, k: int) -> np.ndarray:
+    """The same for sparse rows, through the rarest terms that a fixed amount of work a row allows."""
+    rows = [terms[pool] for pool in pools]
+    costs = np.prod([np.bincount(side.indices, minlength=terms.shape[1]) for side in rows], axis=0)
+    order = np.argsort(costs, kind="stable")
+    affordable = np.cumsum(costs[order]) <= PRODUCTS_PER_ROW * max(20_000, *map(len, pools))
+    rows = [side[:, order[affordable & (costs[order] > 0)]] for side in rows]
+    found = []
+    for queries, targets in (rows, rows[::-1]):
+        count = targets.shape[0]
+        found.append(
+            propose(np.arange(queries.shape[0]), Lists.of(queries), Lists.of(targets.T), count, count, k)
+        )
+    return _pairs(found, pools)
+
+
+def _pairs(found: Sequence[Best], pools: Pools) -> np.ndarray:
+    pairs = []
+    for best, (queries, targets) in zip(found, (pools, pools[::-1]), strict=True):
+        rows, slots = np.nonzero(best.scores > 0)
+        pairs.append(np.sort([queries[rows], targets[best.positions[rows, slots]]], axis=0))
+    return np.concatenate(pairs, axis=1)

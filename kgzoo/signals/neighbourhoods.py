@@ -1,0 +1,64 @@
+"""Both graphs as lists of neighbours, weighted by how much a neighbour tells."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from kgzoo.graph.arrays import spans, starts
+from kgzoo.graph.pair import GraphPair
+from kgzoo.kernels.consensus import Lists
+
+
+class Neighbourhoods:
+    """One slot for each entity (`own`) and distinct neighbour (`other`), sorted, self-loops left out.
+
+    A slot's relations are `relation[relation_start[slot]:relation_start[slot + 1]]`. Its `weight` is
+    n^−¼, where the neighbour has n edges of the rarest of them: a country says little of a citizen.
+    """
+
+    def __init__(self, pair: GraphPair) -> None:
+        self.count, self.relation_count = pair.entity_count, 2 * pair.relation_count
+        receiver, sender, self.relation = np.ascontiguousarray(
+            pair.edges[pair.edges[:, 0] != pair.edges[:, 1]].T
+        )
+        keys = receiver * self.count + sender
+        first = np.flatnonzero(np.diff(keys, prepend=-1))
+        self.relation_start, self.keys = np.r_[first, len(keys)], keys[first]
+        self.own, self.other = receiver[first], sender[first]
+        self.start = starts(self.own, self.count)
+        self.degree = np.diff(self.start)
+        self.reverse = np.argsort(self.other * self.count + self.own)
+        _, group, sizes = np.unique(
+            sender * self.relation_count + self.relation, return_inverse=True, return_counts=True
+        )
+        self.weight = self.highest(sizes[group] ** -0.25)
+        self.norm = np.sqrt(self.total(self.weight**2)).clip(1e-3)
+        self.profiles = sp.csr_array(
+            (np.ones(len(receiver), np.float32), (receiver, self.relation)), (self.count, self.relation_count)
+        )
+        """How many edges of each relation an entity has."""
+
+    @property
+    def lists(self) -> Lists:
+        return Lists(self.start, self.other, self.weight)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """Sum a value of each slot by entity."""
+        return np.bincount(self.own, values, self.count).astype(np.float32)
+
+    def highest(self, values: np.ndarray) -> np.ndarray:
+        """The highest of a value of each edge, by slot."""
+        return np.maximum.reduceat(values, self.relation_start[:-1]).astype(np.float32)
+
+    def find(self, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """The slots of the given ends, or −1 where they are not neighbours."""
+        keys = own * self.count + other
+        slots = np.searchsorted(self.keys, keys)
+        return np.where(np.r_[self.keys, -1][slots] == keys, slots, -1)
+
+    def relations_of(self, slots: np.ndarray) -> sp.csr_array:
+        """[slots, relations] indicators."""
+        owners, edges = spans(self.relation_start, slots)
+        return sp.csr_array(
+            (np.ones(len(edges), np.float32), (owners, self.relation[edges])),
+            (len(slots), self.relation_count),
+        )
