@@ -10,8 +10,9 @@ import click
 import kgzoo
 from kgzoo.files import check_outputs
 from kgzoo.formats.iris import DEFAULT_BASES
-from kgzoo.formats.link_files import Publishing, link_format, table_separator
+from kgzoo.formats.link_files import Publishing, link_format
 from kgzoo.formats.sssom import NO_LICENSE
+from kgzoo.formats.table_writer import table_separator
 
 from .output import (
     json_option,

@@ -6,13 +6,15 @@ from typing import Any
 import click
 
 import kgzoo
+from kgzoo.datasets.catalog import locate_names
 from kgzoo.evaluation.mistakes import by_degree, worst_mistakes
 from kgzoo.evaluation.ranks import checked_test_links, decode_for_test
 from kgzoo.evaluation.shape import SAMPLED_LINKS, shape_similarity
+from kgzoo.formats.name_files import with_names
+from kgzoo.graph.model_inputs import main_names
 from kgzoo.models.gcn_align import APART
 from kgzoo.runs.run import reopen
 from kgzoo.search.score_matrix import ScoreMatrix
-from kgzoo.text.names import find_names
 
 from .output import json_option, moved_data_option, print_json, print_table, seed_option, settings_option
 
@@ -91,7 +93,8 @@ def degree(run: str, dataset: str | None, as_json: bool) -> None:
 def mistakes(run: str, count: int, names: str | None, dataset: str | None, as_json: bool) -> None:
     """The test links whose true partner ranks lowest, by name."""
     matrix, pair = _decoded(kgzoo.load(run, dataset), dataset)
-    found = worst_mistakes(matrix, pair, find_names(pair, names).texts, count)
+    named = with_names(pair, locate_names(pair, names)) if names else pair
+    found = worst_mistakes(matrix, pair, main_names(named), count)
     if as_json:
         return print_json({"mistakes": found})
     rows = ([row[key] for key in ("entity_name", "partner_name", "rank", "chosen_name")] for row in found)

@@ -64,9 +64,7 @@ def benchmark(
     if preset:
         plan = PRESETS[preset].only(models) if models else PRESETS[preset]
     elif models:
-        rows = [
-            Row(m, m, takes_extras=bool(protocol["extras"]) and find_model(m).takes_extras) for m in models
-        ]
+        rows = [Row(m, m, takes_extras=bool(protocol["extras"] and find_model(m).extras)) for m in models]
         plan = Plan("Model", rows, ["demo"])
     else:
         raise click.UsageError("Name some models, or a --preset.")

@@ -6,6 +6,7 @@ Importing it does not import TensorFlow. The Keras layers are in `kgzoo.layers`.
 from kgzoo.datasets.load import load_dataset
 from kgzoo.errors import KgzooError
 from kgzoo.graph.graph import Graph
+from kgzoo.graph.literals import Literal
 from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.align import align
 from kgzoo.linking.alignment import Alignment
@@ -19,6 +20,7 @@ __all__ = [
     "Graph",
     "GraphPair",
     "KgzooError",
+    "Literal",
     "Run",
     "align",
     "build",

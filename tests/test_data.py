@@ -1,11 +1,14 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import kgzoo
 from kgzoo import KgzooError, load_dataset
 from kgzoo.datasets.generate import generate
 from kgzoo.formats.layouts import write_id_layout
+from kgzoo.graph.graph import moved_to, spelt_edges
 
 IDS = {
     "ent_ids_1": "0\tl:a\n1\tl:b\n2\tl:c\n3\tl:alone\n",
@@ -100,6 +103,7 @@ def test_openea_layout_with_folds_labels_and_attribute_only_entities(write):
         {("c d", "c")},
     ]
     assert pair.left.labels == {"a": "Ann"}
+    assert [literal[2:4] for literal in pair.left.literals] == [("Ann", "en"), ("", "")]
     assert "lone" in pair.left.entities
     assert load_dataset(write(OPENEA | split, "top")).fingerprints() == pair.fingerprints()
     with pytest.raises(KgzooError, match="no 721_5fold/3"):
@@ -131,6 +135,26 @@ def test_openea_layout_with_folds_labels_and_attribute_only_entities(write):
 def test_bad_files_name_file_line_and_remedy(write, change, message):
     with pytest.raises(KgzooError, match=message):
         load_dataset(write(IDS | change))
+
+
+def test_labels_and_attributes_are_views_of_the_literals_and_can_be_replaced(write):
+    graph = load_dataset(write(OPENEA)).left
+    renamed = replace(graph, labels={"b": "Bea"})
+    assert (renamed.labels, renamed.attributes) == ({"b": "Bea"}, graph.attributes)
+    changed = replace(graph, attributes={"b": ["size"]})
+    assert (changed.labels, changed.attributes) == ({"a": "Ann"}, {"b": ["size"]})
+    made = kgzoo.Graph(graph.entities, graph.relations, graph.triples, {}, {"a": "A"}, {"a": ["age"]})
+    assert (made.labels, made.attributes) == ({"a": "A"}, {"a": ["age"]})
+
+
+def test_a_moved_graph_is_the_one_read_for_the_other_side():
+    graph = generate(30).left
+    moved, read = (
+        moved_to("right", graph),
+        kgzoo.Graph.from_triples("right", spelt_edges(graph), graph.entities),
+    )
+    assert (moved.entities, moved.triples.tolist()) == (read.entities, read.triples.tolist())
+    assert moved.entities != graph.entities
 
 
 def test_holdout_drops_the_test_links_and_train_ratio_splits_anew():

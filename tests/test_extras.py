@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 import kgzoo
-from kgzoo.formats.extras import find_attributes, find_relation_links
+from kgzoo.formats.extras import (
+    with_extra_attributes,
+    with_relation_links,
+)
+from kgzoo.graph.model_inputs import frequent_attributes
 from kgzoo.graph.rules import Paths, Rule, transfer
 
 PAIR = {
@@ -41,9 +45,15 @@ def pair(write):
 )
 def test_extras_are_joined_by_identifier(pair, write, saved):
     folder = write({name: saved(text) for name, text in EXTRAS.items()}, "extras")
-    attributes = {(pair.entities[entity], kind) for entity, kind in find_attributes(pair, folder)}
+    attributes = {
+        (pair.entities[entity], kind)
+        for entity, kind in frequent_attributes(with_extra_attributes(pair, folder))
+    }
     assert attributes == {("a", 0), ("x", 0), ("a", 1)}
-    assert [pair.relations[end] for end in find_relation_links(pair, folder).ravel()] == ["1", "3"]
+    assert [pair.relations[end] for end in with_relation_links(pair, folder).relation_links.ravel()] == [
+        "1",
+        "3",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
     monkeypatch.setattr("kgzoo.models.concord._first_links", lambda *_: dwy_sized().train)
     monkeypatch.setattr("kgzoo.models.rrea_text.decode", lambda *_: Mock(mutual_best=dwy_sized().train.copy))
     monkeypatch.setattr("kgzoo.models.concord.propagate", lambda *_: None)
-    monkeypatch.setattr("kgzoo.runs.fitting.find_names", lambda *_: None)
+    monkeypatch.setattr("kgzoo.runs.fitting.main_names", lambda *_: None)
     monkeypatch.setattr("kgzoo.models.mugnn.ground_rules", lambda *_: np.zeros((10**5, 3, 3), np.int64))
     monkeypatch.setattr("kgzoo.kernels.edges.index_by", lambda *_: Mock(edge=[]))  # Only CPU kernels read it.
     gc.collect()  # The model before this one holds a gigabyte, in cycles.

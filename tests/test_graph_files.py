@@ -13,8 +13,9 @@ import pytest
 import rdflib
 
 from kgzoo import KgzooError
-from kgzoo.formats.facts import read_facts
-from kgzoo.graph.descriptions import describe
+from kgzoo.formats.graphs import read_graph
+from kgzoo.formats.rdf import RDF, XSD
+from kgzoo.graph.graph import spelt_edges
 
 ROWS = [("NA", "knows", "007"), ("007", "name", "Bond, James"), ("null", "size", "1e3"), ("é", "knows", "NA")]
 TSV = "".join("\t".join(row) + "\n" for row in ROWS)
@@ -27,6 +28,14 @@ TURTLE = f"""@prefix : <{X}> .
 """
 
 
+def edges(graph):
+    return sorted(spelt_edges(graph))
+
+
+def values(graph):
+    return [literal[:3] for literal in graph.literals]
+
+
 def zipped(**files):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
@@ -37,8 +46,8 @@ def zipped(**files):
 
 @pytest.fixture
 def read(write):
-    return lambda name, content, *values: read_facts(
-        write({name: content}, "my files") / name, "left", values
+    return lambda name, content, *predicates: read_graph(
+        write({name: content}, "my files") / name, "left", predicates
     )
 
 
@@ -67,26 +76,26 @@ def read(write):
     ids=lambda value: value if len(value) < 12 else "",
 )
 def test_tables_as_people_save_them(read, name, content):
-    assert read(name, content).edges == ROWS
+    assert edges(read(name, content)) == sorted(ROWS)
 
 
 def test_a_quote_in_a_plain_tab_separated_file_is_text(read):
     rows = [("a", "title", '"Heroes"'), ("b", "size", '"12 inch'), ("c", "size", '7"')]
-    assert read("g.tsv", "".join("\t".join(row) + "\n" for row in rows)).edges == rows
+    assert edges(read("g.tsv", "".join("\t".join(row) + "\n" for row in rows))) == sorted(rows)
 
 
 def test_only_named_predicates_hold_values(read):
-    facts = read("g.tsv", TSV, "name")
-    assert (facts.values, len(facts.edges)) == ([ROWS[1]], 3)
+    found = read("g.tsv", TSV, "name")
+    assert (values(found), len(found.triples)) == ([ROWS[1]], 3)
 
 
 def test_python_inputs():
     frame = pd.DataFrame([(o, s, p, 0) for s, p, o in ROWS], columns=["object", "subject", "predicate", "n"])
     for source in (iter(ROWS), frame, pd.DataFrame(ROWS)):
-        assert read_facts(source, "left").edges == ROWS
-    assert read_facts(pd.DataFrame([*ROWS, ("x", "size", None)]), "left").edges == ROWS
+        assert edges(read_graph(source, "left")) == sorted(ROWS)
+    assert edges(read_graph(pd.DataFrame([*ROWS, ("x", "size", None)]), "left")) == sorted(ROWS)
     with pytest.raises(KgzooError, match="the left graph, row 2"):
-        read_facts([ROWS[0], "abc"], "left")
+        read_graph([ROWS[0], "abc"], "left")
 
 
 @pytest.mark.parametrize(
@@ -106,11 +115,11 @@ def test_every_rdf_syntax_gives_the_same_facts_with_blank_nodes_folded(read, nam
     graph = rdflib.Graph().parse(data=TURTLE)
     if name:
         text = graph.serialize(format=syntax).replace('encoding="utf-8"', f'encoding="{encoding}"')
-    facts = read(name, text.encode(encoding)) if name else read_facts(graph, "left")
+    found = read(name, text.encode(encoding)) if name else read_graph(graph, "left")
     short = lambda rows: sorted(tuple(cell.replace(X, "") for cell in row) for row in rows)  # noqa: E731
-    assert short(facts.edges) == [("a", "knows", "b"), ("a", "likes", "b")]
-    assert short(facts.types) == [("a", "Person")]
-    assert short(facts.values) == [
+    assert short(edges(found)) == [("a", "knows", "b"), ("a", "likes", "b")]
+    assert short(found.types) == [("a", "Person")]
+    assert short(values(found)) == [
         ("a", "home › in › name", "Paris"),
         ("a", "home › street", "Rue é"),
         ("a", "likes", "tea"),
@@ -119,9 +128,20 @@ def test_every_rdf_syntax_gives_the_same_facts_with_blank_nodes_folded(read, nam
     ]
 
 
+@pytest.mark.parametrize("name", ["g.ttl", None])
+def test_literals_keep_their_language_and_datatype(read, name):
+    text = f'<{X}a> <{X}p> "Köln"@de, "7"^^<{XSD}integer>, "plain" .'
+    graph = read(name, text) if name else read_graph(rdflib.Graph().parse(data=text), "left")
+    assert [literal[2:] for literal in graph.literals] == [
+        ("7", "", f"{XSD}integer"),
+        ("Köln", "de", f"{RDF}langString"),
+        ("plain", "", f"{XSD}string"),
+    ]
+
+
 def test_relative_iris_come_back_as_typed_and_blank_cycles_end(read):
-    facts = read("g.ttl", '<ann> <knows> <#bob>; <p> _:x . _:x <q> _:y . _:y <q> _:x; <v> "1" .')
-    assert (facts.edges, facts.values) == ([("ann", "knows", "#bob")], [("ann", "p › q › v", "1")])
+    found = read("g.ttl", '<ann> <knows> <#bob>; <p> _:x . _:x <q> _:y . _:y <q> _:x; <v> "1" .')
+    assert (edges(found), values(found)) == ([("ann", "knows", "#bob")], [("ann", "p › q › v", "1")])
 
 
 def test_parsing_fetches_nothing(read, tmp_path):
@@ -176,12 +196,10 @@ def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch):
 
 def test_serial_numbers_are_no_text_but_years_and_phone_numbers_are():
     rows = [(f"shop1-Shop{n}", "near", f"shop1-Shop{n + 1}") for n in range(4)]
-    found = describe(
-        read_facts([*rows, ("shop1-Shop0", "opened", "1984"), ("shop1-Shop1", "tel", "55-01")], "left")
-    )
+    found = read_graph([*rows, ("shop1-Shop0", "opened", "1984"), ("shop1-Shop1", "tel", "55-01")], "left")
     assert set(found.names) == {"1984", "55-01"}
     assert found.values["shop1-Shop0"] == [("opened", "1984")]
-    assert not describe(read_facts([("1", "9", "2"), ("2", "9", "3"), ("2", "8", "4")], "left")).values
+    assert not read_graph([("1", "9", "2"), ("2", "9", "3"), ("2", "8", "4")], "left").values
 
 
 def test_names_come_from_labels_and_their_parts():
@@ -191,5 +209,5 @@ def test_names_come_from_labels_and_their_parts():
         ("e1", "job", "poet"),
         ("e2", "label", "Rome"),
     ]
-    found = describe(read_facts(rows, "left", {"given_name", "surname", "job", "label"}))
+    found = read_graph(rows, "left", {"given_name", "surname", "job", "label"})
     assert found.names == {"e1": ["Ada King"], "e2": ["Rome"]}

@@ -9,10 +9,11 @@ from test_data import IDS, OPENEA
 
 import kgzoo
 from kgzoo import KgzooError
+from kgzoo.formats.name_files import with_names
 from kgzoo.graph.identifiers import is_opaque, last_part
+from kgzoo.graph.model_inputs import main_names
 from kgzoo.text import sentences, word_vectors
 from kgzoo.text.encoders import encode_names
-from kgzoo.text.names import find_names
 
 IRIS = IDS | {
     "ent_ids_1": "0\thttp://x/resource/AC/DC\n1\thttp://x/Caf%C3%A9_Noir\n2\thttp://x/a#Top\n3\thttp://x/1984\n"
@@ -25,7 +26,7 @@ NUMBERS = {
 
 
 def left_names(pair, file=None):
-    return dict(zip(pair.left.entities, find_names(pair, file).texts, strict=False))
+    return dict(zip(pair.left.entities, main_names(with_names(pair, file) if file else pair), strict=False))
 
 
 def test_names_come_from_the_file_else_labels_else_the_iri(write):
@@ -65,7 +66,7 @@ def test_a_names_file_is_keyed_by_id_or_iri_and_says_how_few_it_covers(write, ca
 )
 def test_bad_names_files(write, file, content, message):
     with pytest.raises(KgzooError, match=message):
-        find_names(kgzoo.load_dataset(write(NUMBERS)), write({file: content}, "names") / file)
+        with_names(kgzoo.load_dataset(write(NUMBERS)), write({file: content}, "names") / file)
 
 
 def test_opaque_identifiers_are_no_names(write, caplog, cli):
@@ -74,7 +75,7 @@ def test_opaque_identifiers_are_no_names(write, caplog, cli):
     for name in ("http://x/Apollo_11_crew", "http://x/Paris", "http://x/金大中", "http://x/2001_in_film"):
         assert not is_opaque(last_part(name))
     with caplog.at_level(logging.WARNING):
-        assert find_names(kgzoo.load_dataset(write(NUMBERS))).texts == [""] * 6
+        assert main_names(kgzoo.load_dataset(write(NUMBERS))) == [""] * 6
     assert "3 left entities have only an opaque identifier" in caplog.text
     assert "no usable names" in cli.error("fit", "rrea-text", "--dataset", write(NUMBERS))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from kgzoo.datasets.download import Remote, fetch_all
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.files import cache_folder, staged
+from kgzoo.graph.pair import GraphPair
 
 GITHUB = "https://raw.githubusercontent.com"
 PINS = json.loads(resources.files(__package__).joinpath("pins.json").read_text(encoding="utf-8"))
@@ -69,7 +70,7 @@ def locate(name: str) -> Path:
     return folder
 
 
-def locate_translations(dataset: str) -> Path:
+def _locate_translations(dataset: str) -> Path:
     """The machine-translated English names of a data set, given by name or folder."""
     for folder in (Path(dataset), own_folder(dataset)):
         if folder and (folder / TRANSLATIONS).exists():
@@ -86,3 +87,10 @@ def _unpack(archive: Path, inner: str, folder: Path) -> None:
         members = [member for member in zipped.namelist() if member.split("/")[1:2] == [inner]]
         zipped.extractall(draft.parent, members)
         (draft.parent / members[0].split("/")[0] / inner).rename(draft)
+
+
+def locate_names(pair: GraphPair, names: str | os.PathLike[str]) -> Path:
+    """The file that `--names` stands for: itself, or for the word `translated` the pair's translations."""
+    if names == "translated":
+        return _locate_translations(pair.source.dataset if pair.source else pair.name)
+    return Path(names)

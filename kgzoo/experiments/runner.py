@@ -108,7 +108,7 @@ def _run(plan: Plan, cell: Cell, known: Mapping[str, Result], checkpoints: Path 
     names = plan.names if settings.reads_names() else None
     extras = Path(plan.extras, pair.name) if plan.extras and row.takes_extras else None
     task = make_task(spec, settings, pair, cell.seed, plan.candidates, names, extras)
-    record = make_record(spec, row.recipe, settings, row.decoder or spec.decoder, pair, task)
+    record = make_record(spec, row.recipe, settings, row.decoder or spec.decoder, pair, task, names=names)
     key = fingerprint([record.model_dump_json(exclude={"source", "names_file", "versions"})])[:20]
     if key in known:
         return known[key]

@@ -12,8 +12,8 @@ from tabulate import tabulate
 
 from kgzoo.experiments.plan import Plan, Row
 from kgzoo.experiments.runner import Cell, Result
-from kgzoo.formats.link_files import write_table, write_text
-from kgzoo.formats.sheets import no_formula
+from kgzoo.formats.packed import write_text
+from kgzoo.formats.table_writer import no_formula, write_table
 
 MEASURES = {
     "hits@1": "Hits@1",

@@ -1,75 +1,47 @@
 """Attributes and relation seeds, from a folder in the layout of MuGNN's release."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from kgzoo.errors import KgzooError
-from kgzoo.formats.tables import Table, read_text
-from kgzoo.graph.arrays import fingerprint, unique_rows
-from kgzoo.graph.graph import Graph
-from kgzoo.graph.pair import GraphPair, no_links
-
-KEPT_ATTRIBUTES = 2000
-
-
-@dataclass(frozen=True, eq=False)
-class Extras:
-    """[n, 2] entities with one of their `attributes`, and [k, 2] `relation_links`, in a pair's numbers."""
-
-    attributes: np.ndarray = field(default_factory=no_links)
-    relation_links: np.ndarray = field(default_factory=no_links)
-
-    @property
-    def uses(self) -> list[str]:
-        return ["attributes"] * bool(len(self.attributes)) + ["relation seeds"] * bool(
-            len(self.relation_links)
-        )
-
-    def fingerprint(self) -> str:
-        return fingerprint(self.attributes, self.relation_links)
+from kgzoo.formats.dialects import plain_rows
+from kgzoo.formats.packed import read_text
+from kgzoo.formats.tables import Table
+from kgzoo.graph.arrays import unique_rows
+from kgzoo.graph.graph import SIDES, Graph
+from kgzoo.graph.literals import with_attributes
+from kgzoo.graph.pair import GraphPair
 
 
-def find_attributes(pair: GraphPair, folder: Path | None) -> np.ndarray:
-    """Which entity has which of the most frequent attributes: by the folder, else by the data itself."""
-    named: list[Mapping[str, Iterable[str]]] = [pair.left.attributes, pair.right.attributes]
-    if folder:
-        named = [part.attributes() for part in _parts(pair, folder)]
-    facts = {
-        (offset + graph.position[entity], name)
-        for graph, offset, names in zip((pair.left, pair.right), (0, len(pair.left)), named, strict=True)
-        for entity in names.keys() & graph.position.keys()
-        for name in names[entity]
-    }
-    if len({entity < len(pair.left) for entity, _ in facts}) < 2:
-        raise KgzooError(
-            f"{folder or pair.name} has no attributes for one graph or both. "
-            "Give a folder that has some with --extras."
-        )
-    counts = Counter(name for _, name in facts)
-    number = {
-        name: i for i, name in enumerate(sorted(counts, key=lambda n: (-counts[n], n))[:KEPT_ATTRIBUTES])
-    }
-    return unique_rows(np.array([(entity, number[name]) for entity, name in facts if name in number]))
+def with_extra_attributes(pair: GraphPair, folder: Path) -> GraphPair:
+    """The pair with the folder's attributes in place of its own."""
+    left, right = (
+        replace(files.graph, literals=with_attributes(files.graph.literals, files.attributes()))
+        for files in _files_by_side(pair, folder)
+    )
+    return replace(pair, left=left, right=right)
 
 
-def find_relation_links(pair: GraphPair, folder: Path) -> np.ndarray:
-    left, right = (part.relations() for part in _parts(pair, folder))
-    table, links = Table(folder / "relation_seeds.txt", ("left", "right"), separator=None), []
-    for line, (a, b) in table:
+def with_relation_links(pair: GraphPair, folder: Path) -> GraphPair:
+    left, right = (files.relations() for files in _files_by_side(pair, folder))
+    table, links = Table.of_benchmark(folder / "relation_seeds.txt", SIDES, separator=None), []
+    for line, (a, b) in table.rows:
         if not (a + b).isdigit():
             raise table.error(line, "relation ids must be whole numbers. Remove any header.")
         if a in left and b in right:
             links.append((left[a], len(pair.left.relations) + right[b]))
     if not links:
-        raise KgzooError(f"{table.path} links no relations of {pair.name}. Add some, or leave --extras out.")
-    return unique_rows(np.array(links))
+        raise KgzooError(
+            f"{table.source} links no relations of {pair.name}. Add some, or leave --extras out."
+        )
+    return replace(pair, relation_links=unique_rows(np.array(links)))
 
 
-class _Part:
+class _GraphFiles:
     """One graph's files. They have ids of their own, so entities are joined by IRI."""
 
     def __init__(self, folder: Path, suffix: str, graph: Graph) -> None:
@@ -82,15 +54,18 @@ class _Part:
         for place, (entity, *own) in self._rows("entity2att"):
             if entity not in self.entities or not names.keys() >= set(own):
                 raise KgzooError(f"{place}: an id is missing from entity2id or attr2id. Add it there.")
-            found[self.entities[entity]] = [names[attribute] for attribute in own]
+            if self.entities[entity] in self.graph.position:
+                found[self.entities[entity]] = [names[attribute] for attribute in own]
         return found
 
     def relations(self) -> dict[str, int]:
         """Each id's relation in the graph, joined by its triples, since data sets lack relation IRIs."""
-        table = Table(self.folder / f"triples_{self.suffix}", ("head", "tail", "relation"), separator=None)
+        table = Table.of_benchmark(
+            self.folder / f"triples_{self.suffix}", ("head", "tail", "relation"), separator=None
+        )
         position = {key: self.graph.position.get(entity, -1) for key, entity in self.entities.items()}
         ends: dict[str, set[tuple[int, int]]] = defaultdict(set)
-        for _, (head, tail, relation) in table:
+        for _, (head, tail, relation) in table.rows:
             ends[relation].add((position.get(head, -1), position.get(tail, -1)))
         own: dict[int, set[tuple[int, int]]] = defaultdict(set)
         for h, r, t in self.graph.triples.tolist():
@@ -103,30 +78,32 @@ class _Part:
         for place, cells in self._rows(kind, "\t"):
             if len(cells) != 2:
                 raise KgzooError(f"{place}: expected an IRI and its id. Separate them by one tab.")
-            names[cells[1].strip()] = cells[0].strip()
+            iri, key = cells
+            names[key] = iri
         return names
 
     def _rows(self, kind: str, separator: str | None = None) -> Iterator[tuple[str, Sequence[str]]]:
         """A lone number is the opening count, or an entity without attributes."""
         path = self.folder / f"{kind}_{self.suffix}"
-        for number, line in enumerate(map(str.strip, read_text(path).split("\n")), 1):
-            if line and not line.isdigit():
-                yield f"{path}, line {number}", line.split(separator)
+        for line, cells in plain_rows(read_text(path), separator):
+            if len(cells) > 1 or not cells[0].isdigit():
+                yield f"{path}, line {line}", cells
 
 
-def _parts(pair: GraphPair, folder: Path) -> list[_Part]:
+def _files_by_side(pair: GraphPair, folder: Path) -> list[_GraphFiles]:
     suffixes = sorted(path.name.removeprefix("entity2id_") for path in folder.glob("entity2id_*.txt"))
     if len(suffixes) != 2:
         raise KgzooError(
             f"{folder} is not a folder of extras: it needs one entity2id_NAME.txt for each graph."
         )
-    parts = []
-    for graph in (pair.left, pair.right):
-        parts.append(
-            max((_Part(folder, suffix, graph) for suffix in suffixes), key=lambda part: part.overlap)
+    chosen = []
+    for graph in pair.graphs:
+        best = max(
+            (_GraphFiles(folder, suffix, graph) for suffix in suffixes), key=lambda files: files.overlap
         )
-        if 2 * parts[-1].overlap < len(graph):
+        if best.overlap < len(graph) / 2:
             raise KgzooError(
                 f"{folder} lists under half of the entities of {pair.name}. Give that pair's extras."
             )
-    return parts
+        chosen.append(best)
+    return chosen

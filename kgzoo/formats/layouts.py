@@ -2,20 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
 from kgzoo.errors import KgzooError
 from kgzoo.files import staged
+from kgzoo.formats.rdf import Value
 from kgzoo.formats.tables import Table
 from kgzoo.graph.graph import SIDES, Graph, Side
+from kgzoo.graph.literals import Literal
 from kgzoo.graph.pair import GraphPair, no_links
 
 TRIPLE = ("head", "relation", "tail")
-LABEL_PREDICATES = ("#label", "#prefLabel", "foaf/0.1/name", "schema.org/name")
 
 
 def read_folder(folder: Path, name: str, fold: int = 1) -> tuple[GraphPair, bool]:
@@ -40,9 +39,11 @@ def read_folder(folder: Path, name: str, fold: int = 1) -> tuple[GraphPair, bool
         raise KgzooError(f"{folder} has no 721_5fold/{fold}. Choose a fold that it has, or leave --fold out.")
     pair = GraphPair(name, left=graphs[0], right=graphs[1])
     has_split = bool(splits[0] and splits[0].exists())
-    seen: dict[tuple[str, str], Path] = {}
+    seen: dict[tuple[str, str], str] = {}
     train, valid, test = (
-        _links(pair, Table(path, SIDES, separator), seen) if path and path.exists() else no_links()
+        _links(pair, Table.of_benchmark(path, SIDES, separator), seen)
+        if path and path.exists()
+        else no_links()
         for path in (splits if has_split else [None, None, all_links])
     )
     return replace(pair, train=train, valid=valid, test=test), has_split
@@ -69,8 +70,8 @@ def write_id_layout(pair: GraphPair, folder: Path) -> None:
 
 def _id_graph(folder: Path, side: Side, n: int) -> Graph:
     entities, relations = _iris(folder / f"ent_ids_{n}"), _iris(folder / f"rel_ids_{n}")
-    table, triples = Table(folder / f"triples_{n}", TRIPLE, separator=None), []
-    for line, (head, relation, tail) in table:
+    table, triples = Table.of_benchmark(folder / f"triples_{n}", TRIPLE, separator=None), []
+    for line, (head, relation, tail) in table.rows:
         if not (head + relation + tail).isdigit():
             raise table.error(line, "ids must be whole numbers. Remove any header; name things in ent_ids_N.")
         if entities:
@@ -79,17 +80,17 @@ def _id_graph(folder: Path, side: Side, n: int) -> Graph:
                 raise table.error(line, f"entity {missing} is not in ent_ids_{n}. Add it there.")
             head, tail = entities[head], entities[tail]
         triples.append((head, relations.get(relation, relation), tail))
-    return replace(_graph(side, table, triples, entities.values()), ids=entities)
+    return replace(Graph.from_triples(side, _not_empty(table, triples), entities.values()), ids=entities)
 
 
 def _iris(path: Path) -> dict[str, str]:
     """An optional file of ids and IRIs, one to one."""
     if not path.exists():
         return {}
-    table = Table(path, ("id", "IRI"))
+    table = Table.of_benchmark(path, ("id", "IRI"))
     iris: dict[str, str] = {}
     ids: dict[str, str] = {}
-    for line, (key, iri) in table:
+    for line, (key, iri) in table.rows:
         if not key.isdigit():
             raise table.error(line, f"the id {key!r} is not a whole number. Put ids first, with no header.")
         if iris.setdefault(key, iri) != iri or ids.setdefault(iri, key) != key:
@@ -100,40 +101,45 @@ def _iris(path: Path) -> dict[str, str]:
 
 
 def _openea_graph(folder: Path, side: Side, n: int) -> Graph:
-    table = Table(folder / f"rel_triples_{n}", TRIPLE)
-    attributes = Table(folder / f"attr_triples_{n}", ("entity", "attribute", "value"), free_text_last=True)
-    facts = sorted(cells for _, cells in attributes) if attributes.path.exists() else []
-    labels = {entity: _plain(value) for entity, kind, value in facts if kind.endswith(LABEL_PREDICATES)}
-    graph = _graph(side, table, [cells for _, cells in table], (fact[0] for fact in facts))
-    kinds = {entity: [fact[1] for fact in own] for entity, own in groupby(facts, itemgetter(0))}
-    return replace(graph, labels=labels, attributes=kinds)
+    literals = []
+    if (path := folder / f"attr_triples_{n}").exists():
+        attributes = Table.of_benchmark(path, ("entity", "attribute", "value"), free_text_last=True)
+        literals = [Literal(entity, name, *_value(cell)) for _, (entity, name, cell) in attributes.rows]
+    table = Table.of_benchmark(folder / f"rel_triples_{n}", TRIPLE)
+    triples = _not_empty(table, [cells for _, cells in table.rows])
+    return Graph.from_triples(side, triples, literals=literals)
 
 
-def _plain(literal: str) -> str:
-    """The text of a literal such as `"Paris"@en`."""
-    return literal[1 : literal.rindex('"')] if literal.startswith('"') else literal
+def _value(cell: str) -> Value:
+    """OpenEA writes a value bare, or as RDF does: `"Paris"@en`, `"7"^^<http://…#integer>`."""
+    if not cell.startswith('"'):
+        return Value(cell)
+    text, _, suffix = cell[1:].rpartition('"')
+    if suffix.startswith("@"):
+        return Value.of_rdf(text, language=suffix[1:])
+    return Value.of_rdf(text, datatype=suffix.strip("^<> ."))
 
 
-def _graph(side: Side, table: Table, triples: Sequence[Sequence[str]], entities: Iterable[str]) -> Graph:
+def _not_empty(table: Table, triples: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
     if not triples:
-        raise KgzooError(f"{table.path} is empty. It needs one triple a line: head, relation and tail.")
-    return Graph.from_triples(side, triples, entities)
+        raise KgzooError(f"{table.source} is empty. It needs one triple a line: head, relation and tail.")
+    return triples
 
 
-def _links(pair: GraphPair, table: Table, seen: dict[tuple[str, str], Path]) -> np.ndarray:
+def _links(pair: GraphPair, table: Table, seen: dict[tuple[str, str], str]) -> np.ndarray:
     """Read one split's links. `seen` gathers those of all splits, which must not overlap."""
     left: Mapping[str, str]
     left, right = (graph.ids or {e: e for e in graph.entities} for graph in (pair.left, pair.right))
     links = []
-    for line, (a, b) in table:
+    for line, (a, b) in table.rows:
         if a not in left or b not in right:
             side, entity = ("right", b) if a in left else ("left", a)
             swapped = b in left and a in right
             remedy = "The columns look swapped: put left first." if swapped else "Correct or remove the link."
             raise table.error(line, f"the {side} graph has no entity {entity!r}. {remedy}")
-        if (other := seen.setdefault((a, b), table.path)) != table.path:
-            raise table.error(line, f"this link is also in {other.name}. Keep it in one split only.")
+        if (other := seen.setdefault((a, b), table.source)) != table.source:
+            raise table.error(line, f"this link is also in {Path(other).name}. Keep it in one split only.")
         links.append((left[a], right[b]))
     if not links:
-        raise KgzooError(f"{table.path} is empty. Add links, one pair a line, or delete the file.")
+        raise KgzooError(f"{table.source} is empty. Add links, one pair a line, or delete the file.")
     return pair.number(links)

@@ -10,10 +10,11 @@ from xml.etree import ElementTree
 from xml.sax.saxutils import quoteattr
 
 from kgzoo.errors import KgzooError
-from kgzoo.files import staged
-from kgzoo.formats import rdf, sheets, sssom
+from kgzoo.formats import rdf, sssom, tables
 from kgzoo.formats.iris import DEFAULT_BASES, check_iris, from_iri, to_iri
-from kgzoo.formats.packed import extension, pack, unpack
+from kgzoo.formats.packed import decode, extension, unpack, write_text
+from kgzoo.formats.table_writer import SEPARATORS, write_table
+from kgzoo.formats.tables import Table, find_column
 
 LinkInput = str | os.PathLike[str] | Iterable[Sequence[Any]]
 _END = r"(entity|id|iri|uri|graph|kg)?"
@@ -21,7 +22,6 @@ COLUMNS = {
     "left": rf"{_END}(left|source|src|subject|from){_END}|(entity|id|iri|uri|kg|graph|e)1",
     "right": rf"{_END}(right|target|tgt|dst|object|to){_END}|(entity|id|iri|uri|kg|graph|e)2",
 }
-SEPARATORS = {".tsv": "\t", ".txt": "\t", ".csv": ","}
 ALIGNMENT = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment"
 _SAME = ("#sameAs", "#exactMatch", "#equivalentClass", "#equivalentProperty", "schema.org/sameAs")
 
@@ -58,22 +58,6 @@ def link_format(path: Path) -> str:
     return suffix
 
 
-def table_separator(path: Path) -> str:
-    if extension(path) not in SEPARATORS:
-        raise KgzooError(f"{path} is to be a table. Name it .tsv or .csv.")
-    return SEPARATORS[extension(path)]
-
-
-def write_text(path: Path, text: str) -> None:
-    with staged(path) as draft:
-        pack(draft, text.encode())
-
-
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    cells = [[_cell(value) for value in row] for row in rows]
-    write_text(path, sheets.format_sheet([header, *cells], table_separator(path)))
-
-
 def write_links(path: Path, links: Sequence[ScoredLink], publishing: Publishing, one_to_one: bool) -> None:
     kind = link_format(path)
     if kind in SEPARATORS:
@@ -100,18 +84,15 @@ def read_links(source: LinkInput) -> list[ScoredLink]:
     if suffix in (".rdf", ".xml") and ALIGNMENT.encode() in content:
         found = _alignment_cells(path, rdf.parse_xml(path, content))
     elif suffix in rdf.FORMATS:
-        found = ((a, b, "") for a, same, b, _ in rdf.parse_rdf(path, suffix, content) if same.endswith(_SAME))
-    elif suffix not in sheets.EXTENSIONS:
+        statements = rdf.parse_rdf(path, suffix, content)
+        found = ((a, str(b), "") for a, predicate, b in statements if predicate.endswith(_SAME))
+    elif suffix not in tables.EXTENSIONS:
         raise KgzooError(f"{path}: kgzoo cannot read links from a {suffix} file. Save them as .tsv or .csv.")
     elif sssom.is_mappings(content):
         found = sssom.parse_mappings(path, content)
     else:
-        return list(_table_links(sheets.Sheet.parse(path, content, COLUMNS)))
+        return list(_table_links(Table.parse(path, decode(content, path), COLUMNS)))
     return [ScoredLink(from_iri(a), from_iri(b), _probability(p, f"{path}, at {a}")) for a, b, p in found]
-
-
-def _cell(value: object) -> str:
-    return f"{value:.4f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
 
 
 def _from_python(row: Sequence[Any]) -> ScoredLink:
@@ -133,15 +114,16 @@ def _probability(text: str, place: str) -> float:
     return value
 
 
-def _table_links(sheet: sheets.Sheet) -> Iterator[ScoredLink]:
-    place = sheet.places[-1] + 1
-    if sheet.header:
-        place = sheets.find_column(sheet.header, "probability|prob|p|confidence|score|measure")
-    for (line, (left, right)), (_, cells) in zip(sheet.cells(COLUMNS, spare=1), sheet.rows, strict=True):
+def _table_links(table: Table) -> Iterator[ScoredLink]:
+    place: int | None = table.places[-1] + 1
+    if table.header:
+        place = find_column(table.header, "probability|prob|p|confidence|score|measure")
+    for line, cells in table.rows:
+        left, right = table.pick(line, cells, spare=1)
         if not (left and right):
-            raise sheet.error(line, "one end of the link is empty. Fill it in, or remove the row.")
-        text = cells[place] if 0 <= place < len(cells) else ""
-        yield ScoredLink(left, right, _probability(text, f"{sheet.path}, line {line}"))
+            raise table.error(line, "one end of the link is empty. Fill it in, or remove the row.")
+        text = cells[place] if place is not None and place < len(cells) else ""
+        yield ScoredLink(left, right, _probability(text, f"{table.source}, line {line}"))
 
 
 def _alignment_cells(path: Path, root: ElementTree.Element) -> Iterator[tuple[str, str, str]]:

@@ -1,4 +1,4 @@
-"""A user's file as bytes, unpacked if its name says that it is compressed."""
+"""A file as bytes or text, packed and unpacked if its name says that it is compressed."""
 
 import bz2
 import gzip
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from kgzoo.errors import KgzooError
+from kgzoo.files import staged
 
 MAX_BYTES = 2 * 2**30
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -40,11 +41,6 @@ def unpack(path: Path) -> tuple[str, bytes]:
         raise KgzooError(f"Cannot read {path}: {cause}. Check the path and the file.") from None
 
 
-def pack(path: Path, content: bytes) -> None:
-    with _OPENERS.get(path.suffix.lower(), open)(path, "wb") as stream:
-        stream.write(content)
-
-
 def _read(path: Path, stream: io.BufferedIOBase) -> bytes:
     content = io.BytesIO()
     while chunk := stream.read(2**24):
@@ -58,3 +54,24 @@ def _check_size(path: Path, size: int) -> None:
         raise KgzooError(
             f"{path} holds more than the limit of {MAX_BYTES / 2**30:g} GiB. Export only the part to link."
         )
+
+
+def decode(content: bytes, path: Path) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise KgzooError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def read_text(path: Path) -> str:
+    """The text with every line end as `\\n`."""
+    try:
+        return decode(path.read_bytes(), path).replace("\r\n", "\n").replace("\r", "\n")
+    except OSError as error:
+        raise KgzooError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    with staged(path) as draft, _OPENERS.get(path.suffix.lower(), open)(draft, "wb") as stream:
+        stream.write(text.encode())

@@ -2,15 +2,18 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple, Self
 from xml.etree import ElementTree
 
 import pyoxigraph as ox
 
 from kgzoo.errors import KgzooError
 
-RDF, OWL = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://www.w3.org/2002/07/owl#"
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+OWL = "http://www.w3.org/2002/07/owl#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
 FORMATS = {
     ".nt": ox.RdfFormat.N_TRIPLES,
     ".nq": ox.RdfFormat.N_QUADS,
@@ -24,8 +27,27 @@ _BASE = "https://relative.invalid/"
 """Stands in for a missing base while parsing, so that relative IRIs come back as typed."""
 _XML_START = re.compile(rb"\s*<(\?xml|!|[\w:]+\s+[\w:]+\s*=)")
 
-Statement = tuple[str, str, str, bool]
-"""Subject, predicate, object, and whether the object is a literal. Blank nodes start with `_:`."""
+
+class Value(NamedTuple):
+    """The object of a statement, where that is a literal."""
+
+    text: str
+    language: str = ""
+    datatype: str = ""
+
+    @classmethod
+    def of_rdf(cls, text: str, language: str | None = None, datatype: str | None = None) -> Self:
+        """In RDF every literal has a datatype, also if it is not written."""
+        if language:
+            return cls(text, language.lower(), f"{RDF}langString")
+        return cls(text, "", datatype or f"{XSD}string")
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Statement = tuple[str, str, str | Value]
+"""Subject, predicate and object. Blank nodes start with `_:`."""
 
 
 def parse_xml(path: Path, content: bytes) -> ElementTree.Element:
@@ -50,9 +72,10 @@ def parse_rdf(path: Path, extension: str, content: bytes) -> Iterator[Statement]
     try:
         for subject, predicate, thing, _ in ox.parse(content, syntax, base_iri=_BASE, lenient=True):
             if isinstance(thing, ox.Literal):
-                yield _identifier(subject), _identifier(predicate), thing.value, True
+                value = Value.of_rdf(thing.value, thing.language, thing.datatype.value)
+                yield _identifier(subject), _identifier(predicate), value
             elif not isinstance(thing, ox.Triple):
-                yield _identifier(subject), _identifier(predicate), _identifier(thing), False
+                yield _identifier(subject), _identifier(predicate), _identifier(thing)
     except SyntaxError as error:
         remote = "remote context" in error.msg or "LoadDocument" in error.msg
         remedy = (
@@ -63,3 +86,11 @@ def parse_rdf(path: Path, extension: str, content: bytes) -> Iterator[Statement]
 
 def _identifier(node: ox.NamedNode | ox.BlankNode) -> str:
     return f"_:{node.value}" if isinstance(node, ox.BlankNode) else node.value.removeprefix(_BASE)
+
+
+def from_rdflib(triple: Sequence[Any]) -> Statement:
+    """rdflib is not a dependency, so its terms are told by their class's name."""
+    subject, predicate, thing = (f"_:{t}" if type(t).__name__ == "BNode" else str(t) for t in triple)
+    if type(literal := triple[2]).__name__ == "Literal":
+        return subject, predicate, Value.of_rdf(thing, literal.language, str(literal.datatype or ""))
+    return subject, predicate, thing

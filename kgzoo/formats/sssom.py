@@ -12,8 +12,8 @@ from pathlib import Path
 import yaml
 
 from kgzoo.errors import KgzooError
-from kgzoo.formats import sheets
-from kgzoo.formats.tables import decode
+from kgzoo.formats.packed import decode
+from kgzoo.formats.tables import Table
 
 NO_LICENSE = "https://w3id.org/sssom/license/unspecified"
 BUILT_IN = {
@@ -90,11 +90,11 @@ def parse_mappings(path: Path, content: bytes) -> Iterator[tuple[str, str, str]]
         prefix, _, rest = curie.partition(":")
         return f"{prefixes[prefix]}{rest}" if prefix in prefixes else curie
 
-    sheet = sheets.Sheet.parse(
-        path, ("\n" * len(comments) + "".join(lines[len(comments) :])).encode(), COLUMNS
-    )
-    for (_, (left, same, right)), (_, cells) in zip(sheet.cells(COLUMNS), sheet.rows, strict=True):
-        row = dict(zip(sheet.header or (), cells, strict=False))
+    # Empty lines stand in for the comments, so that a message names the right line.
+    table = Table.parse(path, "\n" * len(comments) + "".join(lines[len(comments) :]), COLUMNS)
+    for line, cells in table.rows:
+        left, same, right = table.pick(line, cells)
+        row = dict(zip(table.header or (), cells, strict=False))
         if (
             same in _SAME
             and row.get("predicate_modifier") != "Not"

@@ -1,57 +1,118 @@
-"""Tab-separated files, read so that every mistake can be traced to its line."""
+"""The one table reader. Every mistake in a table can be traced to its line."""
 
-from collections.abc import Iterator, Sequence
+import logging
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from kgzoo.errors import KgzooError
+from kgzoo.formats.dialects import SAMPLE_ROWS, Row, detect_rows, plain_rows
+from kgzoo.formats.packed import read_text
 
+logger = logging.getLogger(__name__)
 
-def decode(content: bytes, path: Path) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise KgzooError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+EXTENSIONS = (".tsv", ".csv", ".txt", ".tab", "")
+MAX_TITLE_ROWS = 10
+"""A header is looked for no further down than this."""
 
-
-def read_text(path: Path) -> str:
-    """The text with every line end as `\\n`."""
-    try:
-        return decode(path.read_bytes(), path).replace("\r\n", "\n").replace("\r", "\n")
-    except OSError as error:
-        raise KgzooError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+Columns = Mapping[str, str]
+"""Each wanted column's name, with a pattern of the headings that stand for it."""
 
 
 @dataclass(frozen=True)
 class Table:
-    """A headerless file with the given columns. Iterating yields line numbers and cells."""
+    """The `rows` below any header. `places` says where each of the wanted `columns` is."""
 
-    path: Path
+    source: str
     columns: Sequence[str]
-    separator: str | None = "\t"
-    """None stands for any white space."""
-    free_text_last: bool = False
-    """The last column may be empty or hold the separator."""
+    places: Sequence[int]
+    header: list[str] | None
+    rows: Iterable[Row]
 
-    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
-        width = len(self.columns)
-        for number, line in enumerate(read_text(self.path).split("\n"), 1):
-            if not (line := line.rstrip()):
-                continue
-            if self.free_text_last:
-                cells = [cell.strip() for cell in f"{line}\t".split(self.separator, width - 1)]
-            elif self.separator is None:
-                cells = line.split()
-            else:
-                cells = [cell.strip() for cell in line.split(self.separator)]
-            if len(cells) != width or "" in cells[: width - self.free_text_last]:
-                raise self.error(
-                    number,
-                    f"expected {width} columns ({', '.join(self.columns)}) but found "
-                    f"{sum(map(bool, cells))} in {line[:80]!r}. Separate the columns by one tab each.",
-                )
-            yield number, cells
+    @classmethod
+    def parse(cls, path: Path, text: str, columns: Columns) -> Self:
+        """A table as people save it: with any usual separator, a title or none, a header or none."""
+        rows = detect_rows(path, text, len(columns))
+        for number, (_, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
+            places = find_columns(cells, columns)
+            # A row of data may happen to read "source, relation, target"; it would follow other full rows.
+            full_rows_above = sum(_filled(above) >= len(cells) for _, above in rows[:number])
+            if places and full_rows_above < 2:
+                below = [row for row in rows[number + 1 :] if row[1] != cells]
+                return cls(str(path), list(columns), places, cells, below)
+        titles = next((number for number, (_, cells) in enumerate(rows) if _filled(cells) > 1), 0)
+        for line, cells in rows[:titles]:
+            logger.info("%s, line %d: took %r for a title.", path, line, "".join(cells)[:60])
+        rows = rows[titles:]
+        margin = min((_first_filled(cells) for _, cells in rows[:SAMPLE_ROWS]), default=0)
+        return cls(str(path), list(columns), range(margin, margin + len(columns)), None, rows)
+
+    @classmethod
+    def of_benchmark(
+        cls, path: Path, columns: Sequence[str], separator: str | None = "\t", free_text_last: bool = False
+    ) -> Self:
+        """A benchmark's file, which has no header and no quoting. Its rows can be read once.
+
+        With `free_text_last`, the last column may be empty or hold the separator.
+        """
+        width = len(columns)
+
+        def checked_rows() -> Iterator[Row]:
+            for line, cells in plain_rows(read_text(path), separator, width if free_text_last else 0):
+                if free_text_last and len(cells) == width - 1:
+                    cells.append("")
+                if len(cells) != width or "" in (cells[:-1] if free_text_last else cells):
+                    raise table.width_error(line, _filled(cells), "Separate the columns by one tab each.")
+                yield line, cells
+
+        table = cls(str(path), columns, range(width), None, checked_rows())
+        return table
+
+    def __iter__(self) -> Iterator[Row]:
+        """The wanted cells of each row."""
+        return ((line, self.pick(line, cells)) for line, cells in self.rows)
+
+    def pick(self, line: int, cells: list[str], spare: int = 0) -> list[str]:
+        """The wanted cells of one row. Without a header, it may have `spare` more."""
+        needed = max(self.places) + 1
+        most = len(self.header) if self.header else needed + spare
+        if len(cells) < needed or any(cells[most:]):
+            raise self.width_error(
+                line,
+                len(cells),
+                "Quote cells that hold the separator. A table with more columns needs a header that names "
+                f"{', '.join(self.columns)}.",
+            )
+        return [cells[place] for place in self.places]
 
     def error(self, line: int, problem: str) -> KgzooError:
-        return KgzooError(f"{self.path}, line {line}: {problem}")
+        return KgzooError(f"{self.source}, line {line}: {problem}")
+
+    def width_error(self, line: int, found: int, remedy: str) -> KgzooError:
+        names = self.header or self.columns
+        return self.error(
+            line, f"expected {len(names)} columns ({', '.join(names)}) but found {found}. {remedy}"
+        )
+
+
+def find_column(header: Sequence[str], pattern: str) -> int | None:
+    """The first heading that fits, whatever its case and punctuation."""
+    plain = (re.sub(r"[\W_]", "", heading.lower()) for heading in header)
+    return next((place for place, heading in enumerate(plain) if re.fullmatch(pattern, heading)), None)
+
+
+def find_columns(header: Sequence[str], columns: Columns) -> list[int] | None:
+    """Where the wanted columns are, if each has a heading of its own."""
+    found = (find_column(header, pattern) for pattern in columns.values())
+    places = [place for place in found if place is not None]
+    return places if len(set(places)) == len(columns) else None
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _first_filled(cells: Sequence[str]) -> int:
+    return next(place for place, cell in enumerate(cells) if cell)

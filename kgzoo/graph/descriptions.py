@@ -1,85 +1,113 @@
-"""What can be read about each entity of a user's graph: its names, values and types."""
+"""A graph's names and values, as linking reads them."""
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from functools import cache
+from itertools import chain
+from typing import TYPE_CHECKING
 
-from kgzoo.formats.facts import PATH_JOINT, Facts
+import numpy as np
+
 from kgzoo.graph.identifiers import is_iri, is_opaque, last_part
+from kgzoo.graph.literals import PATH_JOINT
 from kgzoo.graph.words import words
 
-MAX_NAMES, MAX_NAME_LENGTH, SERIES_SHARE = 16, 200, 0.05
+if TYPE_CHECKING:
+    from kgzoo.graph.graph import Graph
+
+MAX_NAMES = 16
+"""Every name of one entity is compared with every name of the other."""
+MAX_NAME_LENGTH = 200
+"""Longer text under a name's predicate is a description."""
+SERIES_SHARE = 0.05
+"""Identifiers are serial numbers if this share of the subjects differs only in its digits."""
 _NAME = re.compile(r"label|name|title|synonym|^nom$|^nombre$|^titre$|^titel$|^bezeichnung$", re.IGNORECASE)
 _NAME_PART = re.compile(r"(first|given|fore|middle|last|family|sur|vor|nach)[ _-]?name", re.IGNORECASE)
 _NUMBER = re.compile(r"[\da-f]{8}[\da-f-]{8,}|\d+", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Descriptions:
-    """By identifier: sorted names, (predicate, text) values and types. Names are among the values too."""
+def describe(graph: "Graph") -> tuple[dict[str, list[str]], dict[str, list[tuple[str, str]]]]:
+    """By identifier: the names, the one to show first, and the sorted (predicate, text) values."""
+    subjects = {graph.entities[head] for head in np.unique(graph.triples[:, 0]).tolist()}
+    subjects |= {statement[0] for statement in chain(graph.literals, graph.types)}
+    to_leaves = _edges_to_leaves(graph, subjects) if graph.is_table else []
+    readable = _readable_identifiers(graph, subjects, to_leaves)
 
-    names: dict[str, list[str]]
-    values: dict[str, list[tuple[str, str]]]
-    types: dict[str, list[str]]
+    values = defaultdict(set)
+    for literal in graph.literals:
+        if text := literal.text.strip():
+            values[literal.entity].add((literal.predicate, text))
+    # In a table, an object that nothing is said about may well be a value, so it also counts as one.
+    for entity, predicate, leaf in to_leaves:
+        if leaf in readable and not is_iri(leaf):
+            values[entity].add((predicate, leaf))
 
-
-def describe(facts: Facts) -> Descriptions:
-    values, types = defaultdict(set), defaultdict(set)
-    for entity, predicate, text in facts.values:
-        if text.strip():
-            values[entity].add((predicate, text.strip()))
-    for entity, kind in facts.types:
-        types[entity].add(kind)
-    subjects = facts.subjects()
-    readable = _readable_identifiers(facts, subjects)
-    if facts.is_table:
-        # An object that nothing is said about may well be a value, so it also counts as one.
-        for entity, predicate, thing in facts.edges:
-            if thing not in subjects and thing in readable and not is_iri(thing):
-                values[entity].add((predicate, thing))
     names = {entity: found for entity, stated in values.items() if (found := _stated_names(sorted(stated)))}
     for entity, text in readable.items():
         if entity not in names:
             names[entity] = [text]
             values[entity].add(("identifier", text))
-    return Descriptions(
-        names,
-        {e: sorted(found) for e, found in values.items()},
-        {e: sorted(found) for e, found in types.items()},
-    )
+    return names, {entity: sorted(found) for entity, found in values.items()}
+
+
+def _edges_to_leaves(graph: "Graph", subjects: set[str]) -> list[tuple[str, str, str]]:
+    entities = graph.entities
+    is_leaf = np.array([entity not in subjects for entity in entities], bool)
+    rows = graph.triples[is_leaf[graph.triples[:, 2]]].tolist()
+    return [(entities[head], graph.relations[relation], entities[tail]) for head, relation, tail in rows]
 
 
 @cache
 def _role(predicate: str) -> str:
     """A label behind a blank node names its owner only if the way there says so, as a synonym's does."""
-    step = last_part(predicate.partition(PATH_JOINT)[0].strip("<>"))
-    return "part" if _NAME_PART.search(step) else "name" if _NAME.search(step) else "value"
+    first_step = last_part(predicate.partition(PATH_JOINT)[0].strip("<>"))
+    if _NAME_PART.search(first_step):
+        return "part"
+    return "name" if _NAME.search(first_step) else "value"
 
 
 def _stated_names(values: list[tuple[str, str]]) -> list[str]:
-    # A name stated directly comes first, and is the one shown.
-    whole = sorted((PATH_JOINT in p, text) for p, text in values if _role(p) == "name")
+    # A name stated directly comes before one behind a blank node.
+    whole = sorted(
+        (PATH_JOINT in predicate, text) for predicate, text in values if _role(predicate) == "name"
+    )
     parts = " ".join(text for predicate, text in values if _role(predicate) == "part")
     names = dict.fromkeys([parts, *(text for _, text in whole)])
     return [name for name in names if words(name) and len(name) <= MAX_NAME_LENGTH][:MAX_NAMES]
 
 
-def _readable_identifiers(facts: Facts, subjects: set[str]) -> dict[str, str]:
+def _readable_identifiers(
+    graph: "Graph", subjects: set[str], to_leaves: list[tuple[str, str, str]]
+) -> dict[str, str]:
     """The text of those identifiers that are not serial numbers, which agree between graphs by chance."""
-    entities = facts.entities()
-    shapes = {entity: _NUMBER.sub("0", entity) for entity in entities}
-    texts = {e: last_part(e.strip("<>")) if is_iri(e) or not facts.is_table else e for e in entities}
+    texts = {
+        entity: last_part(entity.strip("<>")) if is_iri(entity) or not graph.is_table else entity
+        for entity in graph.entities
+    }
+    shapes = {entity: _NUMBER.sub("0", entity) for entity in graph.entities}
     series = Counter(shapes[entity] for entity in subjects if _NUMBER.search(texts[entity]))
-    serial = {shape for shape, count in series.items() if count >= max(2, SERIES_SHARE * len(subjects))}
-    codes = {entity for entity in entities if shapes[entity] in serial}
-    opaque = {entity for entity in entities if is_opaque(texts[entity])}
-    if 2 * len((codes | opaque) & subjects) > len(subjects):
+    serial_shapes = {
+        shape for shape, count in series.items() if count >= max(2, SERIES_SHARE * len(subjects))
+    }
+    codes = {entity for entity, shape in shapes.items() if shape in serial_shapes}
+    opaque = {entity for entity, text in texts.items() if is_opaque(text)}
+    if len((codes | opaque) & subjects) > len(subjects) / 2:
         codes |= opaque
+
     # A code of a kind that the graph never describes belongs to the outside world: a year, an ISBN, an IRI.
-    own = {shapes[entity] for entity in subjects}
-    outside = {entity for entity in codes - subjects if shapes[entity] not in own}
-    if facts.is_table and len(codes - outside) < len(entities):
-        relations = {predicate for _, predicate, thing in facts.edges if thing in subjects}
-        outside |= {t for _, p, t in facts.edges if p not in relations and t in codes and t.isdigit()}
-    return {entity: texts[entity] for entity in entities - (codes - outside) if words(texts[entity])}
+    own_shapes = {shapes[entity] for entity in subjects}
+    own_codes = {entity for entity in codes if shapes[entity] in own_shapes}
+    if len(own_codes) < len(graph):
+        own_codes -= _numbers_used_as_values(graph, to_leaves)
+    return {entity: text for entity, text in texts.items() if entity not in own_codes and words(text)}
+
+
+def _numbers_used_as_values(graph: "Graph", to_leaves: list[tuple[str, str, str]]) -> set[str]:
+    """The numbers that a predicate leads to if it leads to leaves alone."""
+    edge_counts = dict(zip(graph.relations, np.bincount(graph.triples[:, 1]).tolist(), strict=False))
+    leaf_counts = Counter(predicate for _, predicate, _ in to_leaves)
+    return {
+        leaf
+        for _, predicate, leaf in to_leaves
+        if leaf.isdigit() and leaf_counts[predicate] == edge_counts[predicate]
+    }

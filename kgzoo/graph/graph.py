@@ -1,17 +1,166 @@
-"""One knowledge graph."""
+"""One knowledge graph, whatever it was read from."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+import typing
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from itertools import chain
+from types import MappingProxyType
+from typing import Any, Self
 
 import numpy as np
 
 from kgzoo.graph.arrays import unique_rows
+from kgzoo.graph.descriptions import describe
+from kgzoo.graph.literals import Literal, attributes_of, labels_of, with_attributes, with_labels
 
-Side = Literal["left", "right"]
+Side = typing.Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
+LEFT, RIGHT = SIDES
+_NOT_GIVEN: Mapping[str, Any] = MappingProxyType({})
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Graph:
+    """One knowledge graph: edges between entities, literals and types.
+
+    `Graph.from_triples` is the usual way to make one.
+
+    Args:
+        entities: the identifiers. An entity's position in this list is its number.
+        relations: the identifiers of the edges' relations.
+        triples: the edges, as sorted [T, 3] positions of head, relation and tail.
+        ids: the files' own entity ids, each with its identifier.
+        labels: a name by identifier. They take the place of any labels among the literals.
+        attributes: the names of each entity's attributes. They take the place of the other literals.
+        literals: the values, each a `kgzoo.Literal`.
+        types: pairs of an entity and its class.
+        is_table: the source did not tell values from entities, so an edge's object may be either.
+
+    Example:
+        >>> born = kgzoo.Literal("ada", "born", "1815")
+        >>> graph = kgzoo.Graph.from_triples("left", [("ada", "knows", "charles")], literals=[born])
+        >>> sorted(graph.entities), graph.attributes
+        (['ada', 'charles'], {'ada': ['born']})
+    """
+
+    entities: list[str]
+    relations: list[str]
+    triples: np.ndarray
+    ids: Mapping[str, str]
+    literals: list[Literal]
+    types: list[tuple[str, str]]
+    is_table: bool
+
+    def __init__(
+        self,
+        entities: list[str],
+        relations: list[str],
+        triples: np.ndarray,
+        ids: Mapping[str, str] = _NOT_GIVEN,
+        labels: Mapping[str, str] = _NOT_GIVEN,
+        attributes: Mapping[str, Sequence[str]] = _NOT_GIVEN,
+        *,
+        literals: Iterable[Literal] = (),
+        types: Iterable[tuple[str, str]] = (),
+        is_table: bool = False,
+    ) -> None:
+        if attributes is not _NOT_GIVEN:
+            literals = with_attributes(literals, attributes)
+        if labels is not _NOT_GIVEN:
+            literals = with_labels(literals, labels)
+        # They are sorted so that a file's order reaches no model.
+        statements = {"literals": sorted(set(literals)), "types": sorted(set(types))}
+        edges = {"entities": entities, "relations": relations, "triples": triples}
+        vars(self).update(edges | statements, ids=dict(ids), is_table=is_table)
+
+    @classmethod
+    def from_triples(
+        cls,
+        side: Side,
+        triples: Iterable[Sequence[str]],
+        entities: Iterable[str] = (),
+        *,
+        literals: Collection[Literal] = (),
+        types: Collection[tuple[str, str]] = (),
+        is_table: bool = False,
+    ) -> Self:
+        """Number a graph's identifiers, in the order of their hash.
+
+        Args:
+            side: `left` or `right`. It goes into the hash, so that equal identifiers are not aligned by it.
+            triples: the edges, as head, relation and tail.
+            entities: any further entities, about which nothing is stated.
+            literals: the values, each a `kgzoo.Literal`.
+            types: pairs of an entity and its class.
+            is_table: whether an edge's object may be a value.
+        """
+        rows = list(triples)
+        heads, kinds, tails = ([row[column] for row in rows] for column in range(3))
+        described = (statement[0] for statement in chain(literals, types))
+        nodes = _hash_order(side, chain(heads, tails, described, entities))
+        relations = _hash_order(side, kinds)
+        node, relation = _positions(nodes), _positions(relations)
+        columns = [[node[h] for h in heads], [relation[r] for r in kinds], [node[t] for t in tails]]
+        numbered = unique_rows(np.array(columns, np.int64).T)
+        return cls(nodes, relations, numbered, literals=literals, types=types, is_table=is_table)
+
+    @cached_property
+    def position(self) -> dict[str, int]:
+        """Each identifier's number."""
+        return _positions(self.entities)
+
+    @cached_property
+    def labels(self) -> Mapping[str, str]:
+        """The one label of each entity that has any, by identifier."""
+        return labels_of(self.literals)
+
+    @cached_property
+    def attributes(self) -> Mapping[str, Sequence[str]]:
+        """The predicates of each entity's literals, by identifier."""
+        return attributes_of(self.literals)
+
+    @property
+    def names(self) -> Mapping[str, Sequence[str]]:
+        """All names of each entity that has any: labels, titles and synonyms, else a readable identifier."""
+        return self._names_and_values[0]
+
+    @property
+    def values(self) -> Mapping[str, Sequence[tuple[str, str]]]:
+        """The sorted predicates and texts that describe each entity, its names among them."""
+        return self._names_and_values[1]
+
+    @cached_property
+    def _names_and_values(self) -> tuple[dict[str, list[str]], dict[str, list[tuple[str, str]]]]:
+        return describe(self)
+
+    def __len__(self) -> int:
+        return len(self.entities)
+
+    def __repr__(self) -> str:
+        return f"Graph({len(self)} entities, {len(self.relations)} relations, {len(self.triples)} triples)"
+
+
+def spelt_edges(graph: Graph) -> Iterator[tuple[str, str, str]]:
+    """The edges by identifier."""
+    entities, relations = graph.entities, graph.relations
+    return ((entities[h], relations[r], entities[t]) for h, r, t in graph.triples.tolist())
+
+
+def moved_to(side: Side, graph: Graph) -> Graph:
+    """The graph as it would be numbered had it been read for that side."""
+    entities, relations = _hash_order(side, graph.entities), _hash_order(side, graph.relations)
+    entity, relation = new_places(graph.entities, entities), new_places(graph.relations, relations)
+    heads, kinds, tails = graph.triples.T
+    triples = unique_rows(np.c_[entity[heads], relation[kinds], entity[tails]])
+    return replace(graph, entities=entities, relations=relations, triples=triples)
+
+
+def new_places(old: Sequence[str], new: Sequence[str]) -> np.ndarray:
+    """Where each identifier of the `old` order stands in the `new` one."""
+    position = _positions(new)
+    return np.array([position[identifier] for identifier in old], np.int64)
 
 
 def _hash_order(side: Side, identifiers: Iterable[str]) -> list[str]:
@@ -19,36 +168,5 @@ def _hash_order(side: Side, identifiers: Iterable[str]) -> list[str]:
     return sorted(set(identifiers), key=lambda text: hashlib.blake2b(f"{side}\t{text}".encode()).digest())
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Graph:
-    """One knowledge graph. `triples` is [T, 3]: positions of head, relation and tail, sorted."""
-
-    entities: list[str]
-    relations: list[str]
-    triples: np.ndarray
-    ids: Mapping[str, str] = field(default_factory=dict)
-    """The files' own entity ids, each with its identifier."""
-    labels: Mapping[str, str] = field(default_factory=dict)
-    """Names that the data gives, by identifier."""
-    attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The names of each entity's attributes, by identifier."""
-
-    @classmethod
-    def from_triples(cls, side: Side, triples: Iterable[Sequence[str]], entities: Iterable[str] = ()) -> Self:
-        """Index (head, relation, tail) identifiers. `entities` may add some that have no triple."""
-        rows = list(triples)
-        heads, kinds, tails = ([row[column] for row in rows] for column in range(3))
-        nodes, relations = _hash_order(side, {*heads, *tails, *entities}), _hash_order(side, kinds)
-        node, relation = ({text: i for i, text in enumerate(order)} for order in (nodes, relations))
-        columns = [[node[h] for h in heads], [relation[r] for r in kinds], [node[t] for t in tails]]
-        return cls(nodes, relations, unique_rows(np.array(columns, np.int64).T))
-
-    @cached_property
-    def position(self) -> dict[str, int]:
-        return {entity: i for i, entity in enumerate(self.entities)}
-
-    def __len__(self) -> int:
-        return len(self.entities)
-
-    def __repr__(self) -> str:
-        return f"Graph({len(self)} entities, {len(self.relations)} relations, {len(self.triples)} triples)"
+def _positions(identifiers: Sequence[str]) -> dict[str, int]:
+    return {identifier: place for place, identifier in enumerate(identifiers)}

@@ -38,7 +38,23 @@ class Source:
 class GraphPair:
     """Two graphs in one numbering: left entities first, then right ones, and relations likewise.
 
-    `train`, `valid` and `test` are sorted [links, 2] arrays of such numbers.
+    Args:
+        name: what results call the data.
+        left: one graph.
+        right: the other.
+        train: the seed links, as a sorted [links, 2] array of entity numbers. `number` makes one.
+        valid: the links to tune on.
+        test: the links to score.
+        source: how `load_dataset` made the pair, if it did.
+        relation_links: [links, 2] relations that are known to be the same.
+
+    Example:
+        >>> left = kgzoo.Graph.from_triples("left", [("ada", "knows", "charles")])
+        >>> right = kgzoo.Graph.from_triples("right", [("p1", "met", "p2")])
+        >>> pair = kgzoo.GraphPair("mine", left, right)
+        >>> pair = kgzoo.GraphPair("mine", left, right, train=pair.number([("ada", "p1")]))
+        >>> [pair.entities[end] for end in pair.train[0]]
+        ['ada', 'p1']
     """
 
     name: str
@@ -48,6 +64,11 @@ class GraphPair:
     valid: np.ndarray = field(default_factory=no_links, repr=False)
     test: np.ndarray = field(default_factory=no_links, repr=False)
     source: Source | None = None
+    relation_links: np.ndarray = field(default_factory=no_links, repr=False)
+
+    @property
+    def graphs(self) -> tuple[Graph, Graph]:
+        return self.left, self.right
 
     @property
     def entity_count(self) -> int:
@@ -124,7 +145,7 @@ class GraphPair:
         return replace(self, train=no_links(), valid=no_links())
 
     def fingerprints(self) -> dict[str, str]:
-        graphs = [part for g in (self.left, self.right) for part in (g.entities, g.relations, g.triples)]
+        graphs = [part for graph in self.graphs for part in (graph.entities, graph.relations, graph.triples)]
         return {"data": fingerprint(*graphs), "split": fingerprint(self.train, self.valid, self.test)}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kgzoo.errors import KgzooError, unknown
-from kgzoo.formats.facts import GraphInput, read_facts
+from kgzoo.formats.graphs import GraphInput, read_graph, source_name
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import LinkInput
 from kgzoo.graph.graph import SIDES
@@ -74,13 +74,14 @@ def _pose(
     bases: tuple[str, str],
     one_to_one: bool,
 ) -> Problem:
-    facts = [read_facts(graph, side, set(values)) for graph, side in zip(graphs, SIDES, strict=True)]
-    predicates = {predicate for graph in facts for predicate in graph.predicates()} if values else set()
+    names = [source_name(source, side) for source, side in zip(graphs, SIDES, strict=True)]
+    left, right = (read_graph(source, side, set(values)) for source, side in zip(graphs, SIDES, strict=True))
+    predicates = {*left.relations, *right.relations, *(x.predicate for x in left.literals + right.literals)}
     for predicate in values:
         if predicate not in predicates:
             raise unknown("predicate", predicate, sorted(predicates), limit=20)
-    known = [graph.entities() for graph in facts]
-    for graph, entities in zip(facts, known, strict=True):
-        counts = (f"{len(part):,}" for part in (entities, graph.edges, graph.values))
-        logger.info("%s: entities %s, edges %s, values %s.", graph.name, *counts)
-    return Problem.pose(facts, Decisions.gather(known, seeds, answers, bases, one_to_one), types, one_to_one)
+    for name, graph in zip(names, (left, right), strict=True):
+        counts = (f"{len(part):,}" for part in (graph, graph.triples, graph.literals))
+        logger.info("%s: entities %s, edges %s, values %s.", name, *counts)
+    decisions = Decisions.gather([left.position, right.position], seeds, answers, bases, one_to_one)
+    return Problem.pose((left, right), names, decisions, types, one_to_one)

@@ -10,8 +10,10 @@ import numpy as np
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.iris import DEFAULT_BASES
-from kgzoo.formats.link_files import Publishing, ScoredLink, write_links, write_table, write_text
+from kgzoo.formats.link_files import Publishing, ScoredLink, write_links
+from kgzoo.formats.packed import write_text
 from kgzoo.formats.sssom import NO_LICENSE
+from kgzoo.formats.table_writer import write_table
 from kgzoo.graph.arrays import starts
 from kgzoo.graph.graph import SIDES
 from kgzoo.graph.identifiers import last_part

@@ -62,7 +62,7 @@ def _values_near(
     ways: dict[int, tuple[str, ...]] = {entity: ()}
     queue = [entity]
     for node in queue:
-        for predicate, text in problem.description(node).values.get(pair.entities[node], ()):
+        for predicate, text in problem.graph_of(node).values.get(pair.entities[node], ()):
             found.append(
                 (len(ways[node]), " › ".join([*ways[node], _short(predicate)]), text, set(words(text)))
             )

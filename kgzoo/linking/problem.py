@@ -10,11 +10,9 @@ from typing import Self, TypeVar
 import numpy as np
 
 from kgzoo.errors import KgzooError, unknown
-from kgzoo.formats.facts import Facts
 from kgzoo.formats.link_files import LinkInput, read_links
 from kgzoo.graph.arrays import fingerprint
-from kgzoo.graph.descriptions import Descriptions, describe
-from kgzoo.graph.graph import Graph
+from kgzoo.graph.graph import Graph, moved_to, spelt_edges
 from kgzoo.graph.identifiers import last_part
 from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.spelling import Pair, resolve
@@ -77,28 +75,27 @@ class Problem:
     pair: GraphPair
     flipped: bool
     sources: tuple[str, str]
-    descriptions: tuple[Descriptions, Descriptions]
     decisions: Decisions
     wanted: np.ndarray
     one_to_one: bool
 
     @classmethod
     def pose(
-        cls, facts: Sequence[Facts], decisions: Decisions, types: Sequence[str], one_to_one: bool
+        cls,
+        graphs: Sequence[Graph],
+        names: Sequence[str],
+        decisions: Decisions,
+        types: Sequence[str],
+        one_to_one: bool,
     ) -> Self:
         links = decisions.seeds + decisions.confirmed
-        keys = [_sort_key(facts[n], [link[:: 1 - 2 * n] for link in links]) for n in range(2)]
-        flipped = one_to_one and keys[0] > keys[1]
-        left, right = facts[::-1] if flipped else facts
-        pair = GraphPair(
-            "your graphs",
-            Graph.from_triples("left", left.edges, left.subjects()),
-            Graph.from_triples("right", right.edges, right.subjects()),
-        )
+        left, right = graphs
+        flipped = one_to_one and _sort_key(left, links) > _sort_key(right, [(b, a) for a, b in links])
+        if flipped:
+            left, right = moved_to("left", right), moved_to("right", left)
+        pair = GraphPair("your graphs", left, right)
         pair = replace(pair, train=pair.number(link[::-1] if flipped else link for link in links))
-        wanted = _members(types, [(left, pair.left), (right, pair.right)])
-        sources = (facts[0].name, facts[1].name)
-        return cls(pair, flipped, sources, (describe(left), describe(right)), decisions, wanted, one_to_one)
+        return cls(pair, flipped, (names[0], names[1]), decisions, _members(types, pair.graphs), one_to_one)
 
     def orient(self, first: T, second: T) -> tuple[T, T]:
         """From the user's order to the pair's, or back."""
@@ -110,11 +107,11 @@ class Problem:
     def identify(self, left: int, right: int) -> Pair:
         return self.orient(self.pair.entities[left], self.pair.entities[right])
 
-    def description(self, entity: int) -> Descriptions:
-        return self.descriptions[int(entity >= len(self.pair.left))]
+    def graph_of(self, entity: int) -> Graph:
+        return self.pair.left if entity < len(self.pair.left) else self.pair.right
 
     def name(self, entity: int) -> str:
-        return self.description(entity).names.get(self.pair.entities[entity], [""])[0]
+        return self.graph_of(entity).names.get(self.pair.entities[entity], [""])[0]
 
 
 def _clashing(links: Collection[Pair], one_to_one: bool) -> set[Pair]:
@@ -122,17 +119,16 @@ def _clashing(links: Collection[Pair], one_to_one: bool) -> set[Pair]:
     return {(a, b) for a, b in links if left[a] > 1 or (one_to_one and right[b] > 1)}
 
 
-def _sort_key(facts: Facts, links: list[tuple[str, ...]]) -> tuple:
-    entities = sorted(facts.entities())
-    counts = [len(set(part)) for part in (facts.edges, facts.values, facts.types)]
-    return len(entities), counts, entities, _Content(facts), sorted(links)
+def _sort_key(graph: Graph, links: list[Pair]) -> tuple:
+    counts = [len(part) for part in (graph, graph.triples, graph.literals, graph.types)]
+    return counts, sorted(graph.entities), _Content(graph), sorted(links)
 
 
 class _Content:
     """Orders graphs by their every fact, which takes time and is seldom needed."""
 
-    def __init__(self, facts: Facts) -> None:
-        self.parts = (facts.edges, facts.values, facts.types)
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Content) and self._digest() == other._digest()
@@ -141,18 +137,19 @@ class _Content:
         return self._digest() > other._digest()
 
     def _digest(self) -> str:
-        return fingerprint(*(sorted({"\t".join(fact) for fact in part}) for part in self.parts))
+        parts = spelt_edges(self.graph), (literal[:3] for literal in self.graph.literals), self.graph.types
+        return fingerprint(*(sorted({"\t".join(fact) for fact in part}) for part in parts))
 
 
-def _members(types: Sequence[str], sides: Sequence[tuple[Facts, Graph]]) -> np.ndarray:
+def _members(types: Sequence[str], graphs: Sequence[Graph]) -> np.ndarray:
     """Entities of the classes or their subclasses. A graph that has none of the classes is not limited."""
     masks, seen = [], set()
-    for facts, graph in sides:
+    for graph in graphs:
         children = defaultdict(list)
-        for child, predicate, parent in facts.edges if types else ():
+        for child, predicate, parent in spelt_edges(graph) if types else ():
             if predicate.endswith("subClassOf"):
                 children[parent].append(child)
-        classes = {kind for _, kind in facts.types} | set(children)
+        classes = {kind for _, kind in graph.types} | set(children)
         seen |= classes | set(map(last_part, classes))
         chosen = [
             kind for kind in classes if kind in types or last_part(kind) in map(last_part, _short(types))
@@ -160,7 +157,7 @@ def _members(types: Sequence[str], sides: Sequence[tuple[Facts, Graph]]) -> np.n
         for kind in chosen:
             chosen += children.pop(kind, [])
         kinds = set(chosen)
-        members = {entity for entity, kind in facts.types if kind in kinds}
+        members = {entity for entity, kind in graph.types if kind in kinds}
         masks.append([not chosen or entity in members for entity in graph.entities])
     for kind in types:
         if kind not in seen and not (_short([kind]) and last_part(kind) in seen):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kgzoo.errors import KgzooError
-from kgzoo.formats.facts import GraphInput, read_facts
+from kgzoo.formats.graphs import GraphInput, read_graph
 from kgzoo.formats.link_files import LinkInput, read_links
 from kgzoo.graph.graph import SIDES
 from kgzoo.graph.identifiers import last_part
@@ -41,9 +41,7 @@ def score(
     if not truth:
         raise KgzooError(f"There is no link in {name}. It needs pairs of left and right identifiers.")
     if graphs:
-        known = [
-            set(map(fold, read_facts(g, side).entities())) for g, side in zip(graphs, SIDES, strict=True)
-        ]
+        known = [set(map(fold, read_graph(g, side).entities)) for g, side in zip(graphs, SIDES, strict=True)]
         resolve(truth, known, name)
     elif found:
         _check_spelling(list(found), truth, name)

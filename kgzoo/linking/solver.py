@@ -20,7 +20,6 @@ from kgzoo.models.spec import Task
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import is_approximate
 from kgzoo.signals.text import TextEvidence
-from kgzoo.text.names import Names
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +44,7 @@ class Solver:
         self.problem, self.pair, self.seed = problem, problem.pair, seed
         # Whichever model is chosen needs at least what the lightest does.
         count_parts(concord.LITE, concord.LiteSettings(), self.pair, None)
-        text = TextEvidence(self.pair, *problem.descriptions)
+        text = TextEvidence(self.pair)
         if not (text.coverage or len(self.pair.train)):
             raise KgzooError(
                 "There is nothing to go by: no seed links, and no names or values that the graphs share. "
@@ -132,8 +131,8 @@ class Solver:
         if settings.needs_seeds() and not len(seeds):
             raise KgzooError(f"{self.model} needs seeds, and the text gave none. Give some with --seeds.")
         pair = replace(self.pair, train=seeds if settings.reads_seeds() else seeds[:0])
-        names = Names([problem.name(n) for n in range(pair.entity_count)]) if settings.reads_names() else None
-        task = Task(pair, "all", self.seed, names, withheld)
+        names = [problem.name(n) for n in range(pair.entity_count)] if settings.reads_names() else None
+        task = Task(pair, "all", self.seed, names, withheld=withheld)
         return embed(self.spec, task, settings, self.parts, progress=logger.isEnabledFor(logging.INFO))
 
 

@@ -1,13 +1,11 @@
 """GCN-Align, by default in the RREA paper's variant: structure only, no matrix, with dropout."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import scipy.sparse as sp
 from pydantic import Field
 
-from kgzoo.formats.extras import Extras, find_attributes
 from kgzoo.graph.arrays import unique_rows
 from kgzoo.graph.pair import GraphPair
 from kgzoo.models.baseline import ConstrainedSettings, assemble
@@ -34,8 +32,8 @@ class GcnAlignSettings(ConstrainedSettings):
     def reads_seeds(self) -> bool:
         return self.loss == "margin"
 
-    def find_extras(self, pair: GraphPair, folder: Path | None) -> Extras | None:
-        return Extras(attributes=find_attributes(pair, folder)) if folder or self.attributes else None
+    def reads_attributes(self) -> bool:
+        return self.attributes
 
 
 def functionality_adjacency(pair: GraphPair, symmetric: bool) -> sp.coo_array:
@@ -78,12 +76,12 @@ def build(task: Task, settings: GcnAlignSettings) -> "Aligner":
     def structure(run: Pass) -> list[tf.Tensor]:
         return [channel(entities.unit(), matrices, run)]
 
-    if not task.extras:
+    if task.attributes is None:
         return assemble(task, s, Composed(count, parts, structure), loss, "l1")
 
-    kinds = int(task.extras.attributes[:, 1].max(initial=0)) + 1
+    kinds = int(task.attributes[:, 1].max(initial=0)) + 1
     has, vectors = (
-        NeighbourSum(sparse_ones(task.extras.attributes, (count, kinds))),
+        NeighbourSum(sparse_ones(task.attributes, (count, kinds))),
         Table(kinds, ATTRIBUTE_WIDTH, 0.1),
     )
 
@@ -105,4 +103,5 @@ SPEC = ModelSpec(
     "nearest",
     {"paper": GcnAlignSettings(width=200, learning_rate=0.1, matrix_pace=0.1, epochs=600)},
     build,
+    extras="attributes",
 )

@@ -1,13 +1,11 @@
 """MuGNN, the multi-channel graph neural network."""
 
 import logging
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kgzoo.formats.extras import Extras, find_relation_links
-from kgzoo.graph.pair import GraphPair, no_links
+from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.rules import Groundings, Paths, transfer
 from kgzoo.models.baseline import TRIPLES_PER_STEP, ConstrainedSettings, assemble
 from kgzoo.models.spec import ModelSpec, Task
@@ -24,9 +22,6 @@ TRUTH_MARGIN = 0.12
 class MugnnSettings(ConstrainedSettings):
     rules: bool = True
     """Mine rules in each graph, carry them over by the relation seeds of --extras, and train on them."""
-
-    def find_extras(self, pair: GraphPair, folder: Path | None) -> Extras | None:
-        return Extras(relation_links=find_relation_links(pair, folder)) if folder else None
 
 
 def ground_rules(pair: GraphPair, relation_links: np.ndarray) -> Groundings:
@@ -91,7 +86,7 @@ def build(task: Task, settings: MugnnSettings) -> "Aligner":
         (1, MarginLoss(nearest, s.margin, repeats=s.negatives, distance="l2")),
         (1 / truth_scale, triple_loss),
     ]
-    relation_links = task.extras.relation_links if task.extras else no_links()
+    relation_links = pair.relation_links
     if len(relation_links):
         align = MarginLoss(UniformNegatives(pair.relation_count), s.margin, repeats=2, distance="l2")
         terms.append((1, lambda _, __, seed: align([relations.unit()], tf.constant(relation_links), seed)))
@@ -118,4 +113,5 @@ SPEC = ModelSpec(
         )
     },
     build,
+    extras="relation seeds",
 )

@@ -24,7 +24,7 @@ class NameSettings(Settings):
 def name_vectors(task: Task, settings: NameSettings) -> np.ndarray:
     """[N, d] unit rows, zero for a nameless entity. Refuses a task that has neither names nor seeds."""
     assert task.names
-    vectors = encode_names(task.names.texts, settings.name_encoder, settings.name_model, settings.name_width)
+    vectors = encode_names(task.names, settings.name_encoder, settings.name_model, settings.name_width)
     for side, entities in zip(("left", "right"), task.pair.sides, strict=True):
         if not len(task.pair.train) and not vectors[entities].any():
             raise KgzooError(

@@ -10,7 +10,6 @@ import psutil
 import scipy.sparse as sp
 
 from kgzoo.errors import KgzooError
-from kgzoo.formats.extras import Extras
 from kgzoo.graph.arrays import unique_rows
 from kgzoo.graph.graph import Graph
 from kgzoo.graph.pair import GraphPair
@@ -108,7 +107,7 @@ def partition(pair: GraphPair, links: np.ndarray, parts: int) -> np.ndarray:
 def _first_consensus(task: Task) -> Consensus:
     """What can be matched without training, among all unseeded entities."""
     if task.names:
-        untrained = Embeddings(ngrams.encode(task.names.texts, WIDTH), name_width=WIDTH)
+        untrained = Embeddings(ngrams.encode(task.names, WIDTH), name_width=WIDTH)
     else:
         untrained = propagate(task, LiteSettings())
     return reach_consensus(untrained, task.pair, replace(task, candidates="all").pools)
@@ -125,13 +124,14 @@ def _restrict(task: Task, members: np.ndarray, seeds: np.ndarray, seed: int) -> 
         triples[:, ::2] = (np.cumsum(inside) - 1)[triples[:, ::2]]
         graphs.append(Graph([graph.entities[i] for i in np.flatnonzero(inside)], graph.relations, triples))
     train = unique_rows(place[seeds][(place[seeds] >= 0).all(1)])
-    names = task.names and replace(task.names, texts=[task.names.texts[i] for i in members])
-    extras = task.extras
-    if extras:
-        attributes = np.c_[place[extras.attributes[:, 0]], extras.attributes[:, 1]]
-        extras = Extras(attributes[attributes[:, 0] >= 0], extras.relation_links)
+    names = task.names and [task.names[i] for i in members]
+    attributes = task.attributes
+    if attributes is not None:
+        attributes = np.c_[place[attributes[:, 0]], attributes[:, 1]]
+        attributes = attributes[attributes[:, 0] >= 0]
     withheld = np.flatnonzero(np.isin(members, task.withheld)).tolist()
-    return Task(GraphPair(pair.name, graphs[0], graphs[1], train), "all", seed, names, withheld, extras)
+    part = GraphPair(pair.name, graphs[0], graphs[1], train, relation_links=pair.relation_links)
+    return Task(part, "all", seed, names, attributes, withheld)
 
 
 def _project(vectors: np.ndarray, seed: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What a zoo entry consists of."""
 
+import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +10,9 @@ import numpy as np
 import pydantic
 
 from kgzoo.errors import KgzooError, unknown
-from kgzoo.formats.extras import Extras
 from kgzoo.graph.pair import Candidates, GraphPair, Pools
 from kgzoo.runtime import prepare_tensorflow, release_free_pages
 from kgzoo.search.embeddings import Embeddings
-from kgzoo.text.names import Names
 
 if TYPE_CHECKING:
     from kgzoo.training.aligner import Aligner
@@ -36,31 +35,27 @@ class Settings(pydantic.BaseModel):
     def reads_names(self) -> bool:
         return False
 
-    def find_extras(self, pair: GraphPair, folder: Path | None) -> Extras | None:
-        """What the model reads of a folder of extras, or of the pair's own attributes."""
-        return None
+    def reads_attributes(self) -> bool:
+        return False
 
     def uses(self) -> list[str]:
         """What a result rests on besides the graphs, seeds and names."""
         return []
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     """What a model is built for."""
 
     pair: GraphPair
     candidates: Candidates
     seed: int
-    names: Names | None = None
+    names: list[str] | None = None
+    """One for each entity, if the model reads names. That of a nameless entity is empty."""
+    attributes: np.ndarray | None = None
+    """[n, 2] entities, each with the number of one of its attributes, if the model reads those."""
     withheld: Sequence[int] = ()
     """Right entities that must not be matched."""
-    extras: Extras | None = None
-
-    @property
-    def uses(self) -> list[str]:
-        given = [part for source in (self.names, self.extras) if source for part in source.uses]
-        return ["seed links"] * bool(len(self.pair.train)) + given
 
     @property
     def pools(self) -> Pools:
@@ -86,10 +81,8 @@ class ModelSpec(Generic[S]):
     build: Callable[[Task, S], "Aligner | Embeddings"]
     trains: bool = True
     """If not, `build` gives the embeddings at once, without TensorFlow."""
-
-    @property
-    def takes_extras(self) -> bool:
-        return type(self.settings(None, {})).find_extras is not Settings.find_extras
+    extras: typing.Literal["attributes", "relation seeds"] | None = None
+    """What it reads of a folder of extras."""
 
     def make(self, task: Task, settings: S) -> "Aligner | Embeddings":
         """Build the model, with Keras seeded for its initial weights."""

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Self
 
 from kgzoo.errors import KgzooError
-from kgzoo.formats import sheets
-from kgzoo.formats.link_files import table_separator, write_text
-from kgzoo.formats.packed import unpack
+from kgzoo.formats.dialects import format_rows
+from kgzoo.formats.packed import decode, unpack, write_text
+from kgzoo.formats.table_writer import no_formula, table_separator
+from kgzoo.formats.tables import Table
 
 COLUMNS = {"same": "same", "left": "left", "right": "right"}
 HEADER = ["same", "left name", "right name", "probability", "evidence", "left", "right"]
@@ -36,7 +37,7 @@ class Review:
         table_separator(path)
         if not path.exists():
             return cls(path, HEADER, [], {})
-        sheet = sheets.Sheet.parse(path, unpack(path)[1], COLUMNS)
+        sheet = Table.parse(path, decode(unpack(path)[1], path), COLUMNS)
         if not sheet.header:
             raise KgzooError(
                 f"{path} is not a review sheet: its header lacks {', '.join(COLUMNS)}. Restore the header, "
@@ -76,9 +77,7 @@ class Review:
         ]
         cells = [[row.get(name, "") for name in self.header] for row in rows]
         # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
-        write_text(
-            self.path, "\ufeff" + sheets.format_sheet([self.header, *cells], table_separator(self.path))
-        )
+        write_text(self.path, "\ufeff" + format_rows([self.header, *cells], table_separator(self.path)))
 
 
 def _guarded(heading: str, text: str) -> str:
@@ -90,7 +89,7 @@ def _guarded(heading: str, text: str) -> str:
 def _defused(row: dict[str, str]) -> dict[str, str]:
     """Some spreadsheets drop the apostrophes when they save."""
     ends = {side: _guarded(side, _bare(row[side])) for side in ("left", "right")}
-    return {name: sheets.no_formula(text) for name, text in row.items()} | ends
+    return {name: no_formula(text) for name, text in row.items()} | ends
 
 
 def _bare(cell: str) -> str:

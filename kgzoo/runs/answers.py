@@ -10,13 +10,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from kgzoo.graph.graph import SIDES
-from kgzoo.graph.graph import Side
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.files import staged
+from kgzoo.graph.graph import SIDES, Side
 from kgzoo.search.embeddings import Embeddings
-from kgzoo.search.score_matrix import ScoreFormula
-from kgzoo.search.score_matrix import ScoreMatrix
+from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
 
 class Match(NamedTuple):

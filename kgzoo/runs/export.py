@@ -5,8 +5,8 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
-from kgzoo.graph.graph import SIDES
 from kgzoo.files import staged
+from kgzoo.graph.graph import SIDES
 from kgzoo.layers.backend import arrays_as_variables, fused_kernels
 from kgzoo.runs.answers import Answers
 

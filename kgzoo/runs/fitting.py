@@ -8,26 +8,28 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from kgzoo.datasets.catalog import TRANSLATIONS, locate_names
 from kgzoo.datasets.load import load_dataset
-from kgzoo.graph.pair import GraphPair
-from kgzoo.graph.graph import Side
-from kgzoo.graph.arrays import fingerprint
 from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import measure
 from kgzoo.files import remove
+from kgzoo.formats.extras import with_extra_attributes, with_relation_links
+from kgzoo.formats.name_files import with_names
+from kgzoo.graph.arrays import fingerprint
+from kgzoo.graph.graph import Side
+from kgzoo.graph.model_inputs import frequent_attributes, main_names
+from kgzoo.graph.pair import GraphPair, no_links
 from kgzoo.matching.decoders import check_decoder, decode
-from kgzoo.search.products import gpu_is_present
-from kgzoo.search.embeddings import Embeddings
 from kgzoo.models import find_model
 from kgzoo.models.partitions import count_parts, embed
 from kgzoo.models.spec import ModelSpec, Settings, Task, trained
-from kgzoo.runs.run import Dataset
-from kgzoo.runs.run import Run
-from kgzoo.runtime import prepare_tensorflow
 from kgzoo.runs.answers import Answers
 from kgzoo.runs.folder import RunFolder
 from kgzoo.runs.record import Record
-from kgzoo.text.names import find_names
+from kgzoo.runs.run import Dataset, Run
+from kgzoo.runtime import prepare_tensorflow
+from kgzoo.search.embeddings import Embeddings
+from kgzoo.search.products import gpu_is_present
 
 if TYPE_CHECKING:
     import keras
@@ -91,7 +93,7 @@ def fit(
     chosen, decoder = spec.settings(recipe, settings or {}), check_decoder(decoder or spec.decoder)
     given = _pair(dataset, seed)
     task = make_task(spec, chosen, given, seed, candidates, names, extras)
-    record = make_record(spec, recipe, chosen, decoder, given, task, parts)
+    record = make_record(spec, recipe, chosen, decoder, given, task, parts, names)
     folder = RunFolder(Path(out or Path("runs", f"{spec.name}-{given.name}")))
     earlier = folder.earlier_run(record, resume, overwrite)
     if earlier and earlier.finished:
@@ -144,14 +146,24 @@ def make_task(
         )
     if names and not settings.reads_names():
         raise KgzooError(f"{spec.name} does not read names. Leave --names out, or choose a model that does.")
-    if extras and not spec.takes_extras:
+    if extras and not spec.extras:
         raise KgzooError(
             f"{spec.name} does not read extras. Leave --extras out, or choose gcn-align or mugnn."
         )
-    read = settings.find_extras(pair, Path(extras) if extras else None)
+    if extras:
+        read = with_extra_attributes if spec.extras == "attributes" else with_relation_links
+        pair = read(pair, Path(extras))
+    if names:
+        pair = with_names(pair, locate_names(pair, names))
     pair = pair if settings.reads_seeds() else pair.without_seeds()
-    found = find_names(pair, names) if settings.reads_names() else None
-    return Task(pair, pair.choose_candidates(candidates), seed, found, extras=read)
+    has_attributes = settings.reads_attributes() or (extras and spec.extras == "attributes")
+    return Task(
+        pair,
+        pair.choose_candidates(candidates),
+        seed,
+        main_names(pair) if settings.reads_names() else None,
+        frequent_attributes(pair) if has_attributes else None,
+    )
 
 
 def make_record(
@@ -162,8 +174,18 @@ def make_record(
     given: GraphPair,
     task: Task,
     parts: int | None = None,
+    names: PathLike | None = None,
 ) -> Record:
-    names, parts = task.names, count_parts(spec, settings, task.pair, parts)
+    parts = count_parts(spec, settings, task.pair, parts)
+    names_file = locate_names(given, names).absolute() if names else None
+    extras = no_links() if task.attributes is None else task.attributes, task.pair.relation_links
+    uses = {
+        "seed links": len(task.pair.train),
+        "names": task.names,
+        "translations": names_file and names_file.name == TRANSLATIONS,
+        "attributes": len(extras[0]),
+        "relation seeds": len(extras[1]),
+    }
     return Record(
         model=spec.name,
         recipe=spec.choose_recipe(recipe),
@@ -174,13 +196,15 @@ def make_record(
         parts=parts,
         dataset=given.name,
         source=given.source,
-        names_file=names.file if names else None,
+        names_file=str(names_file) if names_file else None,
         fingerprints=given.fingerprints()
         | {
-            "names": fingerprint(names.texts) if names else None,
-            "extras": task.extras.fingerprint() if task.extras else None,
+            "names": fingerprint(task.names) if task.names else None,
+            "extras": fingerprint(*extras) if any(map(len, extras)) else None,
         },
-        uses=task.uses + settings.uses() + ["partitions"] * (parts > 1),
+        uses=[use for use, is_used in uses.items() if is_used]
+        + settings.uses()
+        + ["partitions"] * (parts > 1),
     )
 
 

@@ -9,18 +9,11 @@ from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import DIRECTIONS, measure
 from kgzoo.files import cache_folder, staged
 from kgzoo.matching.decoders import check_decoder
-from kgzoo.runs.fitting import build
-from kgzoo.runs.fitting import save_outputs
-from kgzoo.runs.run import Dataset
-from kgzoo.runs.run import Run
-from kgzoo.runs.run import own_pair
-from kgzoo.runs.run import reopen
+from kgzoo.runs.fitting import build, save_outputs
 from kgzoo.runs.folder import RunFolder
-from kgzoo.runs.pretrained import WEIGHTS
-from kgzoo.runs.pretrained import load_weights
-from kgzoo.runs.pretrained import manifest
-from kgzoo.runs.pretrained import verified_folder
+from kgzoo.runs.pretrained import WEIGHTS, load_weights, manifest, verified_folder
 from kgzoo.runs.record import Record
+from kgzoo.runs.run import Dataset, Run, own_pair, reopen
 
 logger = logging.getLogger(__name__)
 

@@ -8,11 +8,10 @@ from typing import Any, Self
 
 import pydantic
 
-from kgzoo.graph.pair import Candidates
-from kgzoo.graph.pair import Source
-from kgzoo.formats.tables import read_text
 from kgzoo.errors import KgzooError
 from kgzoo.files import staged
+from kgzoo.formats.packed import read_text
+from kgzoo.graph.pair import Candidates, Source
 from kgzoo.matching.decoders import ONE_TO_ONE
 
 FORMAT_VERSION = 1

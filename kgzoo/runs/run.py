@@ -9,19 +9,17 @@ from typing import Any
 import numpy as np
 
 from kgzoo.datasets.load import load_dataset
-from kgzoo.graph.pair import GraphPair
-from kgzoo.graph.graph import Side
-from kgzoo.graph.pair import Source
 from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import DIRECTIONS
 from kgzoo.files import reading
+from kgzoo.graph.graph import Side
+from kgzoo.graph.pair import GraphPair, Source
 from kgzoo.matching.consensus import reach_consensus
 from kgzoo.matching.findings import AlignedRelation, Link, describe_links, describe_relations
-from kgzoo.search.embeddings import Embeddings
-from kgzoo.runs.answers import Answers
-from kgzoo.runs.answers import Match
+from kgzoo.runs.answers import Answers, Match
 from kgzoo.runs.folder import RunFolder
 from kgzoo.runs.record import Record
+from kgzoo.search.embeddings import Embeddings
 
 Dataset = str | os.PathLike[str] | GraphPair
 _UNSCORED = {"queries": 0, "hits@1": None, "hits@10": None, "mrr": None, "mean_rank": None}

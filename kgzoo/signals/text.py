@@ -9,7 +9,6 @@ import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.graph.arrays import spans, starts
-from kgzoo.graph.descriptions import Descriptions
 from kgzoo.graph.identifiers import last_part
 from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.graph.words import words
@@ -38,10 +37,8 @@ class TextEvidence:
 
     weights: Mapping[str, float] = WEIGHTS
 
-    def __init__(self, pair: GraphPair, left: Descriptions, right: Descriptions) -> None:
-        described = [
-            (e, side) for graph, side in ((pair.left, left), (pair.right, right)) for e in graph.entities
-        ]
+    def __init__(self, pair: GraphPair) -> None:
+        described = [(e, graph) for graph in pair.graphs for e in graph.entities]
         names = [side.names.get(entity, ()) for entity, side in described]
         self.owners = np.repeat(np.arange(len(names)), list(map(len, names)))
         self.name_start = starts(self.owners, len(names))
@@ -61,7 +58,7 @@ class TextEvidence:
         share = np.clip(PLENTIFUL_UP_TO / pair.entity_count, LEAST_SHARE, 1)
         self.shortlisted = math.ceil(share * SHORTLISTED)
         self.nearby = _nearby(self.values, Neighbourhoods(pair), math.ceil(share * TERMS_KEPT))
-        self.types = _Types([side.types.get(entity, ()) for entity, side in described], pair)
+        self.types = _Types(pair)
 
     def candidates(self, pools: Pools) -> np.ndarray:
         left, right = (spans(self.name_start, pool)[1] for pool in pools)
@@ -98,8 +95,12 @@ class TextEvidence:
 class _Types:
     """Which types go together is learned from the sure links, starting from types of one name."""
 
-    def __init__(self, types: Sequence[Sequence[str]], pair: GraphPair) -> None:
-        self.members = _indicators([{last_part(kind).casefold() for kind in own} for own in types])
+    def __init__(self, pair: GraphPair) -> None:
+        classes: list[set[str]] = [set() for _ in range(pair.entity_count)]
+        for graph, numbers in zip(pair.graphs, pair.sides, strict=True):
+            for entity, kind in graph.types:
+                classes[numbers[graph.position[entity]]].add(last_part(kind).casefold())
+        self.members = _indicators(classes)
         self.prior = sp.diags_array(np.minimum(*(self.members[side].sum(0) for side in pair.sides)))
 
     def mismatch(self, pairs: np.ndarray, sure: np.ndarray) -> np.ndarray:

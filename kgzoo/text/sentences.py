@@ -14,7 +14,7 @@ from scipy.special import ndtr, softmax
 from tqdm import tqdm
 
 from kgzoo.errors import KgzooError
-from kgzoo.formats.tables import read_text
+from kgzoo.formats.packed import read_text
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
