@@ -12,18 +12,19 @@ import numpy as np
 from scipy.optimize import minimize
 
 import kgzoo
-from kgzoo.matching.consensus import WEIGHTS, reach_consensus
+from kgzoo.matching.consensus import reach_consensus
 from kgzoo.models.concord import LiteSettings, propagate
 from kgzoo.models.spec import Task
+from kgzoo.signals.evidence import all_features, text_features
+from kgzoo.signals.vectors import NAME_VECTORS
 
-SIGNALS = [name for name in WEIGHTS if name != "names"]
+FEATURES = [feature for feature in all_features() if feature not in {*text_features(), NAME_VECTORS}]
 
 
 def choices(dataset: str) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """For each round: [P, signals] values, the [P] choosers, and which of the P are right."""
     pair = kgzoo.load_dataset(dataset, holdout=0.2)
     embeddings = propagate(Task(pair, "all", 0), LiteSettings())
-    shipped = WEIGHTS | {"embeddings": WEIGHTS["embeddings"] * embeddings.trust}
     partner = np.full(pair.entity_count, -1)
     partner[pair.test[:, 0]] = pair.test[:, 1]
     found, rounds = [], []
@@ -32,7 +33,7 @@ def choices(dataset: str) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         left, right = state.pairs
         is_right = partner[left] == right
         kept = np.isin(left, left[is_right])
-        values = np.column_stack([state.points[name][kept] / shipped[name] for name in SIGNALS])
+        values = np.column_stack([state.points[feature][kept] / feature.weight for feature in FEATURES])
         found.append((values, np.unique(left[kept], return_inverse=True)[1], is_right[kept]))
     return found
 
@@ -49,6 +50,6 @@ def surprise(weights: np.ndarray, samples: list) -> tuple[float, np.ndarray]:
 
 if __name__ == "__main__":
     samples = [sample for dataset in sys.argv[1:] for sample in choices(dataset)]
-    fitted = minimize(surprise, np.zeros(len(SIGNALS)), (samples,), "L-BFGS-B", jac=True).x
-    for name, weight in zip(SIGNALS, fitted, strict=True):
-        print(f"{name:24} fitted {weight:6.2f}   shipped {WEIGHTS[name]:6.2f}")
+    fitted = minimize(surprise, np.zeros(len(FEATURES)), (samples,), "L-BFGS-B", jac=True).x
+    for feature, weight in zip(FEATURES, fitted, strict=True):
+        print(f"{feature.name:24} fitted {weight:6.2f}   shipped {feature.weight:6.2f}")

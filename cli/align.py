@@ -13,6 +13,7 @@ from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import Publishing, link_format
 from kgzoo.formats.sssom import NO_LICENSE
 from kgzoo.formats.table_writer import table_separator
+from kgzoo.signals.evidence import all_features
 
 from .output import (
     json_option,
@@ -128,15 +129,15 @@ def explain(entity: str, other: str | None, as_json: bool, **options: Any) -> No
         return print_json(dataclasses.asdict(why) | lists)
     verdict = "Linked" if why.linked else "Not linked"
     click.echo(f"{why.left}\n{why.right}\n{verdict}, probability {why.probability:.4f}: {why.reason}.")
+    meanings = {feature.name: feature.meaning for feature in all_features()}
+    by_points = sorted(why.points.items(), key=lambda named: -named[1])
     sections: dict[str, list[tuple[str, ...]]] = {
         "Shared values": [
             (f"{v.left_path}: {v.left:.70}", "~", f"{v.right_path}: {v.right:.70}") for v in why.values
         ],
         "Matched neighbours": [(left, "=", right) for left, right in why.neighbours],
         "Runners-up": [(f"{p:.4f}", left, "=", right) for left, right, p in why.rivals],
-        "Points": [
-            (f"{why.points[name]:+.2f}", name) for name in sorted(why.points, key=lambda n: -why.points[n])
-        ],
+        "Points": [(f"{points:+.2f}", name, meanings[name]) for name, points in by_points],
     }
     for title, rows in sections.items():
         click.echo(

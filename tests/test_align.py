@@ -14,7 +14,9 @@ from scipy.special import expit
 import kgzoo
 from kgzoo.datasets.generate import generate
 from kgzoo.formats.link_files import read_links
-from kgzoo.matching.calibration import PRIOR, RIGHT, UNKNOWN, WRONG, Calibration, Outcomes
+from kgzoo.matching.calibration import RIGHT, UNKNOWN, WRONG, Calibration, Outcomes, priors
+from kgzoo.signals.evidence import SIGNALS
+from kgzoo.signals.signal import Feature, Signal
 
 LEFT, RIGHT_BOOK, TRUTH = address_books()
 PEOPLE = ["Person", "Customer"]
@@ -117,7 +119,7 @@ def test_neither_seeds_nor_text():
 
 @pytest.mark.parametrize("right_rate", [0, 0.2])
 def test_calibration_recovers_a_known_curve(right_rate):
-    rng, features = np.random.default_rng(0), np.zeros((40_000, len(PRIOR)))
+    rng, features = np.random.default_rng(0), np.zeros((40_000, priors().shape[1]))
     features[:, 0], features[:, 2] = 1, rng.normal(0, 4, len(features))
     true = expit(0.9 * features[:, 2] - 2)
     is_right, luck = rng.random(len(true)) < true, rng.random(len(true))
@@ -130,6 +132,29 @@ def test_calibration_recovers_a_known_curve(right_rate):
         np.r_[0 * verdicts, verdicts[known]],
     )
     assert np.abs(expit(features @ Calibration.fit([trial]).weights) - true).max() < 0.05
+
+
+def test_a_new_signal_needs_only_its_place_in_the_list(monkeypatch):
+    mirrored = Feature("mirrored", 20, "identifiers that read alike backwards", is_calibrated=True)
+
+    class Mirrored(Signal):
+        features = (mirrored,)
+
+        def __init__(self, pair, graph):
+            ends = [(entity, entity[::-1]) for entity in pair.left.entities]
+            self.pairs = pair.number(link for link in ends if link[1] in pair.right.position).T
+
+        def shortlist(self, search):
+            return self.pairs
+
+        def measure(self, pairs, so_far):
+            return {mirrored: (pairs[:, :, None] == self.pairs[:, None]).all(0).any(1)}
+
+    monkeypatch.setattr("kgzoo.signals.evidence.SIGNALS", [*SIGNALS, Mirrored])
+    alignment = kgzoo.align([*LEFT, ("q71", "size", "")], [*RIGHT_BOOK, ("17q", "size", "")])
+    why = alignment.explain("q71")
+    assert (why.right, why.points["mirrored"]) == ("17q", 20)
+    assert "self-made" in alignment.summary["calibration"]
 
 
 def test_seeds_that_conflict_or_name_strangers_are_reported(caplog):

@@ -16,7 +16,7 @@ from kgzoo.search import score_matrix
 from kgzoo.search.embeddings import Embeddings, unit
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.signals.neighbourhoods import Neighbourhoods
-from kgzoo.signals.text import _nearby
+from kgzoo.signals.values import _nearby
 
 
 @pytest.mark.parametrize(("count", "width", "offset"), [(3000, 100, 0.1), (3000, 100, 2), (5, 3, 0.1)])

@@ -251,8 +251,8 @@ class Alignment:
             probability,
             self._reason(left, right, linked, probability, was_candidate=bool(len(own))),
             {
-                name: round(float(v[own[0]]), 2)
-                for name, v in found.points.items()
+                feature.name: round(float(v[own[0]]), 2)
+                for feature, v in found.points.items()
                 if len(own) and abs(v[own[0]]) > 0.05
             },
             [problem.identify(a, b) for a, b in found.support(left, right).tolist()],

@@ -19,7 +19,7 @@ from kgzoo.models.partitions import count_parts, embed
 from kgzoo.models.spec import Task
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import is_approximate
-from kgzoo.signals.text import TextEvidence
+from kgzoo.signals.evidence import Evidence
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Solver:
         self.problem, self.pair, self.seed = problem, problem.pair, seed
         # Whichever model is chosen needs at least what the lightest does.
         count_parts(concord.LITE, concord.LiteSettings(), self.pair, None)
-        text = TextEvidence(self.pair)
+        self.evidence = text = Evidence(self.pair, with_text=True)
         if not (text.coverage or len(self.pair.train)):
             raise KgzooError(
                 "There is nothing to go by: no seed links, and no names or values that the graphs share. "
@@ -56,7 +56,7 @@ class Solver:
         self.settings = self.spec.settings(self.spec.fastest_recipe, settings)
         self.parts = count_parts(self.spec, self.settings, self.pair, parts)
         self.rejected = problem.number(problem.decisions.rejected) @ [self.pair.entity_count, 1]
-        self.terms = Constraints(text if text.coverage else None, self._allowed, problem.one_to_one)
+        self.terms = Constraints(self._allowed, problem.one_to_one)
 
     def solve(self) -> Solution:
         logger.info("Using %s, because %s.", self.model, self.reason)
@@ -124,7 +124,9 @@ class Solver:
 
     def _match(self, pair: GraphPair, embeddings: Embeddings, withheld: Any = ()) -> Consensus:
         left, right = pair.sides
-        return reach_consensus(embeddings, pair, (left, right[~np.isin(right, withheld)]), self.terms)
+        return reach_consensus(
+            embeddings, pair, (left, right[~np.isin(right, withheld)]), self.evidence, self.terms
+        )
 
     def _embed(self, seeds: np.ndarray, withheld: Any = ()) -> Embeddings:
         settings, problem = self.settings, self.problem

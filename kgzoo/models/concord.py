@@ -45,8 +45,8 @@ def propagate(task: Task, settings: LiteSettings) -> Embeddings:
     """The seeds' labels, summed over two hops and the relation profile."""
     rng = np.random.default_rng(task.seed)
     views = Propagation(Neighbourhoods(task.pair)).views(task.pair.train, settings.width, rng)
-    _, total = next(views)
-    for _, view in views:
+    total = next(views)
+    for view in views:
         total += view
     # Consensus propagates labels itself, so these vectors tell it little that is new.
     return Embeddings(unit(total, in_place=True), trust=0.3)

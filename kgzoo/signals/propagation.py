@@ -37,10 +37,8 @@ class Propagation:
         self.to_relations = _Product(relation, entity, np.ones(len(entity)), graph.relation_count)
         self.to_entities = _Product(entity, relation, rarity, graph.count)
 
-    def views(
-        self, links: np.ndarray, width: int, rng: np.random.Generator
-    ) -> Iterator[tuple[str, np.ndarray]]:
-        """Named [N, width] rows of at most unit length: the profile, and the matches one and two hops away.
+    def views(self, links: np.ndarray, width: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """[N, width] rows of at most unit length: the profile, and the matches one and two hops away.
 
         An entity's profile sums its relations' labels, each made of the labels of those that have it.
         The views come one at a time, since each takes gigabytes on a large graph.
@@ -50,15 +48,12 @@ class Propagation:
         owners = np.full(graph.count, len(links), np.int32)
         owners[links] = np.arange(len(links))[:, None]
         codes = np.r_[codes, np.zeros((1, width), np.float32)]
-        yield (
-            "profile",
-            unit(self.to_entities @ unit(self.to_relations.through(owners, codes)), in_place=True),
-        )
+        yield unit(self.to_entities @ unit(self.to_relations.through(owners, codes)), in_place=True)
         one = spread.through(owners, codes)
         lengths = np.sqrt(np.einsum("ij,ij->i", one, one))
         scale = np.divide(1, lengths, np.zeros_like(lengths), where=lengths > 0)
         one *= scale[:, None]
-        yield "one hop", one
+        yield one
         two = spread @ one
         del one
         # An entity's own label returns after two hops, and would let a match confirm itself.
@@ -66,4 +61,4 @@ class Propagation:
         for ends in links.T:
             two[ends] -= echo[ends, None] * codes[owners[ends]]
         two /= np.sqrt(np.einsum("ij,ij->i", two, two) + np.float32(1e-4))[:, None]
-        yield "two hops", two
+        yield two

@@ -1,0 +1,21 @@
+"""An entity with many edges is likelier to have a partner, and one with about as many."""
+
+import numpy as np
+
+from kgzoo.graph.pair import GraphPair
+from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.signal import Feature, Round, Signal, Values
+
+DEGREES = Feature("degrees", 0.6, "having many neighbours")
+DEGREE_GAP = Feature("degree gap", -0.45, "unlike numbers of neighbours", is_calibrated=True)
+
+
+class Degrees(Signal):
+    features = (DEGREES, DEGREE_GAP)
+
+    def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
+        self.log_degrees = np.log1p(graph.degree, dtype=np.float32)
+
+    def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
+        left, right = self.log_degrees[pairs]
+        return {DEGREES: left + right, DEGREE_GAP: np.abs(left - right)}

@@ -1,0 +1,25 @@
+"""What the matches further away say, through the random labels that they spread."""
+
+import numpy as np
+
+from kgzoo.kernels.consensus import pair_products
+from kgzoo.signals.propagation import Propagation
+from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
+
+PROFILE = Feature("profile", 5.5, "having relations that matched entities share")
+TWO_HOPS = Feature("two hops", 3.7, "matched entities two steps away")
+
+
+class SpreadLabels(Signal):
+    features = (PROFILE, TWO_HOPS)
+
+    def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
+        search = so_far.search
+        views = search.once(_propagation).views(so_far.sure, search.effort.label_width, search.rng)
+        profile = pair_products(next(views), pairs)
+        next(views)  # The matched neighbours tell more exactly what lies one hop away.
+        return {PROFILE: profile, TWO_HOPS: pair_products(next(views), pairs)}
+
+
+def _propagation(search: Search) -> Propagation:
+    return Propagation(search.graph)

@@ -1,0 +1,84 @@
+"""How alike two entities' names are."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import scipy.sparse as sp
+
+from kgzoo.graph.arrays import spans, starts
+from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.words import words
+from kgzoo.kernels.sparse_rows import row_products
+from kgzoo.search.shortlist import sparse_shortlist
+from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
+from kgzoo.signals.terms import SHORTLISTED, affordable, every_combination, indicators
+from kgzoo.text.ngrams import tf_idf
+
+SIMILAR = Feature("similar names", 10.0, "names that are spelt alike", is_calibrated=True)
+SAME = Feature("same name", 3.0, "one name that few others have", is_calibrated=True)
+UNLIKE = Feature(
+    "unlike names", -10.0, "names that differ, where those of sure links agree", is_calibrated=True
+)
+OTHER_NUMBERS = 0.8
+"""What is left of the similarity of names with other numbers: "Rib 3" is not "Rib 4"."""
+SAMPLED_LINKS = 5_000
+"""Enough to tell how often the names of true pairs are alike."""
+
+
+class Names(Signal):
+    features = (SIMILAR, SAME, UNLIKE)
+    reads_text = True
+
+    def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
+        names = [side.names.get(entity, ()) for side in pair.graphs for entity in side.entities]
+        self.owners = np.repeat(np.arange(len(names)), list(map(len, names)))
+        self.start = starts(self.owners, len(names))
+        spellings = [name for own in names for name in own]
+        self.terms = tf_idf(map(_name_terms, spellings))
+        numbers = [" ".join(sorted(filter(str.isdigit, words(name)))) for name in spellings]
+        self.numbers = np.unique(np.array(numbers, object), return_inverse=True)[1]
+        self.whole_names = _rare_matches(
+            [{" ".join(sorted(words(name))) for name in own} for own in names], pair
+        )
+        self.shortlisted = affordable(SHORTLISTED, pair)
+
+    def shortlist(self, search: Search) -> np.ndarray:
+        left, right = (spans(self.start, pool)[1] for pool in search.pools)
+        return self.owners[sparse_shortlist(self.terms, (left, right), self.shortlisted)]
+
+    def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
+        similarity, is_named = self._best_cosines(pairs), np.diff(self.start) > 0
+        # Unlike names count only as far as true pairs have like ones; across scripts they have not.
+        named_links = so_far.sure[is_named[so_far.sure].all(1)]
+        are_alike = self._best_cosines(named_links[:SAMPLED_LINKS].T) > 0.5
+        reliability = np.float32((are_alike.sum() + 1) / (len(are_alike) + 1)) ** 2
+        return {
+            SIMILAR: similarity**2,
+            SAME: row_products(self.whole_names, pairs).clip(0, 1),
+            UNLIKE: reliability * is_named[pairs].all(0) * (1 - similarity),
+        }
+
+    def _best_cosines(self, pairs: np.ndarray) -> np.ndarray:
+        """The highest cosine between any name of one entity and any of the other."""
+        places, names = every_combination(self.start, pairs)
+        discount = np.where(np.equal(*self.numbers[names]), 1, OTHER_NUMBERS).astype(np.float32)
+        best = np.zeros(pairs.shape[1], np.float32)
+        np.maximum.at(best, places, discount * row_products(self.terms, names))
+        return best
+
+
+def _name_terms(name: str) -> Iterator[str]:
+    """Each word, padded so that it is no trigram, and its trigrams."""
+    for word in words(name):
+        yield f"{word}  "
+        marked = f" {word} "
+        yield from (marked[start : start + 3] for start in range(len(word)))
+
+
+def _rare_matches(sets: Sequence[set[str]], pair: GraphPair) -> sp.csr_array:
+    """Rows whose product is 1 for an item that two entities alone share, and less the commoner it is."""
+    members = indicators(sets)
+    sharers = np.maximum(*(members[side].sum(0) for side in pair.sides))
+    members.data /= np.sqrt(sharers[members.indices])
+    return members

@@ -1,0 +1,42 @@
+"""What the signals that read text share: sparse rows of terms, and how many candidates they may find."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+
+import numpy as np
+import scipy.sparse as sp
+
+from kgzoo.graph.arrays import spans
+from kgzoo.graph.pair import GraphPair
+
+SHORTLISTED = 8
+"""Candidates that an entity takes from one kind of text."""
+PLENTIFUL_UP_TO = 500_000
+"""With more entities than this, each keeps fewer terms and candidates, so that memory suffices."""
+LEAST_SHARE = 0.25
+"""That saving stops here, at two million entities."""
+
+
+def affordable(wanted: int, pair: GraphPair) -> int:
+    """How many of `wanted` terms or candidates each entity may keep."""
+    return math.ceil(wanted * np.clip(PLENTIFUL_UP_TO / pair.entity_count, LEAST_SHARE, 1))
+
+
+def every_combination(start: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each item of a pair's left end with each of its right end: the pair's place, and [2, n] items.
+
+    Entity i has the items from `start[i]` to `start[i + 1]`.
+    """
+    outer, left = spans(start, pairs[0])
+    inner, right = spans(start, pairs[1][outer])
+    return outer[inner], np.array([left[inner], right])
+
+
+def indicators(sets: Sequence[set[str]]) -> sp.csr_array:
+    """[sets, items] ones."""
+    columns: dict[str, int] = defaultdict(count().__next__)
+    cells = [columns[item] for own in sets for item in sorted(own)]
+    start = np.r_[0, np.cumsum(list(map(len, sets)))]
+    return sp.csr_array((np.ones(len(cells), np.float32), cells, start), (len(sets), max(1, len(columns))))
