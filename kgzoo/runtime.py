@@ -5,8 +5,14 @@ import importlib
 import os
 import platform
 from functools import cache
+from types import ModuleType
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+from kgzoo.errors import KgzooError
+
+# The numbers of mallopt's options.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_MAX = -4
+_M_ARENA_MAX = -8
 
 
 def reuse_large_blocks() -> None:
@@ -23,7 +29,7 @@ def release_free_pages() -> None:
 
 
 @cache
-def prepare_tensorflow() -> None:
+def prepare_tensorflow() -> ModuleType:
     """Import TensorFlow quietly, with GPU memory taken as it is needed."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
@@ -35,7 +41,15 @@ def prepare_tensorflow() -> None:
     try:
         with open(os.devnull, "w") as nowhere:
             os.dup2(nowhere.fileno(), 2)
-            importlib.import_module("tensorflow")
+            return importlib.import_module("tensorflow")
     finally:
         os.dup2(standard_error, 2)
         os.close(standard_error)
+
+
+def load_keras() -> ModuleType:
+    prepare_tensorflow()
+    keras = importlib.import_module("keras")
+    if keras.backend.backend() != "tensorflow":
+        raise KgzooError("kgzoo needs Keras on TensorFlow. Set KERAS_BACKEND=tensorflow.")
+    return keras

@@ -13,8 +13,8 @@ from kgzoo.layers.composed import built, unit_rows
 from kgzoo.layers.graph_layer import sparse_ones
 from kgzoo.layers.translation import translation_gaps
 from kgzoo.layers.triple_attention import TripleAttention
-from kgzoo.models.alinet import one_hop
-from kgzoo.models.gcn_align import functionality_adjacency
+from kgzoo.networks.alinet import one_hop
+from kgzoo.networks.gcn_align import functionality_adjacency
 from kgzoo.training.shape_losses import ApartLoss, RuleLoss, TripleLoss
 
 CELLS = np.array([(0, 1, 0), (0, 2, 0), (0, 2, 1), (1, 0, 1), (2, 0, 0), (2, 1, 1)])

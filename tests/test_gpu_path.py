@@ -75,13 +75,16 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
     # Names and first links change no shape, and would take minutes to find.
     for module in ("caecgat", "concord", "rrea_text"):
         monkeypatch.setattr(
-            f"kgzoo.models.{module}.name_vectors", lambda _, s: np.ones((2 * SIDE, s.name_width), np.float32)
+            f"kgzoo.networks.{module}.name_vectors",
+            lambda _, s: np.ones((2 * SIDE, s.name_width), np.float32),
         )
-    monkeypatch.setattr("kgzoo.models.concord._first_links", lambda *_: dwy_sized().train)
-    monkeypatch.setattr("kgzoo.models.rrea_text.decode", lambda *_: Mock(mutual_best=dwy_sized().train.copy))
-    monkeypatch.setattr("kgzoo.models.concord.propagate", lambda *_: None)
+    monkeypatch.setattr("kgzoo.networks.concord._first_links", lambda *_: dwy_sized().train)
+    monkeypatch.setattr(
+        "kgzoo.networks.rrea_text.decode", lambda *_: Mock(mutual_best=dwy_sized().train.copy)
+    )
+    monkeypatch.setattr("kgzoo.networks.concord.propagate", lambda *_: None)
     monkeypatch.setattr("kgzoo.runs.fitting.main_names", lambda *_: None)
-    monkeypatch.setattr("kgzoo.models.mugnn.ground_rules", lambda *_: np.zeros((10**5, 3, 3), np.int64))
+    monkeypatch.setattr("kgzoo.networks.mugnn.ground_rules", lambda *_: np.zeros((10**5, 3, 3), np.int64))
     monkeypatch.setattr("kgzoo.kernels.edges.index_by", lambda *_: Mock(edge=[]))  # Only CPU kernels read it.
     gc.collect()  # The model before this one holds a gigabyte, in cycles.
     graph = traced_step(kgzoo.build(name, dwy_sized(), recipe=recipe)).graph

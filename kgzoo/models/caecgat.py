@@ -1,16 +1,9 @@
 """CAECGAT, the contextual alignment enhanced cross graph attention network. A reconstruction."""
 
-from typing import TYPE_CHECKING
-
-import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from kgzoo.graph.pair import split_links
-from kgzoo.models.names_only import NameSettings, name_vectors
-from kgzoo.models.spec import ModelSpec, Task
-
-if TYPE_CHECKING:
-    from kgzoo.training.aligner import Aligner
+from kgzoo.models.names_only import NameSettings
+from kgzoo.models.spec import ModelSpec
 
 
 class CaecgatSettings(NameSettings):
@@ -44,50 +37,12 @@ class CaecgatSettings(NameSettings):
     """Stop after this many steps without a better MRR on those links."""
 
 
-def build(task: Task, settings: CaecgatSettings) -> "Aligner":
-    import keras
-
-    from kgzoo.layers.cross_graph_embedding import CrossGraphEmbedding
-    from kgzoo.layers.graph_layer import neighbour_adjacency
-    from kgzoo.training.contextual import ContextualAligner, KeepBest
-    from kgzoo.training.links import LinkTable
-    from kgzoo.training.margin_loss import MarginLoss
-    from kgzoo.training.negatives import UniformNegatives
-
-    pair, s = task.pair, settings
-    vectors = name_vectors(task, s)
-    nameless = ~vectors.any(1)
-    # A random start carries no signal, and unlike zero it can be normalised and trained.
-    vectors[nameless] = np.random.default_rng(task.seed).normal(
-        0, vectors.shape[1] ** -0.5, vectors[nameless].shape
-    )
-    adjacency = neighbour_adjacency(pair, s.self_loops)
-    encoder = CrossGraphEmbedding(
-        adjacency, vectors, pair.train, s.depth, s.dropout, s.cross_gate, s.attention, s.output_length
-    )
-    held_out, links = split_links(pair.train, s.validation_share, task.seed)
-    stopping = KeepBest(encoder.trainable_weights, pair.pools("all")[1], every=10, patience=s.patience)
-    model = ContextualAligner(
-        encoder,
-        MarginLoss(UniformNegatives(pair.entity_count), s.margin, repeats=s.negatives),
-        LinkTable(links, len(links)),
-        held_out=held_out,
-        batch_size=max(1, min(s.batch_size, len(links) // 2)),
-        epochs=s.epochs,
-        seed=task.seed,
-        metric="l1",
-        schedule=[stopping] if len(held_out) else [],
-    )
-    model.compile(keras.optimizers.Adam(s.learning_rate))
-    return model
-
-
 SPEC = ModelSpec(
     "caecgat",
-    "Names refined by attention, with seeds as bridges between the graphs",
-    "Xie, Zhu, Liu, Zhou and Huang. A Contextual Alignment Enhanced Cross Graph Attention Network for "
-    "Cross-lingual Entity Alignment. COLING 2020.",
-    "nearest",
-    {"paper": CaecgatSettings()},
-    build,
+    "kgzoo.networks.caecgat:build",
+    recipes={"paper": CaecgatSettings()},
+    decoder="nearest",
+    summary="Names refined by attention, with seeds as bridges between the graphs",
+    citation="Xie, Zhu, Liu, Zhou and Huang. A Contextual Alignment Enhanced Cross Graph Attention Network "
+    "for Cross-lingual Entity Alignment. COLING 2020.",
 )

@@ -1,21 +1,16 @@
 """kgzoo's own models, built around the consensus decoder."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from kgzoo.errors import KgzooError
-from kgzoo.matching.consensus import reach_consensus
 from kgzoo.models import rrea
-from kgzoo.models.names_only import NameSettings, name_vectors
+from kgzoo.models.names_only import NameSettings
 from kgzoo.models.spec import ModelSpec, Settings, Task
 from kgzoo.search.embeddings import Embeddings, unit
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.propagation import Propagation
-
-if TYPE_CHECKING:
-    from kgzoo.training.aligner import Aligner
 
 CITATION = "kgzoo's own, from the ideas of PARIS, LightEA, DATTI and Sinkhorn; see docs/consensus.md."
 
@@ -52,27 +47,6 @@ def propagate(task: Task, settings: LiteSettings) -> Embeddings:
     return Embeddings(unit(total, in_place=True), trust=0.3)
 
 
-def build(task: Task, settings: ConcordSettings) -> "Aligner":
-    links = _first_links(task, propagate(task, LiteSettings()))
-    return rrea.assemble(task, settings, rrea.reflection_encoder(task, settings), links)
-
-
-def build_text(task: Task, settings: ConcordTextSettings) -> "Aligner":
-    from kgzoo.training.aligner import NameChannel
-
-    names = name_vectors(task, settings)
-    links = _first_links(task, Embeddings(names, name_width=names.shape[1]))
-    if not len(links):
-        raise KgzooError("The names single out no pair. Give better names with --names, or some seed links.")
-    return rrea.assemble(
-        task, settings, rrea.reflection_encoder(task, settings), links, NameChannel(names, share=0.5)
-    )
-
-
-def _first_links(task: Task, untrained: Embeddings) -> np.ndarray:
-    return np.r_[task.pair.train, reach_consensus(untrained, task.pair, task.pools).surest]
-
-
 TRAINING: dict[str, Any] = rrea.FAST_SEMI.model_dump() | {
     "depth": 3,
     "sampled_negatives": 1024,
@@ -85,26 +59,28 @@ TRAINING: dict[str, Any] = rrea.FAST_SEMI.model_dump() | {
 
 LITE = ModelSpec(
     "concord-lite",
-    "Label propagation and consensus, with no gradient step",
-    CITATION,
-    "consensus",
-    {"fast": LiteSettings()},
     propagate,
+    recipes={"fast": LiteSettings()},
+    decoder="consensus",
+    summary="Label propagation and consensus, with no gradient step",
+    citation=CITATION,
     trains=False,
 )
 FULL = ModelSpec(
     "concord",
-    "A reflection encoder that trains on what consensus finds",
-    CITATION,
-    "consensus",
-    {"fast": ConcordSettings(**TRAINING)},
-    build,
+    "kgzoo.networks.concord:build",
+    recipes={"fast": ConcordSettings(**TRAINING)},
+    decoder="consensus",
+    summary="A reflection encoder that trains on what consensus finds",
+    citation=CITATION,
 )
 TEXT = ModelSpec(
     "concord-text",
-    "concord with names too; it needs no seeds",
-    CITATION,
-    "consensus",
-    {"fast": ConcordTextSettings.model_validate(TRAINING | {"name_width": 1024, "depth": 2, "epochs": 20})},
-    build_text,
+    "kgzoo.networks.concord:build_text",
+    recipes={
+        "fast": ConcordTextSettings.model_validate(TRAINING | {"name_width": 1024, "depth": 2, "epochs": 20})
+    },
+    decoder="consensus",
+    summary="concord with names too; it needs no seeds",
+    citation=CITATION,
 )

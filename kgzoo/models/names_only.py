@@ -46,10 +46,10 @@ def embed(task: Task, settings: NamesOnlySettings) -> Embeddings:
 
 SPEC = ModelSpec(
     "names-only",
-    "Name vectors alone, untrained",
-    "The BASELINE of Xie, Zhu, Liu, Zhou and Huang, COLING 2020, Table 4.",
-    "nearest",
-    {"paper": NamesOnlySettings()},
     embed,
+    recipes={"paper": NamesOnlySettings()},
+    decoder="nearest",
+    summary="Name vectors alone, untrained",
+    citation="The BASELINE of Xie, Zhu, Liu, Zhou and Huang, COLING 2020, Table 4.",
     trains=False,
 )

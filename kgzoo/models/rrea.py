@@ -1,15 +1,10 @@
 """RREA, Relational Reflection Entity Alignment: the basic and the semi-supervised model."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from kgzoo.models.spec import ModelSpec, Settings, Task
-
-if TYPE_CHECKING:
-    from kgzoo.layers.encoder import Encoder
-    from kgzoo.training.aligner import Aligner, NameChannel
+from kgzoo.models.spec import ModelSpec, Settings
 
 CITATION = "Mao, Wang, Xu, Wu and Lan. Relational Reflection Entity Alignment. CIKM 2020."
 
@@ -45,7 +40,7 @@ class TrainingSettings(Settings):
     """Mutual CSLS matches are kept for good; the others are chosen afresh each round."""
 
     def uses(self) -> list[str]:
-        return ["self-training"] * (self.rounds > 1)
+        return ["self-training"] if self.rounds > 1 else []
 
 
 class RreaSettings(TrainingSettings):
@@ -72,61 +67,6 @@ class RreaSettings(TrainingSettings):
         }
 
 
-def build(task: Task, settings: RreaSettings) -> "Aligner":
-    return assemble(task, settings, reflection_encoder(task, settings), task.pair.train)
-
-
-def reflection_encoder(task: Task, settings: RreaSettings) -> "Encoder":
-    from kgzoo.layers import DualAspectEmbedding, relational_adjacency
-
-    return DualAspectEmbedding(relational_adjacency(task.pair), **settings.encoder_arguments())
-
-
-def assemble(
-    task: Task,
-    settings: TrainingSettings,
-    encoder: "Encoder",
-    first_links: np.ndarray,
-    names: "NameChannel | None" = None,
-) -> "Aligner":
-    """RREA's training around an encoder. The first round trains on `first_links`."""
-    import keras
-
-    from kgzoo.training.aligner import Aligner
-    from kgzoo.training.hard_negative_loss import HardNegativeLoss
-    from kgzoo.training.links import LinkTable
-    from kgzoo.training.margin_loss import MarginLoss
-    from kgzoo.training.negatives import NearestNegatives, RefreshNegatives, UniformNegatives
-    from kgzoo.training.self_training import SelfTraining
-
-    pair, s = task.pair, settings
-    epochs = s.epochs * s.rounds
-    new_rounds = range(s.epochs, epochs, s.epochs)
-    schedule = [SelfTraining(pair, task.pools, new_rounds, s.self_training)]
-    if s.loss == "hard-negative":
-        sampled = None if s.sampled_negatives == "all" else s.sampled_negatives
-        objective = HardNegativeLoss(sampled, s.margin, s.dropout, s.sharpness)
-    elif s.negatives == "nearest":
-        objective = MarginLoss(NearestNegatives(pair, k=50), s.margin, s.dropout)
-        schedule.append(RefreshNegatives(objective.negatives, {*range(0, epochs, 50), *new_rounds}))
-    else:
-        objective = MarginLoss(UniformNegatives(pair.entity_count), s.margin, s.dropout)
-    links = LinkTable(first_links, len(pair.train) + min(len(pair.left), len(pair.right)))
-    model = Aligner(
-        encoder,
-        objective,
-        links,
-        batch_size=pair.entity_count if s.batch_size == "entities" else min(s.batch_size, links.capacity),
-        epochs=epochs,
-        seed=task.seed,
-        names=names,
-        schedule=schedule,
-    )
-    # Keras 3 puts ε under the root, where the release's Keras 2 added 1e-7 outside it.
-    model.compile(keras.optimizers.RMSprop(s.learning_rate, epsilon=1e-14))
-    return model
-
-
 FAST = RreaSettings(
     activation="tanh", loss="hard-negative", margin=1, sharpness=15, batch_size=1024, dropout=0.5, epochs=100
 )
@@ -143,17 +83,17 @@ FAST_SEMI = FAST.model_copy(
 
 BASIC = ModelSpec(
     "rrea-basic",
-    "Relational reflection encoder",
-    CITATION,
-    "csls",
-    {"paper": RreaSettings(), "fast": FAST},
-    build,
+    "kgzoo.networks.rrea:build",
+    recipes={"paper": RreaSettings(), "fast": FAST},
+    decoder="csls",
+    summary="Relational reflection encoder",
+    citation=CITATION,
 )
 SEMI = ModelSpec(
     "rrea-semi",
-    "RREA that also trains on its own surest matches",
-    CITATION,
-    "csls",
-    {"paper": RreaSettings(rounds=5), "fast": FAST_SEMI},
-    build,
+    "kgzoo.networks.rrea:build",
+    recipes={"paper": RreaSettings(rounds=5), "fast": FAST_SEMI},
+    decoder="csls",
+    summary="RREA that also trains on its own surest matches",
+    citation=CITATION,
 )

@@ -1,5 +1,6 @@
 """What a zoo entry consists of."""
 
+import pkgutil
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import pydantic
 
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.graph.pair import Candidates, GraphPair, Pools
-from kgzoo.runtime import prepare_tensorflow, release_free_pages
+from kgzoo.runtime import load_keras, release_free_pages
 from kgzoo.search.embeddings import Embeddings
 
 if TYPE_CHECKING:
@@ -70,15 +71,15 @@ S = TypeVar("S", bound=Settings)
 class ModelSpec(Generic[S]):
     """A model's builder, recipes (the default one first), published decoder and citation.
 
-    Builders import TensorFlow when they are called, so that the zoo can be listed without it.
+    `build` may be named as `module:function`, so that the zoo can be listed without TensorFlow.
     """
 
     name: str
-    summary: str
-    citation: str
-    decoder: str
+    build: "Callable[[Task, S], Aligner | Embeddings] | str"
     recipes: Mapping[str, S]
-    build: Callable[[Task, S], "Aligner | Embeddings"]
+    decoder: str = "csls"
+    summary: str = ""
+    citation: str = ""
     trains: bool = True
     """If not, `build` gives the embeddings at once, without TensorFlow."""
     extras: typing.Literal["attributes", "relation seeds"] | None = None
@@ -87,13 +88,9 @@ class ModelSpec(Generic[S]):
     def make(self, task: Task, settings: S) -> "Aligner | Embeddings":
         """Build the model, with Keras seeded for its initial weights."""
         if self.trains:
-            prepare_tensorflow()
-            import keras
-
-            if keras.backend.backend() != "tensorflow":
-                raise KgzooError("kgzoo needs Keras on TensorFlow. Set KERAS_BACKEND=tensorflow.")
-            keras.utils.set_random_seed(task.seed)
-        return self.build(task, settings)
+            load_keras().utils.set_random_seed(task.seed)
+        build = pkgutil.resolve_name(self.build) if isinstance(self.build, str) else self.build
+        return build(task, settings)
 
     @property
     def fastest_recipe(self) -> str:

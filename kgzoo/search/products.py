@@ -17,18 +17,14 @@ def gpu_is_present() -> bool:
     # Without a driver there is no need to import TensorFlow, which takes seconds.
     if not shutil.which("nvidia-smi"):
         return False
-    prepare_tensorflow()
-    import tensorflow as tf
-
-    return bool(tf.config.get_visible_devices("GPU"))
+    return bool(prepare_tensorflow().config.get_visible_devices("GPU"))
 
 
 def multiplier(right: np.ndarray, rows: int) -> Callable[[np.ndarray], np.ndarray]:
     """For [m, d] `right`, a function from a block of the `rows` left rows, [b, d], to its [b, m] products."""
     if rows * len(right) < GPU_CELLS or not gpu_is_present():
         return lambda left: left @ right.T
-    import tensorflow as tf
-
+    tf = prepare_tensorflow()
     # TensorFloat-32 keeps three digits, which would turn ties into ranks.
     tf.config.experimental.enable_tensor_float_32_execution(False)
     kept = tf.identity(right)

@@ -36,4 +36,4 @@ def train(
         watchers.append(keras.callbacks.TensorBoard(os.fspath(tensorboard), write_graph=False))
     if done < aligner.epochs:
         with closing(Progress(done)) as bar:
-            aligner.fit(initial_epoch=done, callbacks=watchers + [bar] * progress, verbose=0)
+            aligner.fit(initial_epoch=done, callbacks=[*watchers, bar] if progress else watchers, verbose=0)

@@ -1,0 +1,71 @@
+"""The training that the baselines share."""
+
+import sys
+
+import keras
+import numpy as np
+
+from kgzoo.layers.composed import Table
+from kgzoo.layers.encoder import Encoder
+from kgzoo.models.baseline import BaselineSettings
+from kgzoo.models.spec import Task
+from kgzoo.search.embeddings import Metric
+from kgzoo.training.aligner import Aligner
+from kgzoo.training.links import LinkTable
+from kgzoo.training.negatives import NearestNegatives, RefreshNegatives
+
+TRIPLES_PER_STEP = 20_000
+"""A loss on triples draws this many, so that it costs no more than the encoder."""
+REFRESH_EVERY = 10
+"""Epochs between two searches for the nearest negatives."""
+OWN_START = 0.1
+"""An entity's own vector starts with this little say, since only seeds could ever align it."""
+_OPTIMIZER_OPTIONS: dict[str, dict[str, float]] = {
+    "adam": {"epsilon": 1e-10},
+    "rmsprop": {"epsilon": 1e-14},
+    "adagrad": {"epsilon": 1e-14, "initial_accumulator_value": 0},
+    "sgd": {},
+}
+"""A mean over thousands of terms has gradients far below Keras' default ε."""
+
+
+def unit_table(rows: int, width: int) -> Table:
+    """A table whose rows start at about unit length."""
+    return Table(rows, width, width**-0.5)
+
+
+def assemble(
+    task: Task,
+    settings: BaselineSettings,
+    encoder: Encoder,
+    objective: keras.layers.Layer,
+    metric: Metric = "cosine",
+    nearest: NearestNegatives | None = None,
+) -> Aligner:
+    """Full-batch training on the seeds. The `nearest` negatives are kept current."""
+    # A shape-builder that trains alone reads no link, but a step must draw one.
+    links = task.pair.train if len(task.pair.train) else np.zeros((1, 2), np.int64)
+    model = Aligner(
+        encoder,
+        objective,
+        LinkTable(links, len(links)),
+        batch_size=len(links),
+        epochs=settings.epochs,
+        seed=task.seed,
+        metric=metric,
+        schedule=[RefreshNegatives(nearest, range(0, sys.maxsize, REFRESH_EVERY))] if nearest else [],
+    )
+    model.compile(_optimizer(settings))
+    return model
+
+
+def _optimizer(settings: BaselineSettings) -> keras.optimizers.Optimizer:
+    def at_rate(rate: float) -> keras.optimizers.Optimizer:
+        config = {"learning_rate": rate, **_OPTIMIZER_OPTIONS[settings.optimizer]}
+        return keras.optimizers.get({"class_name": settings.optimizer, "config": config})
+
+    for_vectors = at_rate(settings.learning_rate)
+    if settings.matrix_pace == 1:
+        return for_vectors
+    for_matrices = at_rate(settings.learning_rate * settings.matrix_pace)
+    return keras.optimizers.MultiOptimizer(lambda w: for_vectors if w.name == "vectors" else for_matrices)

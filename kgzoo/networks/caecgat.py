@@ -1,0 +1,55 @@
+"""CAECGAT's network."""
+
+import keras
+import numpy as np
+
+from kgzoo.graph.pair import split_links
+from kgzoo.layers.cross_graph_embedding import CrossGraphEmbedding
+from kgzoo.layers.graph_layer import neighbour_adjacency
+from kgzoo.models.caecgat import CaecgatSettings
+from kgzoo.models.names_only import name_vectors
+from kgzoo.models.spec import Task
+from kgzoo.training.aligner import Aligner
+from kgzoo.training.contextual import ContextualAligner, KeepBest
+from kgzoo.training.links import LinkTable
+from kgzoo.training.margin_loss import MarginLoss
+from kgzoo.training.negatives import UniformNegatives
+
+CHECK_EVERY = 10
+"""Epochs between two rankings of the held-out links, each of which costs several steps."""
+
+
+def build(task: Task, settings: CaecgatSettings) -> Aligner:
+    pair = task.pair
+    vectors = name_vectors(task, settings)
+    nameless = ~vectors.any(1)
+    # A random start carries no signal, and unlike zero it can be normalised and trained.
+    vectors[nameless] = np.random.default_rng(task.seed).normal(
+        0, vectors.shape[1] ** -0.5, vectors[nameless].shape
+    )
+    adjacency = neighbour_adjacency(pair, settings.self_loops)
+    encoder = CrossGraphEmbedding(
+        adjacency,
+        vectors,
+        pair.train,
+        settings.depth,
+        settings.dropout,
+        settings.cross_gate,
+        settings.attention,
+        settings.output_length,
+    )
+    held_out, links = split_links(pair.train, settings.validation_share, task.seed)
+    stopping = KeepBest(encoder.trainable_weights, pair.pools("all")[1], CHECK_EVERY, settings.patience)
+    model = ContextualAligner(
+        encoder,
+        MarginLoss(UniformNegatives(pair.entity_count), settings.margin, repeats=settings.negatives),
+        LinkTable(links, len(links)),
+        held_out=held_out,
+        batch_size=max(1, min(settings.batch_size, len(links) // 2)),
+        epochs=settings.epochs,
+        seed=task.seed,
+        metric="l1",
+        schedule=[stopping] if len(held_out) else [],
+    )
+    model.compile(keras.optimizers.Adam(settings.learning_rate))
+    return model

@@ -1,0 +1,34 @@
+"""RGCN's network."""
+
+import tensorflow as tf
+
+from kgzoo.layers.composed import Composed, Pass, built
+from kgzoo.layers.graph_layer import relational_adjacency
+from kgzoo.layers.relational_convolution import RelationalConvolution
+from kgzoo.models.rgcn import RgcnSettings
+from kgzoo.models.spec import Task
+from kgzoo.networks.baseline import OWN_START, assemble, unit_table
+from kgzoo.training.aligner import Aligner
+from kgzoo.training.margin_loss import MarginLoss
+from kgzoo.training.negatives import UniformNegatives
+
+
+def build(task: Task, settings: RgcnSettings) -> Aligner:
+    count, adjacency = task.pair.entity_count, relational_adjacency(task.pair)
+    entities = unit_table(count, settings.width)
+    layers = [
+        built(RelationalConvolution(adjacency, settings.bases, settings.initializer), settings.width)
+        for _ in range(settings.depth)
+    ]
+
+    for layer in layers:
+        layer.matrices[0].assign(OWN_START * layer.matrices[0])
+
+    def forward(run: Pass) -> list[tf.Tensor]:
+        states = entities.unit()
+        for depth, layer in enumerate(layers):
+            states = layer(tf.nn.relu(states) if depth else states, training=run.training)
+        return [states]
+
+    loss = MarginLoss(UniformNegatives(count), settings.margin, settings.dropout, settings.negatives)
+    return assemble(task, settings, Composed(count, [entities, *layers], forward), loss)

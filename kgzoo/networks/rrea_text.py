@@ -1,0 +1,28 @@
+"""The network of RREA (text)."""
+
+from kgzoo.errors import KgzooError
+from kgzoo.matching.decoders import decode
+from kgzoo.models.names_only import name_vectors
+from kgzoo.models.rrea_text import RreaTextSettings
+from kgzoo.models.spec import Task
+from kgzoo.networks import rrea
+from kgzoo.search.embeddings import Embeddings
+from kgzoo.training.aligner import Aligner, NameChannel
+
+
+def build(task: Task, settings: RreaTextSettings) -> Aligner:
+    names = name_vectors(task, settings)
+    seeds = decode("csls", Embeddings(names), task.pair, task.pools).mutual_best()
+    seeds = seeds[names[seeds].any(2).all(1)]
+    if not len(seeds):
+        raise KgzooError(
+            "No two names single each other out, so there is no seed. Give better names with --names."
+        )
+    # Name seeds are guesses, so rounds that choose afresh choose them afresh too.
+    return rrea.assemble(
+        task,
+        settings,
+        rrea.reflection_encoder(task, settings),
+        seeds,
+        NameChannel(names, settings.name_share),
+    )

@@ -1,0 +1,59 @@
+"""The networks of TransE and MTransE."""
+
+import numpy as np
+import tensorflow as tf
+
+from kgzoo.graph.pair import GraphPair
+from kgzoo.layers.composed import Composed, Pass, Table
+from kgzoo.layers.graph_layer import sparse_ones
+from kgzoo.layers.neighbour_sum import NeighbourSum
+from kgzoo.layers.transformation import Transformation
+from kgzoo.models.spec import Task
+from kgzoo.models.transe import MtranseSettings, TranseSettings, TripleSettings
+from kgzoo.networks.baseline import assemble, unit_table
+from kgzoo.training.aligner import Aligner
+from kgzoo.training.shape_losses import TripleLoss
+from kgzoo.training.weighted_losses import WeightedLosses
+
+
+def shape_builder(pair: GraphPair, settings: TripleSettings) -> tuple[Table, Table, TripleLoss]:
+    """The entities, the relations, and the loss on their triples."""
+    entities = unit_table(pair.entity_count, settings.width)
+    relations = unit_table(pair.relation_count, settings.width)
+    loss = TripleLoss(
+        pair, lambda _: relations.unit(), settings.batch_size, settings.negatives, settings.margin
+    )
+    return entities, relations, loss
+
+
+def build_sharing(task: Task, settings: TranseSettings) -> Aligner:
+    entities, relations, loss = shape_builder(task.pair, settings)
+    count = task.pair.entity_count
+    rows = np.arange(count)
+    rows[task.pair.train[:, 1]] = task.pair.train[:, 0]
+    share = NeighbourSum(sparse_ones(np.c_[np.arange(count), rows], (count, count)))
+
+    def forward(run: Pass) -> list[tf.Tensor]:
+        return [share(entities.unit(), training=run.training)]
+
+    return assemble(task, settings, Composed(count, [entities, relations], forward), loss)
+
+
+def build_mapping(task: Task, settings: MtranseSettings) -> Aligner:
+    entities, relations, loss = shape_builder(task.pair, settings)
+    split = len(task.pair.left)
+    mapping = Transformation(settings.width, "orthogonal")
+
+    def forward(run: Pass) -> list[tf.Tensor]:
+        # Each graph keeps its own space while it trains.
+        vectors = entities.unit()
+        return [vectors if run.training else tf.concat([mapping(vectors[:split]), vectors[split:]], 0)]
+
+    def mapping_loss(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        left, right = tf.unstack(tf.gather(blocks[0], links), axis=1)
+        return tf.reduce_mean(tf.reduce_sum(tf.square(mapping(left) - right), 1))
+
+    encoder = Composed(task.pair.entity_count, [entities, relations, mapping], forward)
+    return assemble(
+        task, settings, encoder, WeightedLosses([(1, loss), (settings.mapping_weight, mapping_loss)])
+    )
