@@ -12,14 +12,14 @@ from pathlib import Path
 from measure import hardware
 
 import kgzoo
+from kgzoo.engine.job import Job
 from kgzoo.evaluation.ranks import measure
 from kgzoo.files import staged
 from kgzoo.models import MODELS
-from kgzoo.models.spec import trained
-from kgzoo.runs.fitting import make_record, make_task
 from kgzoo.runs.folder import RunFolder
 from kgzoo.runs.loading import unpack
 from kgzoo.runs.pretrained import WEIGHTS, checksums, manifest, save_weights, shelf
+from kgzoo.runs.record import Record
 from kgzoo.runs.run import reopen
 
 ON_DEMO = ("rrea-basic", "rrea-semi", "rrea-text", "caecgat", "gcn-align", "mugnn", "rgcn")
@@ -51,18 +51,16 @@ It answers for the entities of this pair of graphs alone. `kgzoo evaluate {name}
 def pretrain(name: str, folder: Path, scratch: Path) -> dict:
     model, dataset = ENTRIES[name]
     spec, pair = MODELS[model], kgzoo.load_dataset(dataset)
-    settings = spec.settings(spec.fastest_recipe, {})
-    task = make_task(spec, settings, pair, 0, None, None, None)
-    record = make_record(spec, spec.fastest_recipe, settings, spec.decoder, pair, task)
-    aligner = spec.make(task, settings)
-    uncompacted = measure(trained(aligner), task.pair, spec.decoder, task.candidates)["hits@1"]
+    job = Job.plan(spec, pair, recipe=spec.fastest_recipe)
+    record = Record.of(job, spec.decoder)
+    uncompacted = job.score(job.embed(), spec.decoder)["hits@1"]
 
     folder.mkdir()
-    save_weights([weight.numpy() for weight in aligner.trainable_weights], folder / WEIGHTS)
+    save_weights([weight.numpy() for weight in job.model.trainable_weights], folder / WEIGHTS)
     record.finished = True
     record.save(RunFolder(folder).record)
     unpack(folder, scratch, pair)
-    record.metrics = measure(*reopen(kgzoo.load(scratch), pair), spec.decoder, task.candidates)
+    record.metrics = measure(*reopen(kgzoo.load(scratch), pair), spec.decoder, record.candidates)
     record.save(RunFolder(folder).record)
     if dataset == "demo":
         shutil.copytree(RunFolder(scratch).saved_model, RunFolder(folder).saved_model)

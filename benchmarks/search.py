@@ -13,11 +13,9 @@ from unittest.mock import patch
 from measure import hardware, record
 
 import kgzoo
-from kgzoo.evaluation.ranks import measure
+from kgzoo.engine.job import Job
 from kgzoo.matching import consensus
 from kgzoo.models import MODELS
-from kgzoo.models.spec import trained
-from kgzoo.runs.fitting import make_task
 from kgzoo.search import score_matrix
 from kgzoo.search.effort import THRIFTY
 
@@ -30,9 +28,8 @@ if __name__ == "__main__":
     parser.add_argument("--holdout", type=float, help="Score this share of the seeds, as tuning must.")
     given = parser.parse_intermixed_args()
     spec, pair = MODELS[given.model], kgzoo.load_dataset(given.dataset, holdout=given.holdout)
-    settings = spec.settings(spec.fastest_recipe, {})
-    task = make_task(spec, settings, pair, 0, given.candidates, None, None)
-    embeddings = trained(spec.make(task, settings))
+    job = Job.plan(spec, pair, recipe=spec.fastest_recipe, candidates=given.candidates)
+    embeddings = job.embed()
     for decoder in given.decoders or [spec.decoder]:
         result = {}
         for search, cells in (("approximate", 0), ("exact", math.inf)):
@@ -42,7 +39,7 @@ if __name__ == "__main__":
                 patch.object(consensus, "THOROUGH", THRIFTY),
             ):
                 began = time.perf_counter()
-                hits = measure(embeddings, pair, decoder, task.candidates)["hits@1"]
+                hits = job.score(embeddings, decoder)["hits@1"]
             result[search] = {"hits@1": hits, "seconds": round(time.perf_counter() - began, 1)}
         key = f"{given.model} {given.dataset} {decoder} --candidates {given.candidates}"
         key += f" --holdout {given.holdout}" if given.holdout else ""

@@ -12,6 +12,7 @@ import platformdirs
 
 from kgzoo.errors import KgzooError
 
+PathLike = str | os.PathLike[str]
 STAGING_PREFIX = ".partial-"
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from records import address_books, tsv
 
 import kgzoo
 from kgzoo.formats.extras import (
@@ -10,6 +11,8 @@ from kgzoo.formats.extras import (
 )
 from kgzoo.graph.model_inputs import frequent_attributes
 from kgzoo.graph.rules import Paths, Rule, transfer
+from kgzoo.networks import gcn_align
+from kgzoo.search.embeddings import Embeddings
 
 PAIR = {
     "ent_ids_1": "0\ta\n1\tb\n2\tc\n",
@@ -103,3 +106,28 @@ def test_other_facts_of_the_head_count_against_a_rule(complete, confidence):
 def test_a_rule_is_carried_over_only_if_all_its_relations_are_linked():
     rules = {Rule((0, ~1), 2): 0.9, Rule((3,), 2): 1}
     assert transfer(rules, [(0, 10), (1, 11), (2, 12)]) == {Rule((10, ~11), 12): 0.9}
+
+
+def test_a_benchmarks_values_reach_the_decoder_that_reads_text(cli, write):
+    left, right, links = address_books(40, lacking=0)
+    files = {"ent_links": tsv(links), "rel_triples_1": "x\tr\ty\n", "rel_triples_2": "x\tr\ty\n"}
+    files["attr_triples_1"] = tsv((s, p, f'"{o}"@en') for s, p, o in left if p == "phone")
+    files["attr_triples_2"] = tsv(row for row in right if row[1] == "tel")
+    result = cli.json("fit", "concord-lite", "--dataset", write(files), "--decoder", "consensus-text")
+    assert result["hits@1"] == 1
+    assert result["uses"][:3] == ["seed links", "names", "attributes"]
+    assert cli.json("evaluate", result["run"]) == result
+    assert cli.json("evaluate", result["run"], "--decoder", "consensus")["hits@1"] < 0.2
+
+
+def test_align_gives_a_model_the_attributes_that_its_settings_ask_for(monkeypatch):
+    left, right, links = address_books(40)
+    tasks = []
+    monkeypatch.setattr(
+        gcn_align, "assemble", lambda task, *_: tasks.append(task) or Embeddings(np.eye(1, 0))
+    )
+    options = {"model": "gcn-align", "settings": {"attributes": True}, "seeds": links[:5]}
+    with pytest.raises(kgzoo.KgzooError, match="no attributes"):
+        kgzoo.align(left, right, **options)
+    kgzoo.align(left, right, values=["phone", "tel"], **options)
+    assert len(tasks[0].attributes) == sum(row[1] in ("phone", "tel") for row in left + right)

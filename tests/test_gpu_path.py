@@ -83,7 +83,7 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
         "kgzoo.networks.rrea_text.decode", lambda *_: Mock(mutual_best=dwy_sized().train.copy)
     )
     monkeypatch.setattr("kgzoo.networks.concord.propagate", lambda *_: None)
-    monkeypatch.setattr("kgzoo.runs.fitting.main_names", lambda *_: None)
+    monkeypatch.setattr("kgzoo.engine.job.main_names", lambda *_: None)
     monkeypatch.setattr("kgzoo.networks.mugnn.ground_rules", lambda *_: np.zeros((10**5, 3, 3), np.int64))
     monkeypatch.setattr("kgzoo.kernels.edges.index_by", lambda *_: Mock(edge=[]))  # Only CPU kernels read it.
     gc.collect()  # The model before this one holds a gigabyte, in cycles.

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import kgzoo
 from kgzoo.datasets.generate import generate
+from kgzoo.engine.parts import partition
 from kgzoo.matching.decoders import decode
-from kgzoo.models.partitions import partition
 from kgzoo.search import score_matrix
 from kgzoo.search.embeddings import Embeddings, unit
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix

@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kgzoo.datasets.load import load_dataset
+from kgzoo.engine.job import Job
 from kgzoo.errors import KgzooError
-from kgzoo.evaluation.ranks import DIRECTIONS, checked_test_links, measure
+from kgzoo.evaluation.ranks import DIRECTIONS, checked_test_links
 from kgzoo.evaluation.shape import shape_similarity
 from kgzoo.experiments.plan import Plan, Row
 from kgzoo.files import reading, remove, staged
 from kgzoo.graph.arrays import fingerprint
 from kgzoo.models import find_model
-from kgzoo.models.partitions import embed
-from kgzoo.runs.fitting import make_record, make_task
+from kgzoo.runs.record import Record
 from kgzoo.shards import as_task, has_cluster
 
 logger = logging.getLogger(__name__)
@@ -102,23 +102,27 @@ def _spread(plan: Plan, cells: Sequence[Cell], known: Mapping[str, Result]) -> I
 
 def _run(plan: Plan, cell: Cell, known: Mapping[str, Result], checkpoints: Path | None) -> Result:
     row, began = cell.row, time.perf_counter()
-    spec, settings = find_model(row.model), row.resolved()
     pair = _load(cell.dataset, seed=cell.seed, train_ratio=row.train_ratio)
     checked_test_links(pair)
-    names = plan.names if settings.reads_names() else None
-    extras = Path(plan.extras, pair.name) if plan.extras and row.takes_extras else None
-    task = make_task(spec, settings, pair, cell.seed, plan.candidates, names, extras)
-    record = make_record(spec, row.recipe, settings, row.decoder or spec.decoder, pair, task, names=names)
+    job = Job.plan(
+        find_model(row.model),
+        pair,
+        recipe=row.recipe,
+        settings=row.settings,
+        seed=cell.seed,
+        candidates=plan.candidates,
+        names=plan.names if row.resolved().reads_names() else None,
+        extras=Path(plan.extras, pair.name) if plan.extras and row.takes_extras else None,
+    )
+    record = Record.of(job, row.decoder or job.spec.decoder)
     key = fingerprint([record.model_dump_json(exclude={"source", "names_file", "versions"})])[:20]
     if key in known:
         return known[key]
-    built = embed(
-        spec, task, settings, record.parts, checkpoints and checkpoints / f"{key}.npz", progress=False
-    )
-    metrics = measure(built, task.pair, record.decoder, task.candidates)
+    embeddings = job.embed(checkpoints / f"{key}.npz" if checkpoints else None, progress=False)
+    metrics = job.score(embeddings, record.decoder)
     return {
-        **record.label(metrics, record.decoder, task.candidates, DIRECTIONS[0]),
-        **shape_similarity(built.vectors, pair),
+        **record.label(metrics, record.decoder, record.candidates, DIRECTIONS[0]),
+        **shape_similarity(embeddings.vectors, pair),
         **record.model_dump(include={"settings", "fingerprints", "versions"}),
         "key": key,
         "seconds": round(time.perf_counter() - began, 1),

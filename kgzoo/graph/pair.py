@@ -12,6 +12,7 @@ from kgzoo.graph.arrays import fingerprint, unique_rows
 from kgzoo.graph.graph import Graph
 
 Candidates = Literal["test", "all"]
+Entities = Sequence[int] | np.ndarray
 Pools = tuple[np.ndarray, np.ndarray]
 """The sorted numbers of the left and of the right entities that may be matched."""
 

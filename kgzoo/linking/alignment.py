@@ -1,6 +1,5 @@
 """What `align` returns: the links, and the evidence behind them."""
 
-import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kgzoo.errors import KgzooError
+from kgzoo.files import PathLike
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import Publishing, ScoredLink, write_links
 from kgzoo.formats.packed import write_text
@@ -26,7 +26,6 @@ from kgzoo.review.report import format_report
 from kgzoo.review.sheet import Review
 from kgzoo.search.score_matrix import is_approximate
 
-PathLike = str | os.PathLike[str]
 MIN_PROBABILITY, DOUBTFUL = 1e-4, (0.1, 0.9)
 
 

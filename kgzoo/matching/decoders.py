@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,11 +13,18 @@ from kgzoo.matching.consensus import reach_consensus
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.index import CLUSTERS_SEARCHED
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
+from kgzoo.signals.evidence import Evidence
 
 CSLS_NEIGHBOURS = 10
+"""As in the paper that introduced it."""
 CSLS_CLUSTERS_SEARCHED = SINKHORN_CLUSTERS_SEARCHED = 160
 """A missed neighbour shifts an entity's every score, so on large graphs these decoders search widely."""
-SINKHORN_KEPT, SINKHORN_TEMPERATURE, SINKHORN_ROUNDS = 32, 0.02, 15
+SINKHORN_TEMPERATURE = 0.02
+"""τ. So low a one comes near the best one-to-one assignment."""
+SINKHORN_KEPT = 32
+"""At that temperature, an entity's further candidates hold next to no mass."""
+SINKHORN_ROUNDS = 15
+"""Scalings of all rows and columns."""
 
 
 def nearest(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormula:
@@ -48,17 +56,16 @@ def sinkhorn(
     return formula
 
 
-def consensus(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormula:
+def consensus(embeddings: Embeddings, pair: GraphPair, pools: Pools, with_text: bool = False) -> ScoreFormula:
     """Candidates by their belief, 1 for a seed; after them all others, by (cosine − 1) / 2."""
-    found = reach_consensus(embeddings, pair, pools)
+    found = reach_consensus(embeddings, pair, pools, Evidence(pair, with_text))
     seeds = pair.train[np.isin(pair.train, np.concatenate(pools)).all(1)]
-    listed = [
-        np.searchsorted(pool, ends) for pool, ends in zip(pools, np.c_[seeds.T, found.pairs], strict=True)
-    ]
+    pairs = np.c_[seeds.T, found.pairs]
+    listed = np.array([np.searchsorted(pool, ends) for pool, ends in zip(pools, pairs, strict=True)])
     beliefs = np.r_[np.ones(len(seeds)), found.beliefs].clip(1e-30).astype(np.float32)
     # A little over one half, so that rounding cannot lift an unlisted pair above zero.
     left, right = np.full(len(pools[0]), 0.50001, np.float32), np.zeros(len(pools[1]), np.float32)
-    return ScoreFormula("cosine", left, right, 0.5, np.array(listed), beliefs)
+    return ScoreFormula("cosine", left, right, 0.5, listed, beliefs)
 
 
 DECODERS: dict[str, Callable[[Embeddings, GraphPair, Pools], ScoreFormula]] = {
@@ -66,8 +73,10 @@ DECODERS: dict[str, Callable[[Embeddings, GraphPair, Pools], ScoreFormula]] = {
     "csls": csls,
     "sinkhorn": sinkhorn,
     "consensus": consensus,
+    "consensus-text": partial(consensus, with_text=True),
 }
-ONE_TO_ONE = {"sinkhorn", "consensus"}
+ONE_TO_ONE = {"sinkhorn", "consensus", "consensus-text"}
+READS_TEXT = {"consensus-text"}
 
 
 def check_decoder(name: str) -> str:

@@ -2,17 +2,16 @@
 
 import pkgutil
 import typing
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 import pydantic
 
 from kgzoo.errors import KgzooError, unknown
-from kgzoo.graph.pair import Candidates, GraphPair, Pools
-from kgzoo.runtime import load_keras, release_free_pages
+from kgzoo.graph.pair import Candidates, Entities, GraphPair, Pools
+from kgzoo.runtime import load_keras
 from kgzoo.search.embeddings import Embeddings
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ class Task:
     """One for each entity, if the model reads names. That of a nameless entity is empty."""
     attributes: np.ndarray | None = None
     """[n, 2] entities, each with the number of one of its attributes, if the model reads those."""
-    withheld: Sequence[int] = ()
+    withheld: Entities = ()
     """Right entities that must not be matched."""
 
     @property
@@ -112,16 +111,3 @@ class ModelSpec(Generic[S]):
         except pydantic.ValidationError as error:
             problems = (f"{e['loc'][0]}={e['input']} is not valid. {e['msg']}." for e in error.errors())
             raise KgzooError(f"The setting {' '.join(problems)}") from None
-
-
-def trained(built: "Aligner | Embeddings", checkpoint: Path | None = None, **options: Any) -> Embeddings:
-    """The embeddings of what `ModelSpec.make` gave, after `train` with those options if it has weights."""
-    if isinstance(built, Embeddings):
-        return built
-    from kgzoo.training.loop import train
-
-    train(built, checkpoint, **options)
-    release_free_pages()
-    embeddings = built.embeddings()
-    release_free_pages()
-    return embeddings

@@ -1,6 +1,7 @@
 """kgzoo.json: what a run was asked to do, on which data, and how it ended."""
 
 import json
+import os
 import platform
 from importlib import metadata
 from pathlib import Path
@@ -8,11 +9,12 @@ from typing import Any, Self
 
 import pydantic
 
+from kgzoo.engine.job import Job
 from kgzoo.errors import KgzooError
 from kgzoo.files import staged
 from kgzoo.formats.packed import read_text
 from kgzoo.graph.pair import Candidates, Source
-from kgzoo.matching.decoders import ONE_TO_ONE
+from kgzoo.matching.decoders import ONE_TO_ONE, READS_TEXT
 
 FORMAT_VERSION = 1
 
@@ -41,6 +43,23 @@ class Record(pydantic.BaseModel):
     metrics: dict[str, int | float] | None = None
     seconds: dict[str, float] = {}
 
+    @classmethod
+    def of(cls, job: Job, decoder: str) -> Self:
+        return cls(
+            model=job.spec.name,
+            recipe=job.recipe,
+            settings=job.settings.model_dump(mode="json"),
+            seed=job.task.seed,
+            candidates=job.task.candidates,
+            decoder=decoder,
+            parts=job.parts,
+            dataset=job.pair.name,
+            source=job.pair.source,
+            names_file=os.path.abspath(job.names_file) if job.names_file else None,
+            fingerprints=job.fingerprints(),
+            uses=job.uses,
+        )
+
     def differences(self, other: Self) -> list[str]:
         """Where `other` asks for another run than this one."""
         mine, theirs = (
@@ -58,6 +77,13 @@ class Record(pydantic.BaseModel):
         """Scores of this run, with the labels of their protocol."""
         # A model that trained on its own matches among test candidates keeps that advantage.
         saw_test = candidates == "test" or (self.candidates == "test" and "self-training" in self.uses)
+        by_protocol = {
+            "names": decoder in READS_TEXT,
+            "attributes": decoder in READS_TEXT,
+            "one-to-one decoding": decoder in ONE_TO_ONE,
+            "test-only candidates": saw_test,
+            "approximate search": self._is_approximate(metrics, decoder),
+        }
         scores = {key: value for key, value in metrics.items() if key != "approximate"}
         return {
             **self.model_dump(include={"model", "dataset", "recipe", "seed"}),
@@ -65,10 +91,7 @@ class Record(pydantic.BaseModel):
             "candidates": candidates,
             "direction": direction,
             "scored_on": "held-out training links" if self.source and self.source.holdout else "test links",
-            "uses": self.uses
-            + ["one-to-one decoding"] * (decoder in ONE_TO_ONE)
-            + ["test-only candidates"] * saw_test
-            + ["approximate search"] * self._is_approximate(metrics, decoder),
+            "uses": self.uses + [use for use in by_protocol if by_protocol[use] and use not in self.uses],
             **scores,
         }
 

@@ -1,0 +1,1 @@
+"""From two graphs and a model to vectors and matches. `fit`, `align` and `benchmark` all call it."""

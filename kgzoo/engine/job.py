@@ -1,0 +1,170 @@
+"""A model, set up for a pair of graphs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from kgzoo.datasets.catalog import TRANSLATIONS, locate_names
+from kgzoo.engine.memory import count_parts
+from kgzoo.engine.parts import embed_in_parts
+from kgzoo.errors import KgzooError
+from kgzoo.evaluation.ranks import measure
+from kgzoo.files import PathLike
+from kgzoo.formats.extras import with_extra_attributes, with_relation_links
+from kgzoo.formats.name_files import with_names
+from kgzoo.graph.arrays import fingerprint
+from kgzoo.graph.model_inputs import frequent_attributes, main_names
+from kgzoo.graph.pair import Entities, GraphPair, no_links
+from kgzoo.matching.consensus import Consensus, Constraints, reach_consensus
+from kgzoo.models.spec import ModelSpec, Settings, Task
+from kgzoo.runtime import release_free_pages
+from kgzoo.search.embeddings import Embeddings
+from kgzoo.signals.evidence import Evidence
+
+if TYPE_CHECKING:
+    from kgzoo.training.aligner import Aligner
+
+SEED_LIMIT = 2**31
+"""Keras and NumPy take every seed below this."""
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """`pair` is the data as it was given, and `task` what the model may read of it."""
+
+    spec: ModelSpec
+    recipe: str
+    settings: Settings
+    pair: GraphPair
+    task: Task
+    parts: int = 1
+    names_file: Path | None = None
+
+    @classmethod
+    def plan(
+        cls,
+        spec: ModelSpec,
+        pair: GraphPair,
+        *,
+        recipe: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        seed: int = 0,
+        candidates: str | None = None,
+        names: PathLike | list[str] | None = None,
+        extras: PathLike | None = None,
+        parts: int | None = None,
+    ) -> Self:
+        """Check the request and read what the model needs. `names` may also list one for each entity."""
+        check_seed(seed)
+        chosen = spec.settings(recipe, settings or {})
+        if names and not chosen.reads_names():
+            raise KgzooError(
+                f"{spec.name} does not read names. Leave --names out, or choose a model that does."
+            )
+        if extras and not spec.extras:
+            raise KgzooError(
+                f"{spec.name} does not read extras. Leave --extras out, or choose gcn-align or mugnn."
+            )
+
+        seen = pair if chosen.reads_seeds() else pair.without_seeds()
+        if extras:
+            with_extras = with_extra_attributes if spec.extras == "attributes" else with_relation_links
+            seen = with_extras(seen, Path(extras))
+        names_file = None
+        if names and not isinstance(names, list):
+            names_file = locate_names(pair, names)
+            seen = with_names(seen, names_file)
+
+        task = Task(seen, pair.choose_candidates(candidates), seed)
+        if chosen.reads_names():
+            task = replace(task, names=names if isinstance(names, list) else main_names(seen))
+        if chosen.reads_attributes() or (extras and spec.extras == "attributes"):
+            task = replace(task, attributes=frequent_attributes(seen))
+        parts = count_parts(spec, chosen, seen, parts)
+        return cls(spec, spec.choose_recipe(recipe), chosen, pair, task, parts, names_file)
+
+    def with_seeds(self, seeds: np.ndarray, withheld: Entities = ()) -> Self:
+        """The same job on other [links, 2] seeds, with some right entities out of play."""
+        seen = replace(self.task.pair, train=seeds if self.settings.reads_seeds() else no_links())
+        task = replace(self.task, pair=seen, withheld=withheld)
+        return replace(self, pair=replace(self.pair, train=seeds), task=task)
+
+    @property
+    def uses(self) -> list[str]:
+        """What a result of this job rests on."""
+        task = self.task
+        inputs = {
+            "seed links": len(task.pair.train),
+            "names": task.names,
+            "translations": self.names_file and self.names_file.name == TRANSLATIONS,
+            "attributes": task.attributes is not None,
+            "relation seeds": self.spec.extras == "relation seeds" and len(task.pair.relation_links),
+        }
+        uses = [name for name, is_read in inputs.items() if is_read] + self.settings.uses()
+        return [*uses, "partitions"] if self.parts > 1 else uses
+
+    def fingerprints(self) -> dict[str, str | None]:
+        task = self.task
+        extras = no_links() if task.attributes is None else task.attributes, task.pair.relation_links
+        return {
+            **self.pair.fingerprints(),
+            "names": fingerprint(task.names) if task.names else None,
+            "extras": fingerprint(*extras) if any(map(len, extras)) else None,
+        }
+
+    @cached_property
+    def model(self) -> "Aligner | Embeddings | None":
+        """The untrained model, or the vectors of one that does not train. A job in parts has none."""
+        if self.settings.needs_seeds() and not len(self.pair.train):
+            raise KgzooError(
+                f"{self.spec.name} needs seed links, and {self.pair.name} has none. List known pairs in "
+                "sup_ent_ids or ref_ent_ids (for OpenEA: train_links or ent_links), or raise --train-ratio. "
+                "If the entities have names, rrea-text and concord-text need no seeds."
+            )
+        return self.spec.make(self.task, self.settings) if self.parts == 1 else None
+
+    def embed(self, checkpoint: Path | None = None, **training: Any) -> Embeddings:
+        """Train with the options of `train`. `checkpoint` is a file, or for a job in parts a folder."""
+        if self.model is not None:
+            return _trained(self.model, checkpoint, **training)
+
+        def embed_part(number: int, part: Task) -> Embeddings:
+            own_checkpoint = checkpoint / f"{number}.npz" if checkpoint else None
+            return _trained(self.spec.make(part, self.settings), own_checkpoint, **training)
+
+        return embed_in_parts(self.task, self.settings, self.parts, embed_part)
+
+    @property
+    def decoded_pair(self) -> GraphPair:
+        """What a decoder reads. A model that goes without seeds is also scored without them."""
+        return self.pair if self.settings.reads_seeds() else self.pair.without_seeds()
+
+    def score(self, embeddings: Embeddings, decoder: str) -> dict[str, float]:
+        return measure(embeddings, self.decoded_pair, decoder, self.task.candidates)
+
+    def match(self, embeddings: Embeddings, evidence: Evidence, constraints: Constraints) -> Consensus:
+        """Consensus among all entities that are in play."""
+        left, right = self.pair.sides
+        pools = left, np.setdiff1d(right, self.task.withheld)
+        return reach_consensus(embeddings, self.pair, pools, evidence, constraints)
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < SEED_LIMIT:
+        raise KgzooError(f"The seed must be from 0 to {SEED_LIMIT - 1}, not {seed}.")
+
+
+def _trained(model: "Aligner | Embeddings", checkpoint: Path | None, **training: Any) -> Embeddings:
+    if isinstance(model, Embeddings):
+        return model
+    from kgzoo.training.loop import train
+
+    train(model, checkpoint, **training)
+    release_free_pages()
+    embeddings = model.embeddings()
+    release_free_pages()
+    return embeddings
