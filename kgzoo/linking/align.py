@@ -10,9 +10,11 @@ from kgzoo.errors import KgzooError, unknown
 from kgzoo.formats.graphs import GraphInput, read_graph, source_name
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import LinkInput
-from kgzoo.graph.graph import SIDES
+from kgzoo.graph.graph import LEFT, RIGHT, Graph
 from kgzoo.linking.alignment import Alignment
-from kgzoo.linking.problem import Decisions, Problem
+from kgzoo.linking.decisions import Decisions
+from kgzoo.linking.problem import Problem
+from kgzoo.linking.sides import solve_smaller_first
 from kgzoo.linking.solver import Solver
 from kgzoo.models import find_model
 from kgzoo.review.sheet import Review
@@ -61,27 +63,24 @@ def align(
     answers = Review.read(Path(review)).answers if review else {}
     types, values = ([given] if isinstance(given, str) else list(given) for given in (types, values))
     with on_ray(ray):
-        problem = _pose((left, right), seeds, answers, types, values, bases, not many_to_one)
-        return Alignment(problem, Solver(problem, model, settings or {}, seed, parts).solve(), threshold)
+        sources = source_name(left, LEFT), source_name(right, RIGHT)
+        graphs = read_graph(left, LEFT, set(values)), read_graph(right, RIGHT, set(values))
+        _check_predicates(values, graphs)
+        for source, graph in zip(sources, graphs, strict=True):
+            counts = (f"{len(part):,}" for part in (graph, graph.triples, graph.literals))
+            logger.info("%s: entities %s, edges %s, values %s.", source, *counts)
+        known = [graph.position for graph in graphs]
+        decisions = Decisions.gather(known, seeds, answers, bases, one_to_one=not many_to_one)
+        problem = Problem.pose(*graphs, decisions, types, one_to_one=not many_to_one)
+        solution = solve_smaller_first(
+            problem, lambda posed: Solver(posed, model, settings or {}, seed, parts).solve()
+        )
+    return Alignment(sources, decisions, problem, solution, threshold)
 
 
-def _pose(
-    graphs: Sequence[GraphInput],
-    seeds: LinkInput | None,
-    answers: Mapping[tuple[str, str], bool],
-    types: Sequence[str],
-    values: Sequence[str],
-    bases: tuple[str, str],
-    one_to_one: bool,
-) -> Problem:
-    names = [source_name(source, side) for source, side in zip(graphs, SIDES, strict=True)]
-    left, right = (read_graph(source, side, set(values)) for source, side in zip(graphs, SIDES, strict=True))
-    predicates = {*left.relations, *right.relations, *(x.predicate for x in left.literals + right.literals)}
+def _check_predicates(values: Sequence[str], graphs: Sequence[Graph]) -> None:
+    known = {literal.predicate for graph in graphs for literal in graph.literals}
+    known.update(*(graph.relations for graph in graphs))
     for predicate in values:
-        if predicate not in predicates:
-            raise unknown("predicate", predicate, sorted(predicates), limit=20)
-    for name, graph in zip(names, (left, right), strict=True):
-        counts = (f"{len(part):,}" for part in (graph, graph.triples, graph.literals))
-        logger.info("%s: entities %s, edges %s, values %s.", name, *counts)
-    decisions = Decisions.gather([left.position, right.position], seeds, answers, bases, one_to_one)
-    return Problem.pose((left, right), names, decisions, types, one_to_one)
+        if predicate not in known:
+            raise unknown("predicate", predicate, sorted(known), limit=20)

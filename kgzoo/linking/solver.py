@@ -77,14 +77,14 @@ class Solver:
             names=[problem.name(entity) for entity in range(self.pair.entity_count)] if reads_names else None,
             parts=parts,
         )
-        self.rejected = problem.number(problem.decisions.rejected) @ [self.pair.entity_count, 1]
+        self.rejected = problem.rejected @ [self.pair.entity_count, 1]
         self.constraints = Constraints(self._allowed, problem.one_to_one)
 
     def solve(self) -> Solution:
         logger.info("Using %s, because %s.", self.job.spec.name, self.reason)
         if is_approximate(self.pair.sides):
             logger.info("The graphs are large, so the search for candidates is approximate.")
-        seeds = self.problem.number(self.problem.decisions.seeds)
+        seeds = self.problem.seeds
         held_out = len(seeds) >= MIN_SEEDS
         found, trials = self._with_held_out_seeds(seeds) if held_out else self._with_self_made_seeds()
         calibration = f"the decoder's own, since fitting them takes {MIN_SEEDS} seeds or clear matches"

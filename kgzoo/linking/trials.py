@@ -9,13 +9,23 @@ from scipy.sparse.csgraph import connected_components
 
 from kgzoo.graph.pair import GraphPair
 
-FOLDS, MAX_FAN, MIN_RELATION_SHARE, MAX_RECORD = 4, 1.3, 0.05, 24
+FOLDS = 4
+"""A trial hides one of this many parts of the seeds, so that enough remain to match by."""
+MAX_MEAN_FAN = 1.3
+"""A relation joins a record's parts if its entities have about one such edge each, at both ends."""
+MAX_FAN = 3
+"""An entity with more edges of such a relation is shared among records."""
+MIN_RELATION_SHARE = 0.05
+"""A rarer relation is one to one by chance."""
+MAX_RECORD = 24
+"""A larger group is a chain of records."""
 
 
 class Trial(NamedTuple):
     """The `hidden` [links, 2] are to be found again, and the `withheld` right entities are out of play.
 
-    The left `decoys` have lost their partners so. The `doubtful` may have, as parts of their records.
+    The `decoys` are left entities whose partners are withheld, so any match of theirs is wrong. The
+    `doubtful` are the other parts of the decoys' records, whose partners may be withheld too.
     """
 
     hidden: np.ndarray
@@ -48,12 +58,14 @@ def plan_trials(
 def records(pair: GraphPair) -> np.ndarray:
     """[N] group numbers. Frequent one-to-one relations join a record's parts, as a person and an address."""
     (receiver, sender, relation), count = pair.edges.T, pair.entity_count
-    fans, edge_fan = np.unique(relation * count + receiver, return_inverse=True, return_counts=True)[:0:-1]
-    sizes = np.bincount(relation, minlength=2 * pair.relation_count)
-    owners = np.bincount(relation, 1 / fans[edge_fan], 2 * pair.relation_count)
-    narrow = sizes <= MAX_FAN * owners
-    narrow &= np.roll(narrow, pair.relation_count) & (sizes >= MIN_RELATION_SHARE * len(pair.left))
-    joins = narrow[relation] & (fans[edge_fan] <= 3)
+    _, bundle, bundle_sizes = np.unique(relation * count + receiver, return_inverse=True, return_counts=True)
+    fan = bundle_sizes[bundle]  # For each edge, how many of its relation its receiver has.
+    edge_counts = np.bincount(relation, minlength=2 * pair.relation_count)
+    receiver_counts = np.bincount(relation, 1 / fan, 2 * pair.relation_count)
+    is_narrow = edge_counts <= MAX_MEAN_FAN * receiver_counts
+    inverse_is_narrow = np.roll(is_narrow, pair.relation_count)
+    is_frequent = edge_counts >= MIN_RELATION_SHARE * len(pair.left)
+    joins = (is_narrow & inverse_is_narrow & is_frequent)[relation] & (fan <= MAX_FAN)
     ties = sp.csr_array((np.ones(joins.sum()), (receiver[joins], sender[joins])), (count, count))
-    groups = connected_components(ties, connection="strong")[1]
+    _, groups = connected_components(ties, connection="strong")
     return np.where(np.bincount(groups)[groups] <= MAX_RECORD, groups, count + np.arange(count))

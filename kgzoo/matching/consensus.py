@@ -50,7 +50,7 @@ UNCONSTRAINED = Constraints()
 
 @dataclass(frozen=True, eq=False)
 class Consensus:
-    """Sorted [2, P] candidate `pairs` with each feature's `points`, their `scores` and `beliefs`, each [P].
+    """[2, P] candidate `pairs` with each feature's `points`, their `scores` and `beliefs`, each [P].
 
     An entity's beliefs sum to at most 1, and the rest is the belief that it has no match.
     """

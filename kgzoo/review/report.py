@@ -1,26 +1,36 @@
 """The HTML report: a fixed page, and the alignment as JSON that the page shows as text."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from importlib import resources
 from typing import Any
 
 import numpy as np
 
-from kgzoo.linking.explanation import Explanation
+from kgzoo.graph.graph import Side
 from kgzoo.matching.findings import AlignedRelation
+from kgzoo.review.explanation import Explanation
 
-MAX_LINKS, MAX_RELATIONS, SHOWN, STEPS, FLOOR = 20_000, 500, 5, 20, 0.05
+MAX_LINKS = 20_000
+"""A browser opens a page with this many at once."""
+MAX_RELATIONS = 500
+"""The rest are too poorly attested to read."""
+SHOWN = 5
+"""Values, and neighbours, for each link."""
+STEPS = 20
+"""Bars of the histogram."""
+FLOOR = 0.05
+"""Pairs that are less probable are not worth a look."""
 
 
 def format_report(
     summary: dict[str, Any],
     probabilities: np.ndarray,
     relations: Sequence[AlignedRelation],
-    explained: Callable[[np.ndarray], Iterable[tuple[tuple[str, str], Explanation]]],
-    label: Callable[[str, str], str],
+    explained: Callable[[int], tuple[list[str], Explanation]],
+    label: Callable[[Side, str], str],
 ) -> str:
-    """`explained` gives the names and the evidence of links, by their places in `probabilities`."""
+    """`explained` gives the names and the evidence of a link, by its place in `probabilities`."""
     new = probabilities[probabilities < 1]
     rows = np.flatnonzero(probabilities >= min(FLOOR, summary["threshold"]))
     # Where not all fit, those nearest the threshold are the ones worth a look.
@@ -48,7 +58,7 @@ def format_report(
                 "neighbours": [[label("left", a), label("right", b)] for a, b in why.neighbours[:SHOWN]],
                 "rivals": [[label("left", a), label("right", b), p] for a, b, p in why.rivals],
             }
-            for names, why in explained(listed)
+            for names, why in map(explained, listed)
         ],
     }
     # With every "<" escaped, no text can end the script element that holds it.

@@ -1,0 +1,30 @@
+"""Why two entities were or were not linked."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kgzoo.formats.link_files import ScoredLink
+
+
+class SharedValue(NamedTuple):
+    """Values with mostly the same words. A path is the predicates that lead from the entity to the value."""
+
+    left_path: str
+    left: str
+    right_path: str
+    right: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`points` is what each signal adds to the pair's score; `rivals` are each end's best other candidate."""
+
+    left: str
+    right: str
+    linked: bool
+    probability: float
+    reason: str
+    points: dict[str, float]
+    neighbours: list[tuple[str, str]]
+    values: list[SharedValue]
+    rivals: list[ScoredLink]
