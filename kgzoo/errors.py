@@ -1,17 +1,30 @@
 """The one exception that kgzoo raises for a problem its user can mend."""
 
-import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+
+from rapidfuzz import fuzz, process
 
 
 class KgzooError(Exception):
     """Bad input or a refused request. The message names the cause and the remedy."""
 
 
+NEAR_SPELLING = 60
+"""A guess must share this many percent of its characters, or it would mislead."""
+
+
 def unknown(kind: str, given: str, known: Iterable[str], limit: int = 100) -> KgzooError:
-    """The error for a misspelt name: it offers the nearest spelling and lists the choices."""
+    """The error for a misspelt name: it offers the nearest spelling and lists `limit` choices."""
     choices = list(known)
-    nearest = difflib.get_close_matches(given, choices, n=1)
-    guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    listed = ", ".join(choices[:limit]) + ", …" * (len(choices) > limit)
+    nearest = nearest_spelling(str(given), choices)
+    guess = "" if nearest is None else f" Did you mean {nearest!r}?"
+    listed = ", ".join(choices if len(choices) <= limit else [*choices[:limit], "…"])
     return KgzooError(f"Unknown {kind} {given!r}.{guess} Choose from: {listed or '(none)'}.")
+
+
+def nearest_spelling(
+    given: str, known: Iterable[str], simplify: Callable[[str], str] = str, least: int = NEAR_SPELLING
+) -> str | None:
+    """The known text that is most like the given one once both are simplified, if any is alike enough."""
+    found = process.extractOne(given, list(known), scorer=fuzz.ratio, processor=simplify, score_cutoff=least)
+    return found[0] if found else None

@@ -19,6 +19,8 @@ class Handler(BaseHTTPRequestHandler):
         body, fault = self.server.files[name], self.server.faults.get(name)
         if fault == "page":
             body = b"<html>Rate limit exceeded</html>"
+        if fault == "busy" and self.server.requests.count(name) == 1:
+            return self.send_error(429)
         self.send_response(404 if fault == "missing" else 200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -64,6 +66,12 @@ def test_a_bad_transfer_is_not_kept_and_a_retry_mends_it(server, fault, cause):
     assert catalog.local_folder("zh_en") is None
     server.faults.clear()
     assert len(load_dataset("zh_en").train) == 1
+
+
+def test_a_busy_server_is_asked_again(server):
+    server.faults["triples_1"] = "busy"
+    assert len(load_dataset("zh_en").train) == 1
+    assert server.requests.count("triples_1") == 2
 
 
 def test_openea_archive_is_verified_and_unpacked(server, monkeypatch):

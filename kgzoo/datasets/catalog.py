@@ -14,7 +14,7 @@ from kgzoo.graph.pair import GraphPair
 GITHUB = "https://raw.githubusercontent.com"
 PINS = json.loads(resources.files(__package__).joinpath("pins.json").read_text(encoding="utf-8"))
 OPENEA = Remote(
-    "https://figshare.com/ndownloader/files/34234391",
+    "https://ndownloader.figshare.com/files/34234391",
     "c1589f185f86e05c497de147b4d6c243c66775cb4b50c6b41ecc71b36cfafb4c"
     "9f86fbee94e1e78a7ee056dd69df1ce3fc210ae07dc64955ad2bfda7450545ef",
     "sha512",

@@ -8,12 +8,21 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 import requests
+from requests.adapters import HTTPAdapter, Retry
 from tqdm import tqdm
 
 from kgzoo.errors import KgzooError
 from kgzoo.files import staged
 
 TIMEOUT_SECONDS = 30
+RETRIES = Retry(
+    total=4,
+    connect=1,
+    backoff_factor=1,
+    status_forcelist=(202, 429, 500, 502, 503, 504),
+    raise_on_status=False,
+)
+"""A busy server is asked again, after the wait that it names. A 202 says that the file is not ready."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +56,17 @@ class Remote:
                 raise KgzooError(f"the server answered {error.response.status_code}") from error
             except requests.exceptions.ChunkedEncodingError as error:
                 raise KgzooError("the transfer was cut off") from error
+            except requests.exceptions.SSLError as error:
+                raise KgzooError("the secure connection failed, as it does behind some proxies") from error
             except requests.RequestException as error:
                 raise KgzooError("the server cannot be reached") from error
             if not self.matches(draft):
                 raise KgzooError("its checksum is wrong, so it is damaged or an error page")
 
     def _transfer(self, target: Path) -> None:
-        with requests.get(self.url, stream=True, timeout=TIMEOUT_SECONDS) as response:
+        session = requests.Session()
+        session.mount(self.url, HTTPAdapter(max_retries=RETRIES))
+        with session, session.get(self.url, stream=True, timeout=TIMEOUT_SECONDS) as response:
             response.raise_for_status()
             size = int(response.headers.get("Content-Length", 0))
             with (

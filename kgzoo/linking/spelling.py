@@ -1,42 +1,26 @@
 """Finding the entities that a file of links names, and saying what is wrong with those not found."""
 
-import difflib
 import logging
 from collections.abc import Collection, Sequence
 from urllib.parse import unquote
 
-from kgzoo.errors import KgzooError
+from kgzoo.errors import KgzooError, nearest_spelling
 from kgzoo.formats.iris import DEFAULT_BASES, to_iri
 from kgzoo.graph.graph import SIDES
 
 logger = logging.getLogger(__name__)
 Pair = tuple[str, str]
-COMPARED = 2_000
+FAINTLY_ALIKE = 30
+"""Even a far identifier, in percent of its characters, shows how they are spelt."""
 
 
 def loose(identifier: str) -> str:
     return unquote(identifier).casefold().strip("<> ")
 
 
-def nearest(identifier: str, known: Collection[str]) -> str | None:
-    """The known identifier most like it. Only those that sort near it, by start or by end, are compared."""
-    wanted, near = loose(identifier), dict[str, str]()
-    for step in (1, -1):
-        order = sorted([(wanted[::step], ""), *((loose(text)[::step], text) for text in known)])
-        place = order.index((wanted[::step], ""))
-        near |= {
-            key[::step]: text for key, text in order[max(0, place - COMPARED) : place + COMPARED] if text
-        }
-    if wanted.isdigit() and (
-        padded := [t for key, t in near.items() if key.lstrip("0") == wanted.lstrip("0")]
-    ):
-        return padded[0]
-    found = difflib.get_close_matches(wanted, near, n=1, cutoff=0.3)
-    return near[found[0]] if found else None
-
-
 def advice(identifier: str, known: Collection[str]) -> str:
-    guess = nearest(identifier, known)
+    # Leading zeros are dropped, since a spreadsheet may have done so.
+    guess = nearest_spelling(identifier, known, lambda text: loose(text).lstrip("0"), FAINTLY_ALIKE)
     return f"the nearest spelling is {guess!r}" if guess else f"identifiers there look like {min(known)!r}"
 
 

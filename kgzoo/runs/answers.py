@@ -1,6 +1,5 @@
 """What a finished run knows: each entity's vector, and the ranking over both whole graphs."""
 
-import difflib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +9,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from kgzoo.errors import KgzooError, unknown
+from kgzoo.errors import KgzooError, nearest_spelling, unknown
 from kgzoo.files import staged
 from kgzoo.graph.graph import SIDES, Side
+from kgzoo.graph.identifiers import last_part
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
@@ -87,10 +87,8 @@ class Answers:
         if entity in self._positions[_other(side)]:
             return f"It is in the {_other(side)} graph: use --side {_other(side)}."
         # Compare last parts only, since IRIs share a long prefix.
-        by_ending = {known.rpartition("/")[2]: known for known in self.entities[side]}
-        nearest = difflib.get_close_matches(entity.rpartition("/")[2], by_ending, n=1)
-        if nearest:
-            return f"Did you mean {by_ending[nearest[0]]!r}?"
+        if nearest := nearest_spelling(entity, self.entities[side], last_part):
+            return f"Did you mean {nearest!r}?"
         return f"Its identifiers look like {self.entities[side][0]!r}."
 
 
