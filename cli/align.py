@@ -140,8 +140,8 @@ def explain(entity: str, other: str | None, as_json: bool, **options: Any) -> No
         "Points": [(f"{points:+.2f}", name, meanings[name]) for name, points in by_points],
     }
     for title, rows in sections.items():
-        click.echo(
-            f"\n{title}:" + (" none" if not rows else f" {SHOWN} of {len(rows)}" * (len(rows) > SHOWN))
-        )
         if rows:
+            click.echo(f"\n{title}: {SHOWN} of {len(rows)}" if len(rows) > SHOWN else f"\n{title}:")
             print_table(rows[:SHOWN])
+        else:
+            click.echo(f"\n{title}: none")

@@ -9,8 +9,18 @@ from kgzoo.errors import KgzooError
 from kgzoo.graph.graph import Graph, Side
 from kgzoo.graph.pair import GraphPair
 
-DEMO_SIZE, MIN_SIZE, MAX_SIZE = 300, 20, 5_000_000
-FACTS_KEPT, NAMES_MISSPELT, NAMES_REPLACED = 0.75, 0.4, 0.15
+DEMO_SIZE = 300
+"""Every model trains on it in seconds."""
+MIN_SIZE = 20
+"""A smaller pair may have no seed."""
+MAX_SIZE = 5_000_000
+"""A larger one would not fit a common machine's memory."""
+FACTS_KEPT = 0.75
+"""Each side keeps this share of the hidden facts, so that the structures differ."""
+NAMES_MISSPELT = 0.4
+"""On the right side, so that equal names do not suffice."""
+NAMES_REPLACED = 0.15
+"""On the right side, so that similar names do not suffice."""
 SYLLABLES = np.array([consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"])
 
 

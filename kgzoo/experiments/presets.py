@@ -10,7 +10,8 @@ from kgzoo.models.gcn_align import APART
 
 DBP15K = ("zh_en", "ja_en", "fr_en")
 ALL_FIVE = (*DBP15K, "dwy_wd", "dwy_yg")
-HITS, SHAPES = ("hits@1", "hits@10", "mrr"), ("shape_cosine", "shape_l2")
+HITS = ("hits@1", "hits@10", "mrr")
+SHAPES = ("shape_cosine", "shape_l2")
 UNTRAINED = APART | {"epochs": 0}
 
 

@@ -45,7 +45,9 @@ class Entry:
     def text(self, measure: str) -> str:
         forms = zip(("{:.3f}", "± {:.3f}", "({:.3f})"), self.figures(measure).values(), strict=True)
         parts = [form.format(value) for form, value in forms if value is not None]
-        return " ".join([f"{self.failed} failed"] * bool(self.failed) + parts) or "undefined"
+        if self.failed:
+            parts.insert(0, f"{self.failed} failed")
+        return " ".join(parts) or "undefined"
 
     def flat(self) -> dict[str, Any]:
         first = self.results[0] if self.results else {}
@@ -114,6 +116,8 @@ class Summary:
             if len(kinds := sorted({entry.results[0][part] for entry in entries})) > 1:
                 yield f"the rows differ in their {part}: {', '.join(kinds)}"
         for entry in entries:
-            wanted = [*entry.row.published_with, "test-only candidates"] * (dataset in entry.row.published)
+            if dataset not in entry.row.published:
+                continue
+            wanted = [*entry.row.published_with, "test-only candidates"]
             if missing := [use for use in wanted if use not in entry.results[0]["uses"]]:
                 yield f"{entry.row.title} ran without {' and '.join(missing)}, unlike its published figure"

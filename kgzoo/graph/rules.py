@@ -10,7 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-MIN_CONFIDENCE, MIN_COVERAGE, MIN_FACTS, MIN_SUPPORT = 0.8, 0.01, 100, 2
+MIN_CONFIDENCE = 0.8
+"""The PCA confidence that MuGNN asks for."""
+MIN_COVERAGE = 0.01
+"""AMIE's default share of the head's triples that a rule must explain."""
+MIN_FACTS = 100
+"""AMIE's default size of a head relation."""
+MIN_SUPPORT = 2
+"""One example makes no rule."""
 MAX_PATHS = 20_000
 """The most paths that one rule is grounded along."""
 

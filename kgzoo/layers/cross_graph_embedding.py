@@ -34,7 +34,7 @@ class CrossGraphEmbedding(Encoder):
         self.seeds, self.dropout, self.output_length = seeds, dropout, output_length
         self.table = self.add_weight(vectors.shape, "zeros", name="entities")
         self.table.assign(vectors)
-        self.gates = [CrossGraphGate() for _ in range(depth * gate)]
+        self.gates = [CrossGraphGate() for _ in range(depth if gate else 0)]
         self.propagations = [AttentionPropagation(adjacency, attend) for _ in range(depth)]
         layers: list[keras.layers.Layer] = [*self.gates, *self.propagations]
         for layer in layers:

@@ -56,7 +56,7 @@ def from_scipy(matrix: sp.coo_array) -> tf.SparseTensor:
 
 def neighbour_adjacency(pair: GraphPair, self_loops: bool = True) -> tf.SparseTensor:
     """Both graphs as one undirected [N, N] tensor of ones."""
-    loops = np.arange(pair.entity_count * self_loops)
+    loops = np.arange(pair.entity_count if self_loops else 0)
     return sparse_ones(unique_rows(np.r_[pair.edges[:, :2], np.c_[loops, loops]]), (pair.entity_count,) * 2)
 
 

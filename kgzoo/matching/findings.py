@@ -7,7 +7,10 @@ import numpy as np
 from kgzoo.graph.pair import GraphPair
 from kgzoo.matching.consensus import MAJORITY, Consensus
 
-MIN_AGREEMENT, MIN_SHARED = 0.5, 2
+MIN_AGREEMENT = 0.5
+"""Relations that agree less merely tend to occur together."""
+MIN_SHARED = 2
+"""One shared triple may be chance."""
 
 
 class Link(NamedTuple):

@@ -6,7 +6,12 @@ import numpy as np
 
 from kgzoo.shards import sharded
 
-CLUSTER_SIZE, CLUSTERS_SEARCHED, TRAINING_ROWS_PER_CLUSTER = 256, 48, 32
+CLUSTER_SIZE = 256
+"""Smaller clusters would cost more to choose among than to scan."""
+CLUSTERS_SEARCHED = 48
+"""docs/results.md says how the widths of the search were chosen."""
+TRAINING_ROWS_PER_CLUSTER = 32
+"""A sample of this size places the centres well enough."""
 BATCH_ROWS = 4096
 """faiss holds a table of about 16 KB for each query of a call."""
 CODES = 160

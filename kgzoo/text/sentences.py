@@ -18,7 +18,10 @@ from kgzoo.formats.packed import read_text
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
-MAX_TOKENS, TOKENS_PER_BATCH = 64, 2048
+MAX_TOKENS = 64
+"""Names are shorter."""
+TOKENS_PER_BATCH = 2048
+"""Enough to keep the matrix products efficient."""
 
 
 def locate(model: str) -> Path:
