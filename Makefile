@@ -5,7 +5,7 @@ BIN := .venv/bin
 test test-all: export OMP_WAIT_POLICY = passive
 test test-all: export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: install demo test test-all lint
+.PHONY: install encoder demo test test-all lint
 
 install: .venv/installed
 
@@ -15,6 +15,10 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --no-compile --editable ".[dev,ray,text]"
 	$(BIN)/python -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
 	touch $@
+
+# The tests download nothing. This fetches the model that the sentence encoder's test needs.
+encoder: install
+	$(BIN)/python -c "from kgzoo.text import sentences; sentences.locate(sentences.DEFAULT_MODEL)"
 
 demo: install
 	$(BIN)/kgzoo fit rrea-semi --recipe fast --out runs/demo --overwrite

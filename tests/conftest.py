@@ -9,6 +9,7 @@ from kgzoo.runtime import prepare_tensorflow
 from kgzoo_cli.main import main
 
 os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"  # A compiled step runs only once.
+os.environ["HF_HUB_OFFLINE"] = "1"  # The hub reads it once, on import.
 prepare_tensorflow()
 
 REAL_DATA = Path(os.environ.get("KGZOO_DATA") or Path(__file__).parents[2] / "shared" / "data").absolute()
@@ -25,9 +26,15 @@ def sealed(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def real_data(monkeypatch):
+def lacking():
+    """Skips a test that lacks an input, or fails it where `.ci/run` has provided them all."""
+    return pytest.fail if os.environ.get("KGZOO_SKIP_NOTHING") else pytest.skip
+
+
+@pytest.fixture
+def real_data(monkeypatch, lacking):
     if not (REAL_DATA / "zh_en").is_dir():
-        pytest.skip(f"no real data in {REAL_DATA}; set KGZOO_DATA to a folder that holds it")
+        lacking(f"no real data in {REAL_DATA}; set KGZOO_DATA to a folder that holds it")
     monkeypatch.setenv("KGZOO_DATA", str(REAL_DATA))
     return REAL_DATA
 

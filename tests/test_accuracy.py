@@ -13,6 +13,8 @@ from kgzoo.models import MODELS
         pytest.param("rrea-basic", "paper", None, {"epochs": 100}, 0.55, marks=pytest.mark.slow),
         ("rrea-semi", "fast", None, {"epochs": 15, "rounds": 2}, 0.74),
         ("caecgat", "paper", "translated", {"epochs": 10}, 0.8),
+        ("concord", "fast", None, {"epochs": 10}, 0.87),
+        ("concord-text", "fast", "translated", {"epochs": 5}, 0.975),
         ("gcn-align", "paper", None, {"epochs": 40, "width": 100}, 0.33),
         pytest.param("mugnn", "paper", None, {"epochs": 20, "rules": False}, 0.38, marks=pytest.mark.slow),
         pytest.param("rgcn", "paper", None, {"epochs": 25}, 0.3, marks=pytest.mark.slow),

@@ -235,12 +235,12 @@ def test_answers_in_the_review_hold_for_good(cli, files):
         ]
 
 
-def test_the_report_in_a_browser(tmp_path):
+def test_the_report_in_a_browser(tmp_path, lacking):
     browser_path = (
         os.environ.get("KGZOO_BROWSER") or shutil.which("chromium") or shutil.which("google-chrome")
     )
     if not browser_path:
-        pytest.skip("no Chromium on the PATH; set KGZOO_BROWSER to one")
+        lacking("no Chromium on the PATH; set KGZOO_BROWSER to one")
     markup = "</script><img src=x onerror=alert(1)> __DATA__"
     extra = [(markup, "name", markup), (markup, "type", "Person")]
     alignment = kgzoo.align(LEFT + extra, RIGHT_BOOK + extra, types=PEOPLE)

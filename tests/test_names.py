@@ -122,11 +122,11 @@ def test_a_missing_extra_or_file_gives_the_remedy(cli, monkeypatch):
     assert "name_model=FILE" in cli.error("fit", "names-only", "--set", "name_encoder=words")
 
 
-def test_multilingual_encoder_matches_across_scripts():
+def test_multilingual_encoder_matches_across_scripts(lacking):
     try:
         folder = sentences.locate(sentences.DEFAULT_MODEL)
-    except KgzooError as error:
-        pytest.skip(str(error))
+    except KgzooError:
+        lacking("the sentence encoder is not in the cache; `make encoder` fetches it")
     v = encode_names(["Germany", "德国", "banana", "", "Germany"], "multilingual", str(folder), 0)
     assert_allclose([v[0] @ v[1], v[0] @ v[2]], [0.987, 0.159], atol=0.002)
     assert not v[3].any()
