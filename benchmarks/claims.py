@@ -10,7 +10,7 @@ import shlex
 import tempfile
 from pathlib import Path
 
-from measure import KGZOO, hardware, record, timed
+from measure import KGZOO, record, timed
 
 OPTIONS = {
     "rrea-table-2": "",
@@ -27,4 +27,4 @@ if __name__ == "__main__":
     for preset in given.presets:
         command = f"benchmark --preset {preset} --dataset zh_en --seeds 1 {OPTIONS[preset]}".strip()
         rows = timed([KGZOO, *shlex.split(command), "--out", given.out, "--json"])["rows"]
-        record("claims", preset, {"command": f"kgzoo {command}", "rows": rows, "hardware": hardware()})
+        record("claims", preset, {"command": f"kgzoo {command}", "rows": rows})

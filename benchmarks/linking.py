@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from measure import KGZOO, hardware, record, timed
+from measure import KGZOO, record, timed
 
 import kgzoo
 from kgzoo.formats.link_files import read_links
@@ -48,8 +48,8 @@ def thin(name: str, folder: Path, development: bool) -> tuple[list[str], list]:
     return ["left.tsv", "right.tsv", "--seeds", "seeds.tsv"], rest
 
 
-def measure(task: str, development: bool, options: list[str]) -> dict:
-    command = [KGZOO, "align", "--out", "links.tsv", "--json", *options]
+def measure(task: str, development: bool, options: list[str], program: str = KGZOO) -> dict:
+    command = [program, "align", "--out", "links.tsv", "--json", *options]
     with tempfile.TemporaryDirectory() as folder:
         if task in OAEI:
             *arguments, reference = (
@@ -108,5 +108,5 @@ if __name__ == "__main__":
             record(
                 "linking",
                 task,
-                result | {"hardware": hardware()} | ({"wall_seconds": None} if given.busy else {}),
+                result | ({"wall_seconds": None} if given.busy else {}),
             )

@@ -1,9 +1,8 @@
 """Run one group of kgzoo commands and record each one's scores, wall time and peak memory.
 
-Usage: python benchmarks/measure.py GROUP [--only PATTERN] [--yardstick COMMAND]
+Usage: python benchmarks/measure.py GROUP [--only PATTERN]
 
 Results go to benchmarks/results/GROUP.json, where a new measurement replaces that of the same command.
-The yardstick is any command that prints a JSON object; it is run first and stored with each result.
 Use an idle machine, or pass --busy to record no times.
 """
 
@@ -26,6 +25,16 @@ RESULTS = Path(__file__).parent / "results"
 KGZOO = str(Path(sys.executable).with_name("kgzoo"))
 
 
+def commit() -> str:
+    """The commit that is measured. A plus says that the package differs from it."""
+
+    def git(*arguments: str) -> str:
+        return subprocess.check_output(["git", *arguments], cwd=RESULTS.parents[1], text=True).strip()
+
+    is_changed = git("status", "--porcelain", "kgzoo", "cli")
+    return git("rev-parse", "--short", "HEAD") + ("+" if is_changed else "")
+
+
 def timed(command: list[str], folder: str | None = None, environment: dict | None = None) -> dict[str, Any]:
     """The JSON that a command prints, with its whole time and its peak memory."""
     began = time.perf_counter()
@@ -44,7 +53,7 @@ def read(path: Path) -> dict[str, Any]:
 
 
 def record(group: str, key: str, result: dict[str, Any]) -> None:
-    path = RESULTS / f"{group}.json"
+    path, result = RESULTS / f"{group}.json", result | {"hardware": hardware(), "commit": commit()}
     lines = (
         f"{json.dumps(name)}: {json.dumps(row)}" for name, row in sorted((read(path) | {key: result}).items())
     )
@@ -59,15 +68,15 @@ def hardware() -> str:
     return f"{name}, {os.cpu_count()} cores"
 
 
-def measure(options: str, variants: list[str]) -> dict[str, Any]:
+def measure(options: str, variants: list[str], program: str = KGZOO) -> dict[str, Any]:
     """Fit once, then evaluate the run under each variant's options."""
     with tempfile.TemporaryDirectory() as folder:
         given = map(os.path.expandvars, shlex.split(options))
-        result = timed([KGZOO, "fit", *given, "--out", "run", "--json"], folder)
+        result = timed([program, "fit", *given, "--out", "run", "--json"], folder)
         stored = json.loads(Path(folder, "run", "kgzoo.json").read_text())
         result |= {key: stored[key] for key in ("seconds", "settings", "versions")}
         for variant in variants:
-            scores = timed([KGZOO, "evaluate", "run", *shlex.split(variant), "--json"], folder)
+            scores = timed([program, "evaluate", "run", *shlex.split(variant), "--json"], folder)
             result.setdefault("variants", {})[variant] = {
                 key: scores[key] for key in ("hits@1", "hits@10", "mrr")
             }
@@ -79,17 +88,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("group", choices=GROUPS)
     parser.add_argument("--only", default="", help="run only the commands that match this pattern")
-    parser.add_argument("--yardstick", type=shlex.split)
     parser.add_argument("--missing", action="store_true", help="skip the commands that have a result")
     parser.add_argument("--busy", action="store_true")
     arguments = parser.parse_args()
-    context = {"hardware": hardware(), "yardstick": arguments.yardstick and timed(arguments.yardstick)}
     path = RESULTS / f"{arguments.group}.json"
     for options, variants in GROUPS[arguments.group].items():
         if re.search(arguments.only, options) and not (
             arguments.missing and f"kgzoo fit {options}" in read(path)
         ):
-            result = measure(options, variants) | context
+            result = measure(options, variants)
             if arguments.busy:
                 result |= {"wall_seconds": None, "seconds": None}
             record(arguments.group, f"kgzoo fit {options}", result)

@@ -1,6 +1,6 @@
 """Measure whole commands on large generated pairs.
 
-Usage: python benchmarks/scale.py [--data FOLDER] [--yardstick COMMAND] [TASK...]
+Usage: python benchmarks/scale.py [--data FOLDER] [TASK...]
 
 The pairs are written to FOLDER once. Results go to benchmarks/results/scale.json.
 """
@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from measure import KGZOO, hardware, measure, record, timed
+from measure import KGZOO, measure, record, timed
 
 import kgzoo
 from kgzoo.datasets.generate import generate
@@ -98,14 +98,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tasks", nargs="*", default=TASKS)
     parser.add_argument("--data", type=Path, default=Path(tempfile.gettempdir(), "kgzoo-scale"))
-    parser.add_argument("--yardstick", type=shlex.split)
     given = parser.parse_args()
-    context = {"hardware": hardware(), "yardstick": given.yardstick and timed(given.yardstick)}
     for task in given.tasks:
         (kind, size), data = task.split("-"), given.data.absolute()
         if task in DWY:
             result = fit_dwy(DWY[task], data)
         else:
             result = {"align": align, "fit": fit}[kind](SIZES[size], data)
-        record("scale", task, result | context)
+        record("scale", task, result)
         print(task, result, flush=True)

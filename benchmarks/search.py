@@ -10,7 +10,7 @@ import math
 import time
 from unittest.mock import patch
 
-from measure import hardware, record
+from measure import record
 
 import kgzoo
 from kgzoo.engine.job import Job
@@ -43,5 +43,5 @@ if __name__ == "__main__":
             result[search] = {"hits@1": hits, "seconds": round(time.perf_counter() - began, 1)}
         key = f"{given.model} {given.dataset} {decoder} --candidates {given.candidates}"
         key += f" --holdout {given.holdout}" if given.holdout else ""
-        record("search", key, result | {"hardware": hardware()})
+        record("search", key, result)
         print(key, result, flush=True)

@@ -14,7 +14,7 @@ import sys
 import time
 
 import numpy as np
-from measure import hardware, record, timed
+from measure import record, timed
 
 import kgzoo
 from kgzoo.evaluation.ranks import measure
@@ -56,6 +56,6 @@ if __name__ == "__main__":
         print(json.dumps(WORK[given.work](given.dataset, given.candidates)))
     else:
         result = timed([sys.executable, *sys.argv, "--here"])
-        result |= {"rival": given.rival and timed(given.rival), "hardware": hardware()}
+        result |= {"rival": given.rival and timed(given.rival)}
         record("speed", f"{given.work} {given.dataset} --candidates {given.candidates}", result)
         print(given.work, given.dataset, result)

@@ -50,7 +50,8 @@ TIMED = [
     *("rrea-basic --recipe fast", "rrea-semi --recipe fast", "dual-amn", "concord-lite", "concord"),
     *(f"{model} {TRANSLATED}" for model in ("caecgat", "rrea-text --recipe fast", "concord-text")),
 ]
-NOT_RUN, SPENT = "–", ("Seconds", "Plain steps", "Peak GiB")
+NOT_RUN = "–"
+SPENT = ("Seconds", "Peak GiB", "Processor")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -81,12 +82,11 @@ def scores(command: str, more: str = "") -> list[str]:
 
 
 def spent(row: dict) -> list[str]:
-    """Seconds, plain steps and peak GiB."""
+    """Seconds, peak GiB and the processor."""
     if not row.get("wall_seconds"):
         return [NOT_RUN] * len(SPENT)
-    seconds, yardstick = row["wall_seconds"], row["yardstick"]
-    steps = f"{seconds / yardstick['seconds_per_step']:.0f}" if yardstick else NOT_RUN
-    return [f"{seconds:.0f}", steps, f"{row['peak_gib']:.1f}"]
+    processor = next((name for name in ("EPYC", "Xeon") if name in row["hardware"]), row["hardware"])
+    return [f"{row['wall_seconds']:.0f}", f"{row['peak_gib']:.1f}", processor]
 
 
 def headline() -> str:
@@ -125,8 +125,8 @@ def decoders() -> str:
 
 
 def baselines() -> str:
-    rows = ([*scores(model), *spent(run(model))[:2]] for model in (*BASELINES, *ZH_BASELINES))
-    return table(["Model", *DBP15K, *SPENT[:2]], rows)
+    rows = ([*scores(model), *spent(run(model))] for model in (*BASELINES, *ZH_BASELINES))
+    return table(["Model", *DBP15K, *SPENT], rows)
 
 
 def claims() -> str:
