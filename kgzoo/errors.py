@@ -6,7 +6,15 @@ from rapidfuzz import fuzz, process
 
 
 class KgzooError(Exception):
-    """Bad input or a refused request. The message names the cause and the remedy."""
+    """Bad input or a refused request. The message names the cause and the remedy.
+
+    Example:
+        >>> try:
+        ...     kgzoo.build("rrea-smei")
+        ... except kgzoo.KgzooError as error:
+        ...     print(str(error)[:52])
+        Unknown model 'rrea-smei'. Did you mean 'rrea-semi'?
+    """
 
 
 NEAR_SPELLING = 60

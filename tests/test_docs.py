@@ -1,14 +1,22 @@
 """The manual's examples run, its links lead somewhere, and its tables are those of the raw results."""
 
+import doctest
+import inspect
 import os
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+import api
+import numpy as np
 import pytest
+import tensorflow as tf
+from tables import filled
 
+import kgzoo
 from kgzoo.models import MODELS
+from kgzoo.signals.evidence import all_features
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -39,8 +47,31 @@ def test_every_model_is_listed():
     assert [name for name in MODELS if f"`{name}`" not in PAGES["docs/models.md"]] == []
 
 
-def test_tables_match_the_raw_results(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    from tables import filled
-
+def test_tables_match_the_raw_results():
     assert [page for page, text in PAGES.items() if filled(text) != text] == []
+
+
+def test_the_reference_is_that_of_the_docstrings():
+    assert PAGES["docs/api.md"] == api.reference(), "run python docs/api.py"
+
+
+@pytest.fixture(scope="module")
+def shared_cache(tmp_path_factory):
+    return str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.mark.parametrize("path", dict(api.entries()))
+def test_a_public_name_documents_its_arguments_and_its_example_runs(path, shared_cache, monkeypatch):
+    monkeypatch.setenv("KGZOO_CACHE", shared_cache)
+    thing = dict(api.entries())[path]
+    text = inspect.getdoc(thing)
+    assert [p.name for p in api.arguments(path, thing) if f"\n    {p.name}: " not in text] == []
+    if module := sys.modules.get(path.rpartition(".")[0]):
+        names = {"kgzoo": kgzoo, "np": np, "tf": tf, **vars(module)}
+        outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, names, path, None, 0))
+        assert outcome.attempted and not outcome.failed
+
+
+def test_every_feature_is_listed_with_its_weight():
+    for feature in all_features():
+        assert f"| {feature.name} | {feature.weight:g} |" in PAGES["docs/consensus.md"].replace("−", "-")

@@ -21,11 +21,21 @@ def load_dataset(
     fold: int = 1,
     holdout: float | None = None,
 ) -> GraphPair:
-    """Load a named data set, or a folder in the id layout or OpenEA's.
+    """Load a pair of graphs with its links.
 
-    Data that has its own split keeps it unless `train_ratio` is given. Other links are split at
-    random by `seed`, 30% for training. `fold` picks one of OpenEA's five splits. For tuning,
-    `holdout` scores that share of the training links in place of the test links.
+    Data that has its own split keeps it. Other links are split at random, 30% for training.
+
+    Args:
+        dataset: a name from `kgzoo datasets`, or a folder in the id layout or OpenEA's.
+        seed: draws the split.
+        train_ratio: pool all links and split them anew, this share for training.
+        fold: which of OpenEA's five splits to take.
+        holdout: to tune, score this share of the training links in place of the test links.
+
+    Example:
+        >>> pair = kgzoo.load_dataset("demo")
+        >>> len(pair.left), len(pair.train), len(pair.test)
+        (300, 81, 189)
     """
     where = os.fspath(dataset)
     is_name = isinstance(dataset, str) and (where in DATASETS or not Path(where).exists())

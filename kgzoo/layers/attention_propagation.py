@@ -18,7 +18,13 @@ class AttentionPropagation(GraphLayer):
     whose values are ignored. Call with `states` [N, d]; returns [N, d].
 
     Args:
+        adjacency: an [N, N] `tf.SparseTensor` of receiver and sender.
         attend: False takes a GCN's fixed weights 1/√(deg i · deg k), as the CrossGCN ablation does.
+
+    Example:
+        >>> adjacency = tf.SparseTensor([[0, 1], [1, 0]], [1.0, 1.0], [2, 2])
+        >>> AttentionPropagation(adjacency)(tf.constant([[1.0], [2.0]])).numpy().tolist()
+        [[3.0], [3.0]]
     """
 
     def __init__(self, adjacency: tf.SparseTensor, attend: bool = True, **kwargs: Any) -> None:

@@ -23,7 +23,17 @@ def use_fused(training: bool | None) -> bool:
 
 @contextmanager
 def fused_kernels(enabled: bool) -> Iterator[None]:
-    """Force the fused kernels on or off for whatever runs, or is traced, inside the block."""
+    """Force the fused kernels on or off for whatever runs, or is traced, inside the block.
+
+    Args:
+        enabled: True for the CPU kernels, False for plain TensorFlow operations.
+
+    Example:
+        >>> adjacency = tf.SparseTensor([[0, 1], [1, 0]], [1.0, 1.0], [2, 2])
+        >>> with fused_kernels(True):
+        ...     NeighbourSum(adjacency)(tf.constant([[1.0], [2.0]])).numpy().tolist()
+        [[2.0], [1.0]]
+    """
     token = _forced.set(enabled)
     try:
         yield

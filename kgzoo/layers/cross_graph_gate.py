@@ -12,6 +12,11 @@ class CrossGraphGate(keras.layers.Layer):
     returns [N, d]. A link whose value is 0 is switched off. An entity without a link is unchanged,
     and one with several gets the mean of its mixtures. Only the linked rows are computed on, so
     the layer needs no kernel of its own.
+
+    Example:
+        >>> links = tf.SparseTensor([[0, 1]], [1.0], [3, 3])
+        >>> CrossGraphGate()(tf.constant([[1.0], [1.0], [5.0]]), links).numpy().tolist()
+        [[1.0], [1.0], [5.0]]
     """
 
     def build(self, states_shape: tuple) -> None:

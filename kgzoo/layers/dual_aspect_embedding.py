@@ -26,10 +26,22 @@ class DualAspectEmbedding(Encoder):
     is `entity_input="own", messages="triple", relation_aspect="appended", initializer="he_normal"`.
 
     Args:
+        adjacency: an [N, N, R] `tf.SparseTensor` of receiver, sender and relation.
         entity_input: layer 0 is the activated `mean` of an entity and its neighbours, or its `own` row.
         messages: one for each `triple`, or one for each `neighbour` through the mean of its relations.
         relation_aspect: the mean of the relations that an entity sends by is `appended` as it is,
             or passed through `shared` or `separate` aggregates. None leaves it out.
+        width: the size of the entity and relation vectors.
+        depth: the number of aggregates for each aspect.
+        activation: that of every aggregate.
+        initializer: how the vectors start.
+        reflection: False leaves the messages unreflected.
+        attend_to_states: False makes attention depend on the relation alone.
+
+    Example:
+        >>> encoder = DualAspectEmbedding(relational_adjacency(kgzoo.load_dataset()), width=4, depth=1)
+        >>> encoder(np.array([0, 1, 2])).shape
+        TensorShape([3, 16])
     """
 
     axes = ("receiver", "sender", "relation")

@@ -16,8 +16,14 @@ class GraphAttention(NeighbourSum):
     Call with `states` [N, d] and, optionally, `biases` [edges, heads]; returns [N, d].
 
     Args:
+        adjacency: an [N, N] `tf.SparseTensor` of receiver and sender.
         heads: how many such α to average.
         sign: −1 negates the logits, as KECG and KBAT do.
+
+    Example:
+        >>> adjacency = tf.SparseTensor([[0, 1], [1, 0]], [1.0, 1.0], [2, 2])
+        >>> GraphAttention(adjacency)(tf.constant([[1.0], [2.0]])).numpy().tolist()
+        [[2.0], [1.0]]
     """
 
     def __init__(self, adjacency: tf.SparseTensor, heads: int = 1, sign: int = 1, **kwargs: Any) -> None:

@@ -55,13 +55,30 @@ def from_scipy(matrix: sp.coo_array) -> tf.SparseTensor:
 
 
 def neighbour_adjacency(pair: GraphPair, self_loops: bool = True) -> tf.SparseTensor:
-    """Both graphs as one undirected [N, N] tensor of ones."""
+    """Both graphs as one undirected [N, N] tensor of ones.
+
+    Args:
+        pair: the two graphs.
+        self_loops: count each entity among its own neighbours.
+
+    Example:
+        >>> neighbour_adjacency(kgzoo.load_dataset()).shape
+        TensorShape([600, 600])
+    """
     loops = np.arange(pair.entity_count if self_loops else 0)
     return sparse_ones(unique_rows(np.r_[pair.edges[:, :2], np.c_[loops, loops]]), (pair.entity_count,) * 2)
 
 
 def relational_adjacency(pair: GraphPair) -> tf.SparseTensor:
-    """Both graphs as one [N, N, 2R] tensor of receiver, sender and relation, inverses included."""
+    """Both graphs as one [N, N, 2R] tensor of receiver, sender and relation, inverses included.
+
+    Args:
+        pair: the two graphs.
+
+    Example:
+        >>> relational_adjacency(kgzoo.load_dataset()).shape
+        TensorShape([600, 600, 46])
+    """
     return sparse_ones(pair.edges, (pair.entity_count, pair.entity_count, 2 * pair.relation_count))
 
 

@@ -17,6 +17,14 @@ class NeighbourSum(GraphLayer):
     """out_i = Σ_j A_ij · states_j, for an [N, M] adjacency and [M, d] states; returns [N, d].
 
     `weights` [edges], in the order of the adjacency's indices, replaces its values and gets a gradient.
+
+    Args:
+        adjacency: A, as a `tf.SparseTensor`.
+
+    Example:
+        >>> adjacency = tf.SparseTensor([[0, 0], [0, 1]], [1.0, 10.0], [1, 2])
+        >>> NeighbourSum(adjacency)(tf.constant([[1.0], [2.0]])).numpy().tolist()
+        [[21.0]]
     """
 
     def __init__(self, adjacency: tf.SparseTensor, **kwargs: Any) -> None:

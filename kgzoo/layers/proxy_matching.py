@@ -13,6 +13,13 @@ class ProxyMatching(keras.layers.Layer):
     """Gates each row h with its difference from learned proxies q (Mao et al., WWW 2021).
 
     p = h − Σ_k softmax_k(cos(h, q_k))·q_k, g = σ(pW + b), out = g·h + (1 − g)·p; [n, d] to [n, d].
+
+    Args:
+        proxy_count: how many proxies q to learn.
+
+    Example:
+        >>> ProxyMatching(8)(tf.ones([5, 3])).shape
+        TensorShape([5, 3])
     """
 
     def __init__(self, proxy_count: int = 64, **kwargs: Any) -> None:

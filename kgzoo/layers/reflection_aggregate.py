@@ -13,7 +13,16 @@ from kgzoo.layers.graph_layer import GraphLayer, segment_softmax
 
 
 def reflect(states: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
-    """M_r·h with M_r = I − 2rrᵀ and r of unit length (Eq. 12), row by row: [n, d], [n, d] to [n, d]."""
+    """M_r·h with M_r = I − 2rrᵀ and r of unit length (Eq. 12), row by row: [n, d], [n, d] to [n, d].
+
+    Args:
+        states: the rows h.
+        relations: the rows r, of any length.
+
+    Example:
+        >>> reflect(tf.constant([[1.0, 2.0]]), tf.constant([[1.0, 0.0]])).numpy().tolist()
+        [[-1.0, 2.0]]
+    """
     normals = tf.nn.l2_normalize(relations, axis=-1)
     return states - 2 * tf.reduce_sum(states * normals, axis=-1, keepdims=True) * normals
 
@@ -27,8 +36,16 @@ class ReflectionAggregate(GraphLayer):
     An entity that receives nothing gets activation(0).
 
     Args:
+        adjacency: an [N, N, K] `tf.SparseTensor` of receiver, sender and relation.
         reflection: False leaves the messages unreflected.
         attend_to_states: False makes the logit depend on the relation alone, as in Dual-AMN.
+        activation: a Keras activation, or its name.
+
+    Example:
+        >>> adjacency = tf.SparseTensor([[0, 1, 0], [1, 0, 0]], [1.0, 1.0], [2, 2, 1])
+        >>> states, relations = tf.constant([[1.0, 2.0], [3.0, 4.0]]), tf.constant([[1.0, 0.0]])
+        >>> ReflectionAggregate(adjacency, None)(states, relations).numpy().tolist()
+        [[-3.0, 4.0], [-1.0, 2.0]]
     """
 
     axes = ("receiver", "sender", "relation")

@@ -19,7 +19,14 @@ class RelationalConvolution(GraphLayer):
     prediction. Call with `states` [N, d]; returns [N, d], not yet activated. No W_r is ever formed.
 
     Args:
+        adjacency: an [N, N, R] `tf.SparseTensor` of receiver, sender and relation.
         initializer: how W_0 and the bases V_b start. The a_rb start near 1 / `bases`.
+        bases: how many matrices V_b the relations' are mixed from.
+
+    Example:
+        >>> adjacency = tf.SparseTensor([[0, 1, 0], [1, 0, 0]], [1.0, 1.0], [2, 2, 1])
+        >>> RelationalConvolution(adjacency)(tf.ones([2, 4])).shape
+        TensorShape([2, 4])
     """
 
     axes = ("receiver", "sender", "relation")

@@ -20,8 +20,13 @@ class Transformation(keras.layers.Layer):
     """states·W, for [N, `width`] states and a square W.
 
     Args:
+        width: the size of W.
         constraint: `he` and `orthogonal-start` say how an unconstrained W starts. `diagonal` starts as
             the identity, and `unit` stays so. `orthogonal` adds Eq. 8 to the layer's `losses`.
+
+    Example:
+        >>> Transformation(2, "diagonal")(tf.constant([[1.0, 2.0]])).numpy().tolist()
+        [[1.0, 2.0]]
     """
 
     def __init__(self, width: int, constraint: Constraint, **kwargs: Any) -> None:

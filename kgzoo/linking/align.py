@@ -40,18 +40,29 @@ def align(
     parts: int | None = None,
     ray: str | None = None,
 ) -> Alignment:
-    """Link two graphs, each a file, a data frame, an rdflib graph or an iterable of triples.
+    """Link two graphs, and return the `Alignment`.
 
     Args:
+        left: a file, a data frame, an rdflib graph or an iterable of triples.
+        right: the other graph, likewise.
         seeds: known links, as a file or as pairs.
-        model: any of the zoo, with its `settings`. The default depends on what the graphs offer.
+        model: a name from `kgzoo models`. The default depends on what the graphs offer.
+        threshold: the least probability of a link.
         types: answer only for entities of these classes.
         values: the predicates of a table whose objects are values, not entities.
         many_to_one: let several left entities share a right one.
         review: a sheet from `Alignment.save_review`, whose answers are honoured.
         bases: what stands before plain identifiers in seeds that are given as IRIs.
+        settings: changes to the settings of `model`.
+        seed: seeds every random choice.
         parts: how many parts a trained model cuts the graphs into. The default depends on their size.
         ray: the address of a Ray cluster that is to search and score the candidates.
+
+    Example:
+        >>> left = [("ada", "name", "Ada Lovelace"), ("alan", "name", "Alan Turing")]
+        >>> right = [("p1", "label", "Turing, Alan"), ("p2", "label", "Lovelace, Ada")]
+        >>> sorted(link[:2] for link in kgzoo.align(left, right, values=["name", "label"]).links)
+        [('ada', 'p2'), ('alan', 'p1')]
     """
     if not 0 <= threshold <= 1:
         raise KgzooError(f"The threshold is a probability from 0 to 1, not {threshold}.")

@@ -27,10 +27,19 @@ def score(
     ignore_case: bool = False,
     graphs: tuple[GraphInput, GraphInput] | None = None,
 ) -> dict[str, Any]:
-    """Score the links of at least `threshold`. Both may be files in any link format, or pairs.
+    """The precision, recall, F1 and calibration error of links.
 
-    With `partial`, a link is judged only if one of its ends is in the reference. `graphs` lets
-    every identifier of the reference be checked.
+    Args:
+        links: a file in any link format, or pairs with or without a probability.
+        reference: the true links, likewise.
+        partial: judge a link only if one of its ends is in the reference.
+        threshold: leave out the links that are less probable.
+        ignore_case: compare identifiers whatever their case.
+        graphs: the two graphs, in which every identifier of the reference is then checked.
+
+    Example:
+        >>> kgzoo.score([("a", "1"), ("b", "3")], [("a", "1"), ("b", "2"), ("c", "3")])["f1"]
+        0.4
     """
     fold = str.casefold if ignore_case else str
     name = os.fspath(reference) if isinstance(reference, str | os.PathLike) else "the reference"

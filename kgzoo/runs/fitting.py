@@ -44,7 +44,23 @@ def build(
     extras: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> "Aligner":
-    """A compiled, untrained Keras model of the zoo. `model.fit()` trains it by its recipe."""
+    """A compiled, untrained Keras model. `model.fit()` trains it by its recipe.
+
+    Args:
+        model: a name from `kgzoo models`.
+        dataset: a name, a folder, or a pair from `load_dataset`.
+        recipe: `paper` or `fast`. The default is the model's first.
+        seed: seeds the split, the first weights and every later draw.
+        candidates: `test` matches only the entities of test links, as papers do; `all` every unseeded one.
+        names: a file of entity names, or `translated` for the data set's translations.
+        extras: a folder of attributes and relation seeds.
+        settings: changes to the recipe's settings, which `kgzoo models MODEL` lists.
+
+    Example:
+        >>> model = kgzoo.build("rrea-basic", settings={"width": 8})
+        >>> model(np.array([0, 1])).shape
+        TensorShape([2, 48])
+    """
     job = Job.plan(
         find_model(model),
         _pair(dataset, seed),
@@ -81,12 +97,30 @@ def fit(
     checkpoint_seconds: float = 10,
     progress: bool = True,
 ) -> Run:
-    """Train, score and export a model into the folder `out`, by default runs/MODEL-DATASET.
+    """Train, score and export a model, and return its `Run`.
 
-    `dataset` is a name, a folder or a pair from `load_dataset`. `names` is a file of entity names,
-    or "translated". `extras` is a folder of attributes and relation seeds. `settings` changes the
-    recipe's. `parts` cuts the graphs up for training, as is the default above 500,000 entities.
-    `callbacks` go to `model.fit`, and `tensorboard` names a folder for that callback's logs.
+    Args:
+        model: a name from `kgzoo models`.
+        dataset: a name, a folder, or a pair from `load_dataset`.
+        recipe: `paper` or `fast`. The default is the model's first.
+        seed: seeds the split, the first weights and every later draw.
+        candidates: `test` matches only the entities of test links, as papers do; `all` every unseeded one.
+        names: a file of entity names, or `translated` for the data set's translations.
+        extras: a folder of attributes and relation seeds.
+        settings: changes to the recipe's settings, which `kgzoo models MODEL` lists.
+        out: the run folder. The default is runs/MODEL-DATASET.
+        decoder: how candidates are ranked. The default is the model's own.
+        parts: how many parts to train in. The default is 1 up to 500,000 entities.
+        callbacks: Keras callbacks for `model.fit`.
+        tensorboard: a folder for TensorBoard's logs.
+        resume: go on from the folder's last checkpoint.
+        overwrite: replace the run in the folder.
+        checkpoint_seconds: the time between two checkpoints.
+        progress: show a progress bar.
+
+    Example:
+        >>> kgzoo.fit("concord-lite", "demo", out="runs/lite").result["hits@1"] > 0.9
+        True
     """
     spec = find_model(model)
     decoder = check_decoder(decoder or spec.decoder)

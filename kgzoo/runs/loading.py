@@ -19,9 +19,15 @@ logger = logging.getLogger(__name__)
 
 
 def load(path: str | os.PathLike[str], dataset: Dataset | None = None) -> Run:
-    """Open a finished run's folder, or else the pretrained model of that name.
+    """Open a finished run, or a pretrained model.
 
-    On first use a pretrained model is joined with its data. `dataset` says where that is, if not by name.
+    Args:
+        path: the run's folder, else the name of a pretrained model.
+        dataset: where a pretrained model's data is, if not by its name. They are joined on first use.
+
+    Example:
+        >>> kgzoo.load("rrea-semi-demo").record.model
+        'rrea-semi'
     """
     folder = RunFolder(Path(path))
     if not folder.record.is_file():
@@ -50,7 +56,19 @@ def evaluate(
     candidates: str | None = None,
     direction: str = DIRECTIONS[0],
 ) -> dict[str, Any]:
-    """Score a run on its test links. The data, decoder and candidates default to the run's own."""
+    """Score a run on its test links.
+
+    Args:
+        run: a `Run`, its folder, or the name of a pretrained model.
+        dataset: where the run's data is now, if it has moved.
+        decoder: how candidates are ranked. The default is the run's own.
+        candidates: `test` or `all`. The default is the run's own.
+        direction: `left-to-right` or `right-to-left`.
+
+    Example:
+        >>> kgzoo.evaluate("rrea-semi-demo", candidates="all")["hits@1"] > 0.8
+        True
+    """
     run = run if isinstance(run, Run) else load(run, dataset)
     decoder, (embeddings, pair) = check_decoder(decoder or run.record.decoder), reopen(run, dataset)
     protocol = pair.choose_candidates(candidates or run.record.candidates)

@@ -27,7 +27,18 @@ _REMAKE = "Restore it, or fit again with --overwrite. For a pretrained model, de
 
 
 class Run:
-    """What `fit` returns and `load` opens. `path` is its folder, and `record` its kgzoo.json."""
+    """What `fit` returns and `load` opens.
+
+    Attributes:
+        path: its folder.
+        record: the content of its kgzoo.json.
+
+    Example:
+        >>> run = kgzoo.load("rrea-semi-demo")
+        >>> (matches,) = run.predict(["https://left.example/Bobu_Gabegi"], top_k=3)
+        >>> len(matches), matches[0]._fields
+        (3, ('entity', 'score'))
+    """
 
     def __init__(self, path: Path, record: Record) -> None:
         self.path, self.record = path, record
@@ -40,20 +51,39 @@ class Run:
         return result | {"run": str(self.path)}
 
     def embed(self, entities: Sequence[str], side: Side = "left") -> np.ndarray:
-        """[n, D] vectors of one side's entities, given by identifier."""
+        """The [n, D] vectors of some entities.
+
+        Args:
+            entities: identifiers of one graph.
+            side: `left` or `right`, the graph that they are in.
+        """
         return self._answers.embed(entities, side)
 
     def predict(self, entities: Sequence[str], top_k: int = 5, side: Side = "left") -> list[list[Match]]:
-        """Each entity's best candidates in the whole other graph, best first, by the run's decoder."""
+        """Each entity's best candidates in the whole other graph, best first, by the run's decoder.
+
+        Args:
+            entities: identifiers of one graph.
+            top_k: how many candidates to give for each.
+            side: `left` or `right`, the graph that they are in.
+        """
         return self._answers.match(entities, top_k, side)
 
     def links(self, dataset: Dataset | None = None) -> list[Link]:
-        """The new links that consensus finds among all unseeded entities, each with its support."""
+        """The new links that consensus finds among all unseeded entities, each with its support.
+
+        Args:
+            dataset: the run's data, if it has moved or was held in memory.
+        """
         embeddings, pair = reopen(self, dataset)
         return describe_links(reach_consensus(embeddings, pair, pair.sides), pair)
 
     def relations(self, dataset: Dataset | None = None) -> list[AlignedRelation]:
-        """The relations that consensus finds to agree, the best attested first."""
+        """The relations that consensus finds to agree, the best attested first.
+
+        Args:
+            dataset: the run's data, if it has moved or was held in memory.
+        """
         embeddings, pair = reopen(self, dataset)
         return describe_relations(reach_consensus(embeddings, pair, pair.sides), pair)
 
