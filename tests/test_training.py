@@ -1,3 +1,4 @@
+import gc
 from dataclasses import replace
 
 import keras
@@ -177,3 +178,13 @@ def test_plain_step_compiles_under_xla_and_learns(recipe):
         for _ in range(30):
             step()
     assert measure(model.embeddings(), kgzoo.load_dataset(), "csls", "test")["hits@1"] > 0.3
+
+
+def test_a_trained_model_leaves_no_graph_behind():
+    def graphs_after_training():
+        trained(epochs=1, rounds=1)
+        gc.collect()
+        return sum(isinstance(thing, tf.Graph) for thing in gc.get_objects())
+
+    before = graphs_after_training()
+    assert graphs_after_training() <= before

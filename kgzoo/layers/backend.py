@@ -1,8 +1,11 @@
 """The choice between a layer's plain TensorFlow definition and its fused CPU kernel."""
 
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import wraps
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -69,3 +72,23 @@ def run_kernel(
     tensors = [tf.convert_to_tensor(tensor) for tensor in inputs]
     outputs = tf.numpy_function(function, tensors, [tf.float32] * len(shapes), stateful=False)
     return [tf.ensure_shape(out, shape) for out, shape in zip(tf.nest.flatten(outputs), shapes, strict=True)]
+
+
+def custom_gradient(function: Callable[..., tuple[Any, Callable]]) -> Callable[..., Any]:
+    """`tf.custom_gradient`, without its leak.
+
+    TensorFlow keeps a traced gradient function for good, and with it the whole graph. Here the graph owns
+    the function, and TensorFlow holds only a weak reference.
+    """
+
+    @wraps(function)
+    def forward(*inputs: tf.Tensor) -> tuple[Any, Callable]:
+        out, gradient = function(*inputs)
+        if tf.executing_eagerly():
+            return out, gradient
+        graph = tf.compat.v1.get_default_graph()
+        graph.kgzoo_gradients = [*getattr(graph, "kgzoo_gradients", ()), gradient]
+        weak_gradient: Any = weakref.ref(gradient)
+        return out, lambda upstream: weak_gradient()(upstream)
+
+    return tf.custom_gradient(forward)

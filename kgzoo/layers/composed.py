@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from kgzoo.graph.pair import no_links
-from kgzoo.layers.backend import use_fused
+from kgzoo.layers.backend import custom_gradient, use_fused
 from kgzoo.layers.dropout import table_dropout
 from kgzoo.layers.encoder import Encoder
 from kgzoo.layers.graph_layer import sparse_ones
@@ -34,7 +34,7 @@ def unit_rows(table: tf.Tensor) -> tf.Tensor:
     return _unit_rows(table) if use_fused(training=True) else tf.nn.l2_normalize(table, 1)
 
 
-@tf.custom_gradient
+@custom_gradient
 def _unit_rows(table: tf.Tensor) -> tuple[tf.Tensor, Callable]:
     """The gradient of `tf.nn.l2_normalize` makes twice as many passes over the table."""
     scale = tf.math.rsqrt(tf.maximum(tf.reduce_sum(tf.square(table), 1, keepdims=True), 1e-12))

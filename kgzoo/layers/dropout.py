@@ -5,7 +5,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from kgzoo.kernels import manhattan
-from kgzoo.layers.backend import run_kernel, use_fused
+from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 
 
 def table_dropout(table: tf.Tensor, rate: float, seed: tf.Tensor) -> tf.Tensor:
@@ -18,7 +18,7 @@ def table_dropout(table: tf.Tensor, rate: float, seed: tf.Tensor) -> tf.Tensor:
             lambda x, key: [manhattan.dropout(x, rate, int(key))], [values, key], [table.shape]
         )[0]
 
-    @tf.custom_gradient
+    @custom_gradient
     def dropped(table: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         return mask(table), mask
 

@@ -8,7 +8,7 @@ import keras
 import tensorflow as tf
 
 from kgzoo.kernels.edges import Edges, Index, edge_products, weighted_sum
-from kgzoo.layers.backend import run_kernel, stored, use_fused
+from kgzoo.layers.backend import custom_gradient, run_kernel, stored, use_fused
 from kgzoo.layers.graph_layer import GraphLayer
 
 
@@ -47,7 +47,7 @@ def _fused_sum(edges: Edges, weights: tf.Tensor, states: tf.Tensor) -> tf.Tensor
     def sweep(kernel: Callable, index: Index, inputs: list[tf.Tensor], shape: tuple) -> tf.Tensor:
         return run_kernel(partial(lambda *arrays: [kernel(*arrays)], index), inputs, [shape])[0]
 
-    @tf.custom_gradient
+    @custom_gradient
     def product(weights: tf.Tensor, states: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
             # A traced step prunes the first sweep when the weights are constant.

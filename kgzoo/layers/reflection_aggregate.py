@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from kgzoo.kernels.edges import Edges
 from kgzoo.kernels.reflection import Reflection
-from kgzoo.layers.backend import run_kernel, use_fused
+from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.graph_layer import GraphLayer, segment_softmax
 
 
@@ -101,7 +101,7 @@ class ReflectionAggregate(GraphLayer):
 
 
 def _fused_sum(kernel: Reflection, *inputs: tf.Tensor) -> tf.Tensor:
-    @tf.custom_gradient
+    @custom_gradient
     def aggregate(*inputs: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         shapes = [(kernel.edges.shape[0], inputs[0].shape[1]), (None, 2)]
         out, kept = run_kernel(kernel.forward, inputs, shapes)

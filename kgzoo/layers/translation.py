@@ -6,7 +6,7 @@ from functools import partial
 import tensorflow as tf
 
 from kgzoo.kernels import translation
-from kgzoo.layers.backend import run_kernel, use_fused
+from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 
 
 def translation_gaps(
@@ -18,7 +18,7 @@ def translation_gaps(
         gaps = tf.gather(entities, heads) + tf.gather(relations, kinds) - tf.gather(entities, tails)
         return tf.reduce_sum(tf.square(gaps) if squared else tf.abs(gaps), 1)
 
-    @tf.custom_gradient
+    @custom_gradient
     def sizes(*tables: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         inputs, backward = [*tables, triples], partial(translation.gradients, squared=squared)
         forward = partial(translation.sizes, squared=squared)

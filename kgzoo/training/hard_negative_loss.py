@@ -8,7 +8,7 @@ import keras
 import tensorflow as tf
 
 from kgzoo.kernels import hardest
-from kgzoo.layers.backend import run_kernel, use_fused
+from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.encoder import gather_rows
 
 
@@ -65,7 +65,7 @@ def soft_hardest(
         mean, variance = tf.nn.moments(tf.stop_gradient(hinge), 1, keepdims=True)
         return tf.reduce_logsumexp(sharpness * (hinge - mean) * tf.math.rsqrt(variance + 1e-12), 1)
 
-    @tf.custom_gradient
+    @custom_gradient
     def losses(*inputs: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         forward, shapes = partial(hardest.forward, sharpness=sharpness), [x.shape for x in inputs]
         out, slopes = run_kernel(forward, [*terms(*inputs), links, pool_ids], [shapes[2], (None, None)])

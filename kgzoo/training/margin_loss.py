@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from kgzoo.kernels import manhattan
-from kgzoo.layers.backend import run_kernel, use_fused
+from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.dropout import table_dropout
 from kgzoo.layers.translation import squared_distances
 
@@ -88,7 +88,7 @@ def l1_distances(blocks: Sequence[tf.Tensor], ends: tf.Tensor, rate: float, seed
         gradients = (manhattan.pair_gradient(table, ends, upstream) for table in dropped)
         return [manhattan.dropout(g, rate, key) for g, key in zip(gradients, keys, strict=True)]
 
-    @tf.custom_gradient
+    @custom_gradient
     def distances(*tables: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         out, *dropped = run_kernel(forward, [ends, keys, *tables], [ends.shape[1:], *shapes])
         return out, lambda upstream: run_kernel(backward, [upstream, ends, keys, *dropped], shapes)
