@@ -1,5 +1,7 @@
 """CAECGAT's cross-KG aggregation layer."""
 
+from typing import Any
+
 import keras
 import tensorflow as tf
 
@@ -25,8 +27,15 @@ class CrossGraphGate(keras.layers.Layer):
         self.kernel = self.add_weight((width, width), "glorot_uniform", name="kernel")
         self.bias = self.add_weight((width,), "zeros", name="bias")
 
-    def call(self, states: tf.Tensor, links: tf.SparseTensor) -> tf.Tensor:
-        count, width = states.shape
+    def __call__(self, states: Any, links: Any, **kwargs: Any) -> Any:
+        if isinstance(states, keras.KerasTensor) and isinstance(links, tf.SparseTensor):
+            # Keras would store a functional model's sparse constant as a dense [N, N] matrix.
+            links = tf.boolean_mask(links.indices, tf.not_equal(links.values, 0))
+        return super().__call__(states, links, **kwargs)
+
+    def call(self, states: tf.Tensor, links: tf.SparseTensor | tf.Tensor) -> tf.Tensor:
+        links = _as_sparse(links, tf.shape(states, tf.int64)[0])
+        count, width = tf.shape(states)[0], states.shape[1]
         own = tf.gather(states, links.indices)
         gates = tf.sigmoid(tf.reshape(own, (-1, 2 * width)) @ self.kernel + self.bias)
         on = tf.tile(tf.cast(tf.not_equal(links.values, 0), states.dtype)[:, None], [1, 2])
@@ -39,3 +48,12 @@ class CrossGraphGate(keras.layers.Layer):
 
     def compute_output_shape(self, states_shape: tuple) -> tuple:
         return states_shape
+
+
+def _as_sparse(links: tf.SparseTensor | tf.Tensor, count: tf.Tensor) -> tf.SparseTensor:
+    """A saved model gives its links as [links, 2] integers or, if an older kgzoo wrote it, as a matrix."""
+    if isinstance(links, tf.SparseTensor):
+        return links
+    if links.dtype.is_floating:
+        return tf.sparse.from_dense(links)
+    return tf.SparseTensor(tf.cast(links, tf.int64), tf.ones(tf.shape(links)[:1]), [count, count])
