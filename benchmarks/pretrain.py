@@ -53,7 +53,7 @@ def pretrain(name: str, folder: Path, scratch: Path) -> dict:
     spec, pair = MODELS[model], kgzoo.load_dataset(dataset)
     job = Job.plan(spec, pair, recipe=spec.fastest_recipe)
     record = Record.of(job, spec.decoder)
-    uncompacted = job.score(job.embed(), spec.decoder)["hits@1"]
+    uncompacted = measure(job.embed(), job.decoded_pair, spec.decoder, record.candidates)["hits@1"]
 
     folder.mkdir()
     save_weights([weight.numpy() for weight in job.model.trainable_weights], folder / WEIGHTS)

@@ -14,6 +14,7 @@ from measure import record
 
 import kgzoo
 from kgzoo.engine.job import Job
+from kgzoo.evaluation.ranks import measure
 from kgzoo.matching import consensus
 from kgzoo.models import MODELS
 from kgzoo.search import score_matrix
@@ -39,7 +40,7 @@ if __name__ == "__main__":
                 patch.object(consensus, "THOROUGH", THRIFTY),
             ):
                 began = time.perf_counter()
-                hits = job.score(embeddings, decoder)["hits@1"]
+                hits = measure(embeddings, pair, decoder, job.task.candidates)["hits@1"]
             result[search] = {"hits@1": hits, "seconds": round(time.perf_counter() - began, 1)}
         key = f"{given.model} {given.dataset} {decoder} --candidates {given.candidates}"
         key += f" --holdout {given.holdout}" if given.holdout else ""

@@ -32,7 +32,7 @@ _SHARED = [
     click.argument("left", type=FILE),
     click.argument("right", type=FILE),
     click.option("--seeds", type=FILE, help="Known links, in any of the output formats."),
-    click.option("--model", help="Any of `kgzoo models`. Default: chosen by what the graphs offer."),
+    click.option("--model", help="A name or FILE.py:NAME. Default: chosen by what the graphs offer."),
     settings_option,
     click.option(
         "--threshold", type=click.FloatRange(0, 1), default=0.5, show_default=True, help="Least probability."

@@ -43,11 +43,13 @@ def info(dataset: str, as_json: bool) -> None:
     }
     links = {split: len(getattr(pair, split)) for split in ("train", "valid", "test")}
     if as_json:
-        return print_json({"dataset": pair.name, **counts, "links": links})
+        return print_json({"dataset": pair.name, **counts, "links": links, "checksums": pair.fingerprints()})
     print_table(
         ((part, *(f"{n:,}" for n in both)) for part, both in counts.items()), [pair.name, "left", "right"]
     )
     click.echo("links: " + ", ".join(f"{count:,} {split}" for split, count in links.items()))
+    for part, checksum in pair.fingerprints().items():
+        click.echo(f"checksum of the {part}: {checksum}")
 
 
 @datasets.command()

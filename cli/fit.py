@@ -10,11 +10,13 @@ from kgzoo.models import find_model
 from .output import (
     candidates_option,
     decoder_option,
+    holdout_option,
     json_option,
     parts_option,
     print_result,
     seed_option,
     settings_option,
+    validation_option,
 )
 
 SHARE = click.FloatRange(0, 1)
@@ -30,16 +32,15 @@ SHARE = click.FloatRange(0, 1)
 @seed_option
 @click.option("--train-ratio", type=SHARE, help="Split all links anew, this share for training.")
 @click.option("--fold", type=click.IntRange(1, 5), default=1, help="Which of OpenEA's five splits.")
-@click.option(
-    "--holdout", type=SHARE, help="To tune: score this share of the training links, not the test links."
-)
+@holdout_option
+@validation_option
 @click.option("--names", metavar="FILE|translated", help="Entity names, or the data set's translations.")
 @click.option("--extras", metavar="DIR", help="Attributes for gcn-align, or relation seeds for mugnn.")
 @candidates_option
 @decoder_option
 @settings_option
 @parts_option
-@click.option("--resume", is_flag=True, help="Go on from the run folder's last checkpoint.")
+@click.option("--resume", is_flag=True, help="Go on from the last checkpoint, or repair a finished run.")
 @click.option("--overwrite", is_flag=True, help="Replace the run in the folder.")
 @click.option(
     "--checkpoint-seconds",
@@ -56,14 +57,20 @@ def fit(
     train_ratio: float | None,
     fold: int,
     holdout: float | None,
+    validation: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Train MODEL, score it and export it as a SavedModel."""
+    """Train MODEL, score it and export it as a SavedModel. MODEL is a name or FILE.py:NAME."""
     # A misspelling should not wait for a download.
     find_model(model).settings(options["recipe"], options["settings"])
     pair = kgzoo.load_dataset(
-        dataset, seed=options["seed"], train_ratio=train_ratio, fold=fold, holdout=holdout
+        dataset,
+        seed=options["seed"],
+        train_ratio=train_ratio,
+        fold=fold,
+        holdout=holdout,
+        validation=validation,
     )
     try:
         run = kgzoo.fit(model, pair, **options)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from kgzoo.models import MODELS, find_model
+from kgzoo.models import MODELS, find_model, plugins
 from kgzoo.models.spec import ModelSpec
 from kgzoo.runs.pretrained import manifest
 
@@ -17,8 +17,10 @@ from .output import json_option, print_json, print_table
 def models(model: str | None, as_json: bool) -> None:
     """List the zoo and the pretrained models, or the settings of one MODEL."""
     pretrained = [{"name": name, **entry} for name, entry in manifest().items()]
+    installed = [{"name": name, "from": entry.value} for name, entry in plugins.installed().items()]
     if as_json:
         everything = {"models": list(map(_describe, MODELS.values())), "pretrained": pretrained}
+        everything["installed"] = installed
         print_json(_describe(find_model(model)) if model else everything)
     elif model:
         spec = find_model(model)
@@ -32,6 +34,9 @@ def models(model: str | None, as_json: bool) -> None:
     else:
         rows = ((s.name, ", ".join(s.recipes), s.decoder, s.summary) for s in MODELS.values())
         print_table(rows, ["Model", "Recipes", "Decoder", "What it is"])
+        if installed:
+            click.echo()
+            print_table((list(entry.values()) for entry in installed), ["Installed model", "From"])
         forms = ("{name}", "{recipe}", "{hits@1:.4f}", "{hits@10:.4f}", "{mrr:.4f}")
         click.echo()
         lines = ([form.format_map(entry) for form in forms] for entry in pretrained)

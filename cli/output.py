@@ -9,6 +9,12 @@ from tabulate import tabulate
 
 from kgzoo.matching.decoders import DECODERS
 
+BESIDE = {
+    "all_candidates": "All candidates",
+    "test_candidates": "Test candidates",
+    "names_only": "Names only",
+}
+
 
 def key_values(ctx: click.Context, parameter: click.Parameter, items: tuple[str, ...]) -> dict[str, str]:
     for item in items:
@@ -34,6 +40,12 @@ moved_data_option = click.option(
 parts_option = click.option(
     "--parts", type=click.IntRange(1), help="Train on this many parts in turn. Default: by the graphs' size."
 )
+holdout_option = click.option(
+    "--holdout",
+    type=click.FloatRange(0, 1),
+    help="To tune: score this share of the training links, not the test links.",
+)
+validation_option = click.option("--validation", is_flag=True, help="To tune: score the validation links.")
 ray_option = click.option("--ray", metavar="ADDRESS", help="Spread the work over this Ray cluster.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 decoder_option = click.option(
@@ -71,6 +83,11 @@ def print_result(result: dict[str, Any], as_json: bool) -> None:
             ("MRR", "{mrr:.4f}"),
             ("Mean rank", "{mean_rank:.1f}"),
         ]
+        for key, label in BESIDE.items():
+            if key in result:
+                rows.append(
+                    (label, "Hits@1 {hits@1:.4f} among {candidate_count:,}: {note}".format_map(result[key]))
+                )
     else:
         rows.append(("Scores", "none, since the data has no test links"))
     print_table((label, text.format_map(result)) for label, text in [*rows, ("Run", "{run}")])

@@ -12,8 +12,9 @@ from typing import Any
 
 import kgzoo
 import kgzoo.layers
+import kgzoo.training
 
-MODULES = (kgzoo, kgzoo.layers)
+MODULES = (kgzoo, kgzoo.layers, kgzoo.training)
 RECEIVED = ("Alignment", "KgzooError", "Run")
 """Users receive these, and do not construct them."""
 PAGE = Path(__file__).with_name("api.md")
@@ -31,7 +32,9 @@ def entries() -> Iterator[tuple[str, Any]]:
             thing = getattr(module, name)
             yield f"{module.__name__}.{name}", thing
             for member in vars(thing) if inspect.isclass(thing) else ():
-                text = getattr(thing, member).__doc__ if not member.startswith("_") else None
+                text = (
+                    None if member.startswith("_") else getattr(getattr(thing, member, None), "__doc__", None)
+                )
                 if text and (name in RECEIVED or "Args:" in text):
                     yield f"{module.__name__}.{name}.{member}", getattr(thing, member)
 

@@ -5,15 +5,18 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import filelock
 import platformdirs
 
 from kgzoo.errors import KgzooError
 
 PathLike = str | os.PathLike[str]
 STAGING_PREFIX = ".partial-"
+LOCK = ".kgzoo-lock"
+"""The system holds the lock, so a killed run frees it though the file stays."""
 
 
 @contextmanager
@@ -54,9 +57,33 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def reading(path: Path, remedy: str = "Restore it, or fit again with --overwrite.") -> Iterator[None]:
+def reading(
+    path: Path, remedy: str = "Restore it, or fit again with --resume or --overwrite."
+) -> Iterator[None]:
     """Turn the errors of a missing or damaged array file into one message."""
     try:
         yield
     except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise KgzooError(f"{path} is missing or damaged. {remedy}") from error
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep other runs out of a folder during the block. If nothing gets written, nothing is left behind."""
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise KgzooError(
+            f"Another run is writing into {folder}. Wait for it, or choose another --out."
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            (folder / LOCK).unlink()
+            for path in made:
+                path.rmdir()
+        lock.release()

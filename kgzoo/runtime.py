@@ -4,6 +4,7 @@ import ctypes
 import importlib
 import os
 import platform
+import sys
 from functools import cache
 from types import ModuleType
 
@@ -47,9 +48,16 @@ def prepare_tensorflow() -> ModuleType:
         os.close(standard_error)
 
 
+def check_backend() -> None:
+    """Keras reads its backend on import, and fails there if that library is missing."""
+    chosen = os.environ.setdefault("KERAS_BACKEND", "tensorflow") or "tensorflow"
+    if keras := sys.modules.get("keras"):
+        chosen = keras.backend.backend()
+    if chosen != "tensorflow":
+        raise KgzooError(f"kgzoo needs Keras on TensorFlow, not on {chosen}. Set KERAS_BACKEND=tensorflow.")
+
+
 def load_keras() -> ModuleType:
+    check_backend()
     prepare_tensorflow()
-    keras = importlib.import_module("keras")
-    if keras.backend.backend() != "tensorflow":
-        raise KgzooError("kgzoo needs Keras on TensorFlow. Set KERAS_BACKEND=tensorflow.")
-    return keras
+    return importlib.import_module("keras")

@@ -8,9 +8,12 @@ import time
 from pathlib import Path
 
 import pytest
+import tensorflow as tf
+from numpy.testing import assert_array_equal
 from test_data import IDS
 
 import kgzoo
+from kgzoo.files import claimed
 
 KGZOO = Path(sys.executable).with_name("kgzoo")
 QUICK = ["rrea-basic", "--recipe", "fast", "--set", "epochs=10", "--set", "width=16"]
@@ -144,7 +147,8 @@ def test_commands_that_do_not_train_do_not_import_tensorflow(finished, run):
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout
     assert all(
-        word in output for word in ("rrea-basic", "learning_rate", "dwy_wd", "triples", "Hits@1", entity)
+        word in output
+        for word in ("rrea-basic", "learning_rate", "dwy_wd", "triples", "checksum", "Hits@1", entity)
     )
 
 
@@ -171,3 +175,35 @@ def test_a_stopped_process_resumes_to_the_unbroken_result(cli, how):
     resumed = cli.json(*options, "--out", "stopped", "--resume")
     assert resumed == cli.json(*options[:-2], "--out", "whole") | {"run": "stopped"}
     assert sorted(os.listdir("stopped")) == ["answers.npz", "checkpoint.npz", "kgzoo.json", "saved_model"]
+
+
+def test_a_second_run_on_one_folder_is_refused(cli, finished, run):
+    with claimed(run):
+        assert "Another run is writing" in cli.error("fit", *QUICK, "--out", run, "--overwrite")
+    assert cli.json("evaluate", run)["mrr"] == finished[0]["mrr"]
+
+
+@pytest.mark.parametrize("part", ["answers.npz", "checkpoint.npz", "saved_model/1/saved_model.pb"])
+def test_resume_repairs_a_finished_run(cli, finished, run, part):
+    (run / part).unlink()
+    repaired = cli.json("fit", *QUICK, "--dataset", finished[1] / "my data", "--out", run, "--resume")
+    assert (run / part).is_file()
+    assert repaired == finished[0] | {"run": str(run)}
+
+
+def test_an_export_has_what_tensorflow_serving_needs_to_batch(finished, run):
+    left = kgzoo.load_dataset(finished[1] / "my data").left.entities[0]
+    served = tf.saved_model.load(run / "saved_model" / "1")
+    batch = {
+        name: served.signatures[name](tf.constant(["nobody", left]))
+        for name in ("serving_default", "embed_left")
+    }
+    assert {len(output) for answer in batch.values() for output in answer.values()} == {2}
+    matches = kgzoo.load(run).predict([left], 10)[0]
+    assert batch["serving_default"]["known"].numpy().tolist() == [False, True]
+    assert batch["serving_default"]["candidates"].numpy().tolist() == [
+        [b""] * 10,
+        [m.entity.encode() for m in matches],
+    ]
+    assert_array_equal(batch["embed_left"]["embeddings"], kgzoo.load(run).embed([left] * 2) * [[0], [1]])
+    assert not served.signatures["embed_right"](tf.constant([left]))["known"][0]

@@ -1,6 +1,7 @@
 """The manual's examples run, its links lead somewhere, and its tables are those of the raw results."""
 
 import doctest
+import importlib
 import inspect
 import os
 import re
@@ -23,11 +24,16 @@ PAGES = {
     str(p.relative_to(ROOT)): p.read_text("utf-8") for p in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 }
 EXAMPLE = re.compile(r"```(sh|python) test\n(.*?)```", re.DOTALL)
+FILE = re.compile(r"```\w+ file=(\S+)\n(.*?)```", re.DOTALL)
 
 
 @pytest.mark.parametrize("page", sorted(page for page, text in PAGES.items() if EXAMPLE.search(text)))
 def test_examples_run(page, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.syspath_prepend(Path.cwd())
+    for name, content in FILE.findall(PAGES[page]):
+        Path(name).write_text(content, "utf-8")
+    importlib.invalidate_caches()
     variables = {}
     for language, code in EXAMPLE.findall(PAGES[page]):
         if language == "python":

@@ -14,9 +14,9 @@ import kgzoo
 from kgzoo.evaluation.shape import shape_similarity
 from kgzoo.experiments import runner
 from kgzoo.experiments.pictures import plot_summary
-from kgzoo.experiments.plan import Plan, Row
+from kgzoo.experiments.plan import Cell, Plan, Row
 from kgzoo.experiments.presets import PRESETS, with_published
-from kgzoo.experiments.runner import Cell, attempt
+from kgzoo.experiments.runner import attempt
 from kgzoo.experiments.summary import Summary
 
 PNG = b"\x89PNG"
@@ -99,7 +99,7 @@ def test_every_preset_runs_on_demo(name, known, eagerly, monkeypatch):
     monkeypatch.setattr(runner, "_in_turn", here)
     plan = replace(PRESETS[name], datasets=["demo"], seeds=[0])
     plan = plan.varied({"epochs": ["1"]}, (), None, None)
-    summary = Summary(plan, runner.run_plan(plan, Path("out")))
+    summary = Summary(plan, runner.run_cells(plan, plan.cells(), Path("out")))
     assert summary.failures == []
     assert [entry.row.title for entry in summary.entries] == [row.title for row in PRESETS[name].rows]
     assert all(0 <= entry.figures(plan.measures[0])["mean"] < 1.1 for entry in summary.entries)

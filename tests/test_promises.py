@@ -17,6 +17,7 @@ from numpy.testing import assert_allclose
 
 import kgzoo
 import kgzoo.layers
+import kgzoo.training
 from kgzoo.datasets.catalog import DATASETS
 from kgzoo.experiments.presets import PRESETS
 from kgzoo.matching.decoders import DECODERS
@@ -72,7 +73,7 @@ def received():
 
 
 def surface():
-    for module in (kgzoo, kgzoo.layers):
+    for module in (kgzoo, kgzoo.layers, kgzoo.training):
         for name in module.__all__:
             thing, path = getattr(module, name), f"{module.__name__}.{name}"
             # Users receive these, and do not construct them.
@@ -102,6 +103,8 @@ def test_a_run_folder_of_format_1_opens_whole(cli):
     assert [row[0].entity.encode() for row in kgzoo.load(folder).predict(entities)] == best[
         :, 0
     ].numpy().tolist()
+
+    assert_allclose(kgzoo.load(folder).model()(np.arange(3)), kgzoo.load(folder).embed(entities), atol=1e-5)
 
     (folder / "kgzoo.json").write_text(json.dumps(stored | {"finished": False}))
     resumed = kgzoo.fit(stored["model"], out=folder, recipe="fast", settings=stored["settings"], resume=True)

@@ -8,7 +8,7 @@ from kgzoo.datasets.catalog import DATASETS, locate
 from kgzoo.datasets.generate import generate
 from kgzoo.errors import KgzooError
 from kgzoo.formats.layouts import read_folder
-from kgzoo.graph.pair import GraphPair, Source
+from kgzoo.graph.pair import GraphPair, Source, scored_on
 
 DEFAULT_TRAIN_RATIO = 0.3
 
@@ -20,6 +20,7 @@ def load_dataset(
     train_ratio: float | None = None,
     fold: int = 1,
     holdout: float | None = None,
+    validation: bool = False,
 ) -> GraphPair:
     """Load a pair of graphs with its links.
 
@@ -31,6 +32,7 @@ def load_dataset(
         train_ratio: pool all links and split them anew, this share for training.
         fold: which of OpenEA's five splits to take.
         holdout: to tune, score this share of the training links in place of the test links.
+        validation: to tune, score the data set's validation links in place of the test links.
 
     Example:
         >>> pair = kgzoo.load_dataset("demo")
@@ -52,6 +54,12 @@ def load_dataset(
         )
     if train_ratio is not None or not has_split:
         pair = pair.resplit(DEFAULT_TRAIN_RATIO if train_ratio is None else train_ratio, seed)
+    if validation and holdout is not None:
+        raise KgzooError("--validation and --holdout each choose the links to tune on. Give one of them.")
+    if validation:
+        if not len(pair.valid):
+            raise KgzooError(f"This split of {pair.name} has no validation links. Use --holdout 0.2 instead.")
+        pair = scored_on(pair.valid, pair)
     if holdout is not None:
         pair = pair.hold_out(holdout, seed)
-    return replace(pair, source=Source(where, seed, train_ratio, fold, holdout))
+    return replace(pair, source=Source(where, seed, train_ratio, fold, holdout, validation))

@@ -12,17 +12,22 @@ from kgzoo.datasets.catalog import TRANSLATIONS, locate_names
 from kgzoo.engine.memory import count_parts
 from kgzoo.engine.parts import embed_in_parts
 from kgzoo.errors import KgzooError
-from kgzoo.evaluation.ranks import measure
+from kgzoo.evaluation.comparisons import Comparisons, names_only, other_candidates
+from kgzoo.evaluation.ranks import DIRECTIONS, measure
 from kgzoo.files import PathLike
 from kgzoo.formats.extras import with_extra_attributes, with_relation_links
 from kgzoo.formats.name_files import with_names
 from kgzoo.graph.arrays import fingerprint
 from kgzoo.graph.model_inputs import frequent_attributes, main_names
-from kgzoo.graph.pair import Entities, GraphPair, no_links
+from kgzoo.graph.pair import Candidates, Entities, GraphPair, no_links
 from kgzoo.matching.consensus import Consensus, Constraints, reach_consensus
+from kgzoo.models import MODELS
+from kgzoo.models.names_only import NameSettings, encoded_names
+from kgzoo.models.plugins import code_fingerprint
 from kgzoo.models.spec import ModelSpec, Settings, Task
 from kgzoo.runtime import release_free_pages
 from kgzoo.search.embeddings import Embeddings
+from kgzoo.search.score_matrix import ScoreMatrix
 from kgzoo.signals.evidence import Evidence
 
 if TYPE_CHECKING:
@@ -43,6 +48,7 @@ class Job:
     task: Task
     parts: int = 1
     names_file: Path | None = None
+    extras_folder: Path | None = None
 
     @classmethod
     def plan(
@@ -85,7 +91,16 @@ class Job:
         if chosen.reads_attributes() or (extras and spec.extras == "attributes"):
             task = replace(task, attributes=frequent_attributes(seen))
         parts = count_parts(spec, chosen, seen, parts)
-        return cls(spec, spec.choose_recipe(recipe), chosen, pair, task, parts, names_file)
+        return cls(
+            spec,
+            spec.choose_recipe(recipe),
+            chosen,
+            pair,
+            task,
+            parts,
+            names_file,
+            Path(extras) if extras else None,
+        )
 
     def with_seeds(self, seeds: np.ndarray, withheld: Entities = ()) -> Self:
         """The same job on other [links, 2] seeds, with some right entities out of play."""
@@ -110,8 +125,10 @@ class Job:
     def fingerprints(self) -> dict[str, str | None]:
         task = self.task
         extras = no_links() if task.attributes is None else task.attributes, task.pair.relation_links
+        code = {} if self.spec.name in MODELS else {"model's code": code_fingerprint(self.spec)}
         return {
             **self.pair.fingerprints(),
+            **code,
             "names": fingerprint(task.names) if task.names else None,
             "extras": fingerprint(*extras) if any(map(len, extras)) else None,
         }
@@ -125,10 +142,15 @@ class Job:
                 "sup_ent_ids or ref_ent_ids (for OpenEA: train_links or ent_links), or raise --train-ratio. "
                 "If the entities have names, rrea-text and concord-text need no seeds."
             )
-        return self.spec.make(self.task, self.settings) if self.parts == 1 else None
+        if self.parts > 1:
+            return None
+        model = self.spec.make(self.task, self.settings)
+        if not isinstance(model, Embeddings):
+            model.job = self
+        return model
 
     def embed(self, checkpoint: Path | None = None, **training: Any) -> Embeddings:
-        """Train with the options of `train`. `checkpoint` is a file, or for a job in parts a folder."""
+        """Train with `Aligner.learn`'s options. `checkpoint` is a file, or for a job in parts a folder."""
         if self.model is not None:
             return _trained(self.model, checkpoint, **training)
 
@@ -143,8 +165,23 @@ class Job:
         """What a decoder reads. A model that goes without seeds is also scored without them."""
         return self.pair if self.settings.reads_seeds() else self.pair.without_seeds()
 
-    def score(self, embeddings: Embeddings, decoder: str) -> dict[str, float]:
-        return measure(embeddings, self.decoded_pair, decoder, self.task.candidates)
+    def score(
+        self,
+        embeddings: Embeddings,
+        decoder: str,
+        candidates: Candidates | None = None,
+        direction: str = DIRECTIONS[0],
+        whole: ScoreMatrix | None = None,
+    ) -> tuple[dict[str, float], Comparisons]:
+        """The scores on the test links, and those that stand beside them."""
+        pair, task = self.decoded_pair, self.task
+        candidates = candidates or task.candidates
+        metrics = measure(embeddings, pair, decoder, candidates, direction, whole)
+        beside = other_candidates(embeddings, pair, decoder, candidates, direction, whole)
+        if task.names:
+            encoder = self.settings if isinstance(self.settings, NameSettings) else NameSettings()
+            beside |= names_only(encoded_names(task, encoder), pair, candidates, direction)
+        return metrics, beside
 
     def match(self, embeddings: Embeddings, evidence: Evidence, constraints: Constraints) -> Consensus:
         """Consensus among all entities that are in play."""
@@ -161,9 +198,7 @@ def check_seed(seed: int) -> None:
 def _trained(model: "Aligner | Embeddings", checkpoint: Path | None, **training: Any) -> Embeddings:
     if isinstance(model, Embeddings):
         return model
-    from kgzoo.training.loop import train
-
-    train(model, checkpoint, **training)
+    model.learn(checkpoint, **training)
     release_free_pages()
     embeddings = model.embeddings()
     release_free_pages()

@@ -7,7 +7,7 @@ import numpy as np
 
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.graph.pair import Candidates, GraphPair
-from kgzoo.matching.decoders import decode
+from kgzoo.matching.decoders import SKIPS_SEEDED, decode
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import ScoreMatrix, is_approximate
 
@@ -72,11 +72,18 @@ def checked_test_links(pair: GraphPair) -> np.ndarray:
 
 
 def decode_for_test(
-    embeddings: Embeddings, pair: GraphPair, decoder: str, candidates: Candidates
+    embeddings: Embeddings,
+    pair: GraphPair,
+    decoder: str,
+    candidates: Candidates,
+    whole: ScoreMatrix | None = None,
 ) -> ScoreMatrix:
+    """`whole` is that decoder's result for both whole graphs. If it is at hand, it may spare the work."""
     # Where links are not one to one, a seeded entity can have a test link too.
     ends = checked_test_links(pair).T
     left, right = (np.union1d(*both) for both in zip(pair.pools(candidates), ends, strict=True))
+    if whole and candidates == "all" and decoder in SKIPS_SEEDED:
+        return whole.within((left, right))
     return decode(decoder, embeddings, pair, (left, right))
 
 
@@ -86,11 +93,12 @@ def measure(
     decoder: str,
     candidates: Candidates,
     direction: str = DIRECTIONS[0],
+    whole: ScoreMatrix | None = None,
 ) -> dict[str, float]:
     """Score embeddings on the pair's test links."""
     if direction not in DIRECTIONS:
         raise unknown("direction", direction, DIRECTIONS)
-    matrix, links = decode_for_test(embeddings, pair, decoder, candidates), pair.test
+    matrix, links = decode_for_test(embeddings, pair, decoder, candidates, whole), pair.test
     if direction == "right-to-left":
         matrix, links = matrix.transposed(), links[:, ::-1]
     sizes = {"queries": len(links), "candidate_count": matrix.shape[1]}

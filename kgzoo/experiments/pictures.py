@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib
@@ -86,8 +87,11 @@ def _bars(axes: Axes, entries: Sequence[Entry], measure: str) -> None:
 
 
 def _curves(axes: Axes, entries: Sequence[Entry], varied: str, measure: str) -> None:
-    for label in dict.fromkeys(entry.row.label for entry in entries):
-        curve = sorted((e for e in entries if e.row.label == label), key=lambda e: e.row.point or ())
+    curves = defaultdict(list)
+    for entry in entries:
+        curves[replace(entry.row, point=None).title].append(entry)
+    for label, points in curves.items():
+        curve = sorted(points, key=lambda entry: entry.row.point or ())
         means, deviations, _ = _figures(curve, measure)
         values = [entry.row.point[1] for entry in curve if entry.row.point]
         axes.errorbar(values, means, np.nan_to_num(deviations), marker="o", label=label)

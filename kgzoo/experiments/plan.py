@@ -1,12 +1,12 @@
-"""What a benchmark runs: rows by data sets by seeds."""
+"""What a benchmark runs: rows by data sets by folds by seeds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from kgzoo.errors import KgzooError, unknown
-from kgzoo.models import find_model
+from kgzoo.models import Model, find_model
 from kgzoo.models.spec import Settings
 
 MAX_RUNS = 10_000
@@ -17,7 +17,7 @@ class Row:
     """One way to run a model. `published` gives figures by data set and measure."""
 
     label: str
-    model: str
+    model: Model
     settings: Mapping[str, Any] = field(default_factory=dict)
     recipe: str | None = None
     decoder: str | None = None
@@ -28,19 +28,39 @@ class Row:
     takes_extras: bool = False
     point: tuple[str, float] | None = None
     """Its place on a curve: what varies, and its value. The rows of one curve share a label."""
+    swept: Mapping[str, Any] = field(default_factory=dict)
+    """Those of its settings that other rows of its label have other values for."""
 
     @property
     def title(self) -> str:
-        return f"{self.label}, {self.point[0]} {self.point[1]:g}" if self.point else self.label
+        label = " ".join([self.label, *(f"{key}={value}" for key, value in self.swept.items())])
+        return f"{label}, {self.point[0]} {self.point[1]:g}" if self.point else label
+
+    @property
+    def unswept(self) -> Self:
+        """The row under the title that it shares with its rivals in a sweep."""
+        return replace(self, swept={})
 
     def resolved(self) -> Settings:
         return find_model(self.model).settings(self.recipe, self.settings)
 
-    def with_settings(self, changes: Mapping[str, str], shown: Sequence[str]) -> Self:
+    def with_settings(self, changes: Mapping[str, Any], shown: Sequence[str]) -> Self:
         """Apply the changes that its model has and that the row does not fix, naming the `shown` ones."""
         own = {k: v for k, v in changes.items() if hasattr(self.resolved(), k) and k not in self.settings}
-        label = " ".join([self.label, *(f"{key}={own[key]}" for key in shown if key in own)])
-        return replace(self, label=label, settings={**self.settings, **own})
+        return replace(
+            self, settings={**self.settings, **own}, swept={key: own[key] for key in shown if key in own}
+        )
+
+
+class Cell(NamedTuple):
+    row: Row
+    dataset: str
+    seed: int
+    fold: int = 1
+
+    def __str__(self) -> str:
+        fold = f", fold {self.fold}" if self.fold > 1 else ""
+        return f"{self.row.title} on {self.dataset}{fold}, seed {self.seed}"
 
 
 @dataclass(frozen=True)
@@ -54,17 +74,29 @@ class Plan:
     candidates: str | None = None
     names: str | None = None
     extras: str | None = None
+    folds: Sequence[int] = (1,)
+    holdout: float | None = None
+    validation: bool = False
+    """With a `holdout` too, that serves the data sets that have no validation links."""
 
-    def only(self, models: Sequence[str]) -> Self:
-        known = list(dict.fromkeys(row.model for row in self.rows))
+    @property
+    def is_tuning(self) -> bool:
+        return self.validation or self.holdout is not None
+
+    def cells(self) -> list[Cell]:
+        runs = product(self.datasets, self.folds, self.seeds, self.rows)
+        return [Cell(row, dataset, seed, fold) for dataset, fold, seed, row in runs]
+
+    def only(self, models: Sequence[Model]) -> Self:
+        known = list(dict.fromkeys(str(row.model) for row in self.rows))
         for model in models:
             if model not in known:
-                raise unknown("model of this preset", model, known)
+                raise unknown("model of this preset", str(model), known)
         return replace(self, rows=[row for row in self.rows if row.model in models])
 
     def varied(
         self,
-        settings: Mapping[str, Sequence[str]],
+        settings: Mapping[str, Sequence[Any]],
         train_ratios: Sequence[float],
         recipe: str | None,
         decoder: str | None,
@@ -75,7 +107,13 @@ class Plan:
         if recipe and recipe not in recipes:
             raise unknown("recipe", recipe, recipes)
         known = sorted({key for row in self.rows for key in type(row.resolved()).model_fields})
-        count = len(self.rows) * len(self.datasets) * len(self.seeds) * max(1, len(train_ratios))
+        count = (
+            len(self.rows)
+            * len(self.datasets)
+            * len(self.seeds)
+            * len(self.folds)
+            * max(1, len(train_ratios))
+        )
         for key, values in settings.items():
             count *= len(values)
             if key not in known:

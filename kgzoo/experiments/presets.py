@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from kgzoo.experiments.plan import Plan, Row, at_ratio
-from kgzoo.models import find_model
+from kgzoo.models import Model, find_model
 from kgzoo.models.gcn_align import APART
 
 DBP15K = ("zh_en", "ja_en", "fr_en")
@@ -15,7 +15,7 @@ SHAPES = ("shape_cosine", "shape_l2")
 UNTRAINED = APART | {"epochs": 0}
 
 
-def _row(label: str, model: str, hits: Sequence[float] = (), *, given: str = "", **settings: Any) -> Row:
+def _row(label: str, model: Model, hits: Sequence[float] = (), *, given: str = "", **settings: Any) -> Row:
     """`hits` are the published Hits@1, in the order of `ALL_FIVE`, and `given` is what they used."""
     return Row(
         label,

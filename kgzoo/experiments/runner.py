@@ -4,21 +4,21 @@ import json
 import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from functools import lru_cache
-from multiprocessing import get_context
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from kgzoo.datasets.load import load_dataset
 from kgzoo.engine.job import Job
 from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import DIRECTIONS, checked_test_links
 from kgzoo.evaluation.shape import shape_similarity
-from kgzoo.experiments.plan import Plan, Row
+from kgzoo.experiments.plan import Cell, Plan
 from kgzoo.files import reading, remove, staged
 from kgzoo.graph.arrays import fingerprint
+from kgzoo.graph.pair import GraphPair
 from kgzoo.models import find_model
 from kgzoo.runs.record import Record
 from kgzoo.shards import as_task, has_cluster
@@ -28,23 +28,13 @@ Result = dict[str, Any]
 """What `kgzoo fit --json` prints, with its record's details; or only an `error`."""
 
 DIED = {"error": "Its process died. The usual cause is too little memory."}
-_load = lru_cache(maxsize=1)(load_dataset)
+_NOT_IN_KEY = {"source", "names_file", "extras_folder", "versions", "beside", "serving_version"}
+"""Where the inputs lie does not matter, since the record has their fingerprints."""
+_load = lru_cache(maxsize=2)(load_dataset)
 
 
-class Cell(NamedTuple):
-    row: Row
-    dataset: str
-    seed: int
-
-    def __str__(self) -> str:
-        return f"{self.row.title} on {self.dataset}, seed {self.seed}"
-
-
-def run_plan(plan: Plan, folder: Path) -> list[tuple[Cell, Result]]:
+def run_cells(plan: Plan, cells: Sequence[Cell], folder: Path) -> list[tuple[Cell, Result]]:
     """Results are kept in the folder by what they were asked to do, so that no run is made twice."""
-    cells = [
-        Cell(row, dataset, seed) for dataset in plan.datasets for seed in plan.seeds for row in plan.rows
-    ]
     known, outcomes = {}, []
     for path in folder.glob("results/*.json"):
         with reading(path, "Delete it, and that run is made again."):
@@ -76,7 +66,8 @@ def _in_turn(
 ) -> Iterator[tuple[Cell, Result]]:
     waiting = list(cells)
     while waiting:
-        with ProcessPoolExecutor(1, get_context("spawn")) as worker:
+        # Unlike Python's own pool, it can send a spec that a notebook or a script defines.
+        with ProcessPoolExecutor(1) as worker:
             try:
                 while waiting:
                     cell = waiting.pop(0)
@@ -100,9 +91,16 @@ def _spread(plan: Plan, cells: Sequence[Cell], known: Mapping[str, Result]) -> I
         yield running.pop(done), result
 
 
+def _split(plan: Plan, cell: Cell) -> GraphPair:
+    load = partial(_load, cell.dataset, seed=cell.seed, train_ratio=cell.row.train_ratio, fold=cell.fold)
+    if plan.validation and (plan.holdout is None or len(load().valid)):
+        return load(validation=True)
+    return load(holdout=plan.holdout)
+
+
 def _run(plan: Plan, cell: Cell, known: Mapping[str, Result], checkpoints: Path | None) -> Result:
     row, began = cell.row, time.perf_counter()
-    pair = _load(cell.dataset, seed=cell.seed, train_ratio=row.train_ratio)
+    pair = _split(plan, cell)
     checked_test_links(pair)
     job = Job.plan(
         find_model(row.model),
@@ -115,15 +113,17 @@ def _run(plan: Plan, cell: Cell, known: Mapping[str, Result], checkpoints: Path 
         extras=Path(plan.extras, pair.name) if plan.extras and row.takes_extras else None,
     )
     record = Record.of(job, row.decoder or job.spec.decoder)
-    key = fingerprint([record.model_dump_json(exclude={"source", "names_file", "versions"})])[:20]
+    key = fingerprint([record.model_dump_json(exclude=_NOT_IN_KEY)])[:20]
     if key in known:
         return known[key]
     embeddings = job.embed(checkpoints / f"{key}.npz" if checkpoints else None, progress=False)
-    metrics = job.score(embeddings, record.decoder)
+    metrics, beside = job.score(embeddings, record.decoder)
     return {
         **record.label(metrics, record.decoder, record.candidates, DIRECTIONS[0]),
+        **beside,
         **shape_similarity(embeddings.vectors, pair),
         **record.model_dump(include={"settings", "fingerprints", "versions"}),
+        "fold": cell.fold,
         "key": key,
         "seconds": round(time.perf_counter() - began, 1),
     }

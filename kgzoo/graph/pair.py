@@ -30,6 +30,7 @@ class Source:
     train_ratio: float | None = None
     fold: int = 1
     holdout: float | None = None
+    validation: bool = False
 
     def split_arguments(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key != "dataset"}
@@ -48,6 +49,7 @@ class GraphPair:
         test: the links to score.
         source: how `load_dataset` made the pair, if it did.
         relation_links: [links, 2] relations that are known to be the same.
+        distractors: entities that are test candidates too, though they have no test link.
 
     Example:
         >>> left = kgzoo.Graph.from_triples("left", [("ada", "knows", "charles")])
@@ -66,6 +68,7 @@ class GraphPair:
     test: np.ndarray = field(default_factory=no_links, repr=False)
     source: Source | None = None
     relation_links: np.ndarray = field(default_factory=no_links, repr=False)
+    distractors: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64), repr=False)
 
     @property
     def graphs(self) -> tuple[Graph, Graph]:
@@ -127,7 +130,8 @@ class GraphPair:
     def pools(self, candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:
         """The left and the right entities that are open to matching under a protocol."""
         if candidates == "test":
-            return np.unique(self.test[:, 0]), np.unique(self.test[:, 1])
+            entities = np.union1d(self.test, self.distractors)
+            return entities[entities < len(self.left)], entities[entities >= len(self.left)]
         left, right = self.sides
         return np.setdiff1d(left, self.train), np.setdiff1d(right, self.train)
 
@@ -135,12 +139,12 @@ class GraphPair:
         """Pool all links and split them at random into training and test links."""
         links = unique_rows(np.concatenate([self.train, self.valid, self.test]))
         train, test = split_links(links, train_ratio, seed)
-        return replace(self, train=train, valid=no_links(), test=test)
+        return replace(self, train=train, valid=no_links(), test=test, distractors=self.distractors[:0])
 
-    def hold_out(self, share: float, seed: int) -> Self:
+    def hold_out(self, share: float, seed: int) -> "GraphPair":
         """A pair to tune on: a share of the training links replaces the test links, which are dropped."""
         held, kept = split_links(self.train, share, seed)
-        return replace(self, train=kept, test=held)
+        return scored_on(held, replace(self, train=kept))
 
     def without_seeds(self) -> Self:
         return replace(self, train=no_links(), valid=no_links())
@@ -156,3 +160,15 @@ def split_links(links: np.ndarray, share: float, seed: int) -> tuple[np.ndarray,
         raise KgzooError(f"A share of the links must lie between 0 and 1, not {share}.")
     chosen = np.random.default_rng(seed).permutation(len(links)) < round(share * len(links))
     return links[chosen], links[~chosen]
+
+
+def scored_on(links: np.ndarray, pair: GraphPair) -> GraphPair:
+    """The pair with other [links, 2] in place of its test links, among as many candidates as those had.
+
+    Fewer candidates would flatter the score. The test candidates fill the gap, and their links are dropped.
+    """
+    distractors = []
+    for candidates, ends in zip(pair.pools("test"), links.T, strict=True):
+        missing = max(0, len(candidates) - len(np.unique(ends)))
+        distractors.append(np.setdiff1d(candidates, ends)[:missing])
+    return replace(pair, test=links, distractors=np.concatenate(distractors))

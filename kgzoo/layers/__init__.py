@@ -1,5 +1,6 @@
 """Keras layers on `tf.sparse` adjacency, for kgzoo's models and for your own."""
 
+import kgzoo.training  # noqa: F401 Keras must know the zoo's model class to load a saved one.
 from kgzoo.layers.attention_propagation import AttentionPropagation
 from kgzoo.layers.backend import fused_kernels
 from kgzoo.layers.cross_graph_gate import CrossGraphGate

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import keras
 import tensorflow as tf
 
+from kgzoo.layers.backend import fused_kernels, has_gpu
 from kgzoo.layers.graph_layer import GraphLayer
 
 
@@ -13,7 +15,23 @@ def gather_rows(blocks: Sequence[tf.Tensor], entities: tf.Tensor) -> tf.Tensor:
 
 
 class Encoder(GraphLayer):
-    """Used like `keras.layers.Embedding`: entity numbers [...] in, vectors [..., D] out."""
+    """The base of a layer that gives every entity a vector. A subclass has weights and defines `blocks`.
+
+    It is used like `keras.layers.Embedding`: entity numbers [...] in, vectors [..., D] out.
+
+    Args:
+        adjacency: an [N, N] `tf.SparseTensor`, which tells it the number of entities.
+
+    Example:
+        >>> class Free(Encoder):
+        ...     def __init__(self, adjacency):
+        ...         super().__init__(adjacency)
+        ...         self.table = self.add_weight(shape=(adjacency.shape[0], 4))
+        ...     def blocks(self, training=False):
+        ...         return [tf.convert_to_tensor(self.table)]
+        >>> Free(kgzoo.layers.neighbour_adjacency(kgzoo.load_dataset()))(np.array([0, 1])).shape
+        TensorShape([2, 4])
+    """
 
     def blocks(self, training: bool = False) -> list[tf.Tensor]:
         """All entities' vectors as [N, d] blocks of columns."""
@@ -22,6 +40,13 @@ class Encoder(GraphLayer):
     def training_blocks(self, seed: tf.Tensor) -> list[tf.Tensor]:
         """The blocks of a training step, with a stateless seed for any dropout between layers."""
         return self.blocks(training=True)
+
+    def make_weights(self) -> None:
+        """Run once if a layer inside makes its weights on its first call, so that they can be restored."""
+        inner = self._flatten_layers(include_self=False)
+        if any(not layer.built and type(layer).build is not keras.layers.Layer.build for layer in inner):
+            with fused_kernels(not has_gpu()):
+                self.blocks()
 
     def build(self, entities_shape: tuple) -> None:
         """Encoders make their weights when they are constructed, since the graph fixes every shape."""

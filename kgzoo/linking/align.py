@@ -16,7 +16,7 @@ from kgzoo.linking.decisions import Decisions
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.sides import solve_smaller_first
 from kgzoo.linking.solver import Solver
-from kgzoo.models import find_model
+from kgzoo.models import Model, find_model
 from kgzoo.review.sheet import Review
 from kgzoo.shards import on_ray
 
@@ -28,7 +28,7 @@ def align(
     right: GraphInput,
     *,
     seeds: LinkInput | None = None,
-    model: str | None = None,
+    model: Model | None = None,
     threshold: float = 0.5,
     types: str | Sequence[str] = (),
     values: str | Collection[str] = (),
@@ -46,7 +46,7 @@ def align(
         left: a file, a data frame, an rdflib graph or an iterable of triples.
         right: the other graph, likewise.
         seeds: known links, as a file or as pairs.
-        model: a name from `kgzoo models`. The default depends on what the graphs offer.
+        model: a name from `kgzoo models`, `FILE.py:NAME` or a `ModelSpec`. By default the graphs decide.
         threshold: the least probability of a link.
         types: answer only for entities of these classes.
         values: the predicates of a table whose objects are values, not entities.

@@ -16,7 +16,7 @@ from kgzoo.linking.problem import Problem
 from kgzoo.linking.trials import Trial, plan_trials
 from kgzoo.matching.calibration import Calibration, Outcomes
 from kgzoo.matching.consensus import SURE, Consensus, Constraints
-from kgzoo.models import concord, find_model
+from kgzoo.models import Model, concord, find_model
 from kgzoo.models.spec import ModelSpec
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import is_approximate
@@ -51,7 +51,7 @@ class Solution:
 
 class Solver:
     def __init__(
-        self, problem: Problem, model: str | None, settings: Mapping[str, Any], seed: int, parts: int | None
+        self, problem: Problem, model: Model | None, settings: Mapping[str, Any], seed: int, parts: int | None
     ) -> None:
         self.problem, self.pair = problem, problem.pair
         # Whichever model is chosen needs at least what the lightest does.

@@ -77,6 +77,8 @@ DECODERS: dict[str, Callable[[Embeddings, GraphPair, Pools], ScoreFormula]] = {
 }
 ONE_TO_ONE = {"sinkhorn", "consensus", "consensus-text"}
 READS_TEXT = {"consensus-text"}
+SKIPS_SEEDED = {"consensus", "consensus-text"}
+"""These score a pair alike whether or not the pools hold the seeded entities."""
 
 
 def check_decoder(name: str) -> str:

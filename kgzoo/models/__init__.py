@@ -1,8 +1,8 @@
-"""The zoo: one file a model, and one plain registry."""
+"""The zoo: one spec a model, and one plain registry."""
 
 from typing import Any
 
-from kgzoo.errors import unknown
+from kgzoo.errors import KgzooError, unknown
 from kgzoo.models import (
     alinet,
     caecgat,
@@ -14,6 +14,7 @@ from kgzoo.models import (
     mraea,
     mugnn,
     names_only,
+    plugins,
     rgcn,
     rrea,
     rrea_text,
@@ -45,7 +46,26 @@ _SPECS: list[ModelSpec[Any]] = [
 MODELS = {spec.name: spec for spec in _SPECS}
 
 
-def find_model(name: str) -> ModelSpec[Any]:
-    if name not in MODELS:
-        raise unknown("model", name, MODELS)
-    return MODELS[name]
+Model = str | ModelSpec[Any]
+"""A name of the zoo or of an installed package, `FILE.py:NAME`, or a spec."""
+
+
+def find_model(model: Model) -> ModelSpec[Any]:
+    if isinstance(model, ModelSpec):
+        spec = model
+    elif not isinstance(model, str):
+        raise KgzooError(
+            f"A model is a name, FILE.py:NAME or a kgzoo.ModelSpec, not a {type(model).__name__}. "
+            "To score a Keras model or vectors as they are, use kgzoo.evaluate."
+        )
+    elif model in MODELS:
+        return MODELS[model]
+    elif plugins.is_file(model):
+        spec = plugins.from_file(model)
+    elif model in plugins.installed():
+        spec = plugins.from_package(model)
+    else:
+        raise KgzooError(f"{unknown('model', model, [*MODELS, *plugins.installed()])} Or give FILE.py:NAME.")
+    if MODELS.get(spec.name, spec) is not spec:
+        raise KgzooError(f"The zoo already has a model called {spec.name}. Give yours another name.")
+    return spec

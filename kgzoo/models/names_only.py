@@ -10,6 +10,18 @@ from kgzoo.text.encoders import NameEncoder, encode_names
 
 
 class NameSettings(Settings):
+    """The settings of a model that reads names. `kgzoo.name_vectors` encodes the names by them.
+
+    Args:
+        name_encoder: `ngrams`, `words` or `multilingual`.
+        name_model: the file of word vectors, or another sentence encoder.
+        name_width: the size of the n-gram vectors.
+
+    Example:
+        >>> kgzoo.NameSettings().reads_names()
+        True
+    """
+
     name_encoder: NameEncoder = "ngrams"
     """Character n-grams, sums of word vectors, or a multilingual sentence encoder."""
     name_model: str = ""
@@ -21,10 +33,26 @@ class NameSettings(Settings):
         return True
 
 
+def encoded_names(task: Task, settings: NameSettings) -> np.ndarray:
+    if not (names := task.names):
+        raise KgzooError("This task has no names. Derive the model's settings from kgzoo.NameSettings.")
+    encoder = settings.name_encoder, settings.name_model, settings.name_width
+    return task.keep("name vectors", lambda: encode_names(names, *encoder))
+
+
 def name_vectors(task: Task, settings: NameSettings) -> np.ndarray:
-    """[N, d] unit rows, zero for a nameless entity. Refuses a task that has neither names nor seeds."""
-    assert task.names
-    vectors = encode_names(task.names, settings.name_encoder, settings.name_model, settings.name_width)
+    """[N, d] unit rows, zero for a nameless entity. Refuses a task that has neither names nor seeds.
+
+    Args:
+        task: what the model is built for.
+        settings: they choose the encoder.
+
+    Example:
+        >>> task = kgzoo.Task(kgzoo.load_dataset(), "all", seed=0, names=["Ada"] * 600)
+        >>> kgzoo.name_vectors(task, kgzoo.NameSettings(name_width=16)).shape
+        (600, 16)
+    """
+    vectors = encoded_names(task, settings)
     for side, entities in zip(("left", "right"), task.pair.sides, strict=True):
         if not len(task.pair.train) and not vectors[entities].any():
             raise KgzooError(

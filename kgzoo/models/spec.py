@@ -1,25 +1,36 @@
 """What a zoo entry consists of."""
 
 import pkgutil
+import re
 import typing
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 import pydantic
 
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.graph.pair import Candidates, Entities, GraphPair, Pools
+from kgzoo.matching.decoders import check_decoder
 from kgzoo.runtime import load_keras
-from kgzoo.search.embeddings import Embeddings
+from kgzoo.search.embeddings import Embeddings, checked_embeddings
 
 if TYPE_CHECKING:
     from kgzoo.training.aligner import Aligner
 
 
 class Settings(pydantic.BaseModel):
-    """A model's typed settings. Each field's docstring is its help text."""
+    """The base of a model's typed settings. Each field's docstring is its help text.
+
+    Override `reads_names`, `reads_attributes`, `reads_seeds` or `uses` to say what the model rests on.
+
+    Example:
+        >>> class Mine(kgzoo.Settings):
+        ...     width: int = 64
+        >>> Mine(width="32").width
+        32
+    """
 
     model_config = pydantic.ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
@@ -45,22 +56,45 @@ class Settings(pydantic.BaseModel):
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """What a model is built for."""
+    """What a model is built for. kgzoo makes it, and gives it to a spec's `build`.
+
+    Args:
+        pair: the graphs, with the seeds as `pair.train`. A model must not read `pair.test`.
+        candidates: `test` or `all`. `task.pools` holds the entities that are open to matching under it.
+        seed: for every random choice.
+        names: one for each entity, if the settings read names. That of a nameless entity is empty.
+        attributes: [n, 2] entities, each with the number of an attribute, if the settings read those.
+        withheld: right entities that must not be matched.
+
+    Example:
+        >>> task = kgzoo.Task(kgzoo.load_dataset(), "all", seed=0)
+        >>> [len(pool) for pool in task.pools]
+        [219, 219]
+    """
 
     pair: GraphPair
     candidates: Candidates
     seed: int
     names: list[str] | None = None
-    """One for each entity, if the model reads names. That of a nameless entity is empty."""
     attributes: np.ndarray | None = None
-    """[n, 2] entities, each with the number of one of its attributes, if the model reads those."""
     withheld: Entities = ()
-    """Right entities that must not be matched."""
+    _kept: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def pools(self) -> Pools:
         left, right = self.pair.pools(self.candidates)
         return left, right[~np.isin(right, self.withheld)]
+
+    def keep(self, name: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """An array that is computed once and saved with the model, so that loading needs no other file.
+
+        Args:
+            name: what to keep it under.
+            compute: gives the array.
+        """
+        if name not in self._kept:
+            self._kept[name] = compute()
+        return self._kept[name]
 
 
 S = TypeVar("S", bound=Settings)
@@ -68,28 +102,60 @@ S = TypeVar("S", bound=Settings)
 
 @dataclass(frozen=True)
 class ModelSpec(Generic[S]):
-    """A model's builder, recipes (the default one first), published decoder and citation.
+    """A model: what it is called, its recipes and how to build it.
 
-    `build` may be named as `module:function`, so that the zoo can be listed without TensorFlow.
+    Args:
+        name: letters, digits, `-`, `_` and `.`. Results and run folders carry it.
+        build: a function of a `Task` and the settings. It returns a compiled `kgzoo.training.Aligner` or,
+            if nothing is trained, [entities, d] vectors. It may be named as `module:function`.
+        recipes: settings by name, the default first.
+        decoder: how its candidates are ranked by default.
+        summary: one line on what it is.
+        citation: where it was published.
+        trains: False if `build` gives vectors, which then needs no TensorFlow.
+        extras: what it reads of a folder of extras, `attributes` or `relation seeds`.
+
+    Example:
+        >>> def degrees(task, settings):
+        ...     return np.bincount(task.pair.edges[:, 0], minlength=task.pair.entity_count)[:, None]
+        >>> spec = kgzoo.ModelSpec("degrees", degrees, trains=False)
+        >>> kgzoo.fit(spec, "demo").result["hits@1"] < 0.1
+        True
     """
 
     name: str
-    build: "Callable[[Task, S], Aligner | Embeddings] | str"
-    recipes: Mapping[str, S]
+    build: "Callable[[Task, S], Aligner | Embeddings | np.ndarray] | str"
+    recipes: Mapping[str, S] = field(default_factory=lambda: {"default": cast(S, Settings())})
     decoder: str = "csls"
     summary: str = ""
     citation: str = ""
     trains: bool = True
-    """If not, `build` gives the embeddings at once, without TensorFlow."""
     extras: typing.Literal["attributes", "relation seeds"] | None = None
-    """What it reads of a folder of extras."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w[\w.-]*", str(self.name)):
+            raise KgzooError(f"{self.name!r} cannot name a model. Use letters, digits, -, _ and a full stop.")
+        if not (self.recipes and all(isinstance(recipe, Settings) for recipe in self.recipes.values())):
+            raise KgzooError(f"The recipes of {self.name} must map names to instances of kgzoo.Settings.")
+        check_decoder(self.decoder)
+
+    @property
+    def builder(self) -> Callable[[Task, S], Any]:
+        return pkgutil.resolve_name(self.build) if isinstance(self.build, str) else self.build
 
     def make(self, task: Task, settings: S) -> "Aligner | Embeddings":
         """Build the model, with Keras seeded for its initial weights."""
         if self.trains:
             load_keras().utils.set_random_seed(task.seed)
-        build = pkgutil.resolve_name(self.build) if isinstance(self.build, str) else self.build
-        return build(task, settings)
+        built = self.builder(task, settings)
+        if not hasattr(built, "fit"):
+            return checked_embeddings(built, task.pair.entity_count, f"The result of {self.name}'s build")
+        if not (self.trains and hasattr(built, "learn") and built.compiled):
+            raise KgzooError(
+                f"{self.name}'s build must return a compiled kgzoo.training.Aligner, with trains=True in its "
+                "spec. Wrap the encoder and the loss in one, and call its compile with an optimizer."
+            )
+        return built
 
     @property
     def fastest_recipe(self) -> str:
@@ -109,5 +175,10 @@ class ModelSpec(Generic[S]):
         try:
             return type(base).model_validate({**base.model_dump(), **changes})
         except pydantic.ValidationError as error:
-            problems = (f"{e['loc'][0]}={e['input']} is not valid. {e['msg']}." for e in error.errors())
+            problems = (
+                f"{e['loc'][0]}={e['input']} is not valid. {e['msg']}."
+                if e["loc"]
+                else f"is not valid. {e['msg']}."
+                for e in error.errors()
+            )
             raise KgzooError(f"The setting {' '.join(problems)}") from None

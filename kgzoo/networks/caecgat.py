@@ -21,7 +21,7 @@ CHECK_EVERY = 10
 
 def build(task: Task, settings: CaecgatSettings) -> Aligner:
     pair = task.pair
-    vectors = name_vectors(task, settings)
+    vectors = name_vectors(task, settings).copy()
     nameless = ~vectors.any(1)
     # A random start carries no signal, and unlike zero it can be normalised and trained.
     vectors[nameless] = np.random.default_rng(task.seed).normal(

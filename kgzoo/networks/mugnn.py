@@ -80,13 +80,14 @@ def build(task: Task, settings: MugnnSettings) -> Aligner:
 
     nearest = NearestNegatives(pair, NEAREST, among_links=True)
     encoder = Composed(count, [entities, relations, *matrices, *attentions], forward)
-    return assemble(task, settings, encoder, _objective(pair, settings, relations, nearest), nearest=nearest)
+    return assemble(task, settings, encoder, _objective(task, settings, relations, nearest), nearest=nearest)
 
 
 def _objective(
-    pair: GraphPair, settings: MugnnSettings, relations: Table, nearest: NearestNegatives
+    task: Task, settings: MugnnSettings, relations: Table, nearest: NearestNegatives
 ) -> WeightedLosses:
     """The losses on links, on triples, on relation seeds and on grounded rules."""
+    pair = task.pair
 
     def unit_relations(_: tf.Tensor) -> tf.Tensor:
         return relations.unit()
@@ -106,6 +107,6 @@ def _objective(
         terms.append(
             (1, lambda _, __, seed: loss([relations.unit()], tf.constant(pair.relation_links), seed))
         )
-    if settings.rules and len(groundings := ground_rules(pair)):
+    if settings.rules and len(groundings := task.keep("groundings", lambda: ground_rules(pair))):
         terms.append((1, RuleLoss(groundings, unit_relations, TRIPLES_PER_STEP, TRUTH_MARGIN)))
     return WeightedLosses(terms)

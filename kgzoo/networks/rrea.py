@@ -8,10 +8,11 @@ from kgzoo.layers.encoder import Encoder
 from kgzoo.layers.graph_layer import relational_adjacency
 from kgzoo.models.rrea import RreaSettings, TrainingSettings
 from kgzoo.models.spec import Task
-from kgzoo.training.aligner import Aligner, NameChannel
+from kgzoo.training.aligner import Aligner
 from kgzoo.training.hard_negative_loss import HardNegativeLoss
 from kgzoo.training.links import LinkTable
 from kgzoo.training.margin_loss import MarginLoss
+from kgzoo.training.name_channel import NameChannel
 from kgzoo.training.negatives import NearestNegatives, RefreshNegatives, UniformNegatives
 from kgzoo.training.self_training import SelfTraining
 

@@ -7,12 +7,15 @@ from kgzoo.models.rrea_text import RreaTextSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks import rrea
 from kgzoo.search.embeddings import Embeddings
-from kgzoo.training.aligner import Aligner, NameChannel
+from kgzoo.training.aligner import Aligner
+from kgzoo.training.name_channel import NameChannel
 
 
 def build(task: Task, settings: RreaTextSettings) -> Aligner:
     names = name_vectors(task, settings)
-    seeds = decode("csls", Embeddings(names), task.pair, task.pools).mutual_best()
+    seeds = task.keep(
+        "first links", lambda: decode("csls", Embeddings(names), task.pair, task.pools).mutual_best()
+    )
     seeds = seeds[names[seeds].any(2).all(1)]
     if not len(seeds):
         raise KgzooError(

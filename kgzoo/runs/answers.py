@@ -11,8 +11,11 @@ import numpy as np
 
 from kgzoo.errors import KgzooError, nearest_spelling, unknown
 from kgzoo.files import staged
+from kgzoo.formats.pair_arrays import json_array
 from kgzoo.graph.graph import SIDES, Side
 from kgzoo.graph.identifiers import last_part
+from kgzoo.graph.pair import GraphPair
+from kgzoo.matching.decoders import decode
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
@@ -30,6 +33,16 @@ class Answers:
     embeddings: Embeddings
     formula: ScoreFormula
 
+    @classmethod
+    def decoded(cls, embeddings: Embeddings, pair: GraphPair, decoder: str) -> Self:
+        entities: dict[Side, list[str]] = {"left": pair.left.entities, "right": pair.right.entities}
+        return cls(entities, embeddings, decode(decoder, embeddings, pair, pair.sides).formula)
+
+    @property
+    def matrix(self) -> ScoreMatrix:
+        left, right = np.split(np.arange(len(self.embeddings.vectors)), [len(self.entities["left"])])
+        return ScoreMatrix(self.embeddings.vectors, (left, right), self.formula)
+
     def embed(self, entities: Sequence[str], side: Side) -> np.ndarray:
         positions = self._find(entities, side)
         return self.embeddings.vectors[positions + (len(self.entities["left"]) if side == "right" else 0)]
@@ -38,9 +51,7 @@ class Answers:
         if k < 1:
             raise KgzooError(f"The number of candidates must be at least 1, not {k}.")
         rows = self._find(entities, side)
-        left, right = np.split(np.arange(len(self.embeddings.vectors)), [len(self.entities["left"])])
-        matrix = ScoreMatrix(self.embeddings.vectors, (left, right), self.formula)
-        best = (matrix if side == "left" else matrix.transposed()).best_of(rows, k)
+        best = (self.matrix if side == "left" else self.matrix.transposed()).best_of(rows, k)
         others = self.entities[_other(side)]
         return [
             [Match(others[position], score) for position, score in zip(*row, strict=True)]
@@ -54,7 +65,7 @@ class Answers:
             np.savez(
                 draft,
                 allow_pickle=False,
-                header=np.frombuffer(json.dumps(header).encode(), np.uint8),
+                header=json_array(header),
                 vectors=self.embeddings.vectors,
                 **self.formula.to_arrays(),
             )

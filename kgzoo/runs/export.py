@@ -1,6 +1,10 @@
 """SavedModels that answer by identifier, in a process without kgzoo."""
 
+import os
+import shutil
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -9,11 +13,15 @@ from kgzoo.files import staged
 from kgzoo.graph.graph import SIDES
 from kgzoo.layers.backend import arrays_as_variables, fused_kernels
 from kgzoo.runs.answers import Answers
+from kgzoo.runs.folder import SERVING_VERSION
 
 ENTITIES = tf.TensorSpec([None], tf.string, "entities")
 SIDE = tf.TensorSpec([], tf.string, "side")
 K = tf.TensorSpec([], tf.int32, "k")
 QUERIES_PER_BLOCK = 256
+"""Bounds the scores that a large request holds at once."""
+SERVED_CANDIDATES = 10
+"""The default signature gives a fixed number, so that requests can share a batch."""
 
 
 class Served(tf.Module):
@@ -37,6 +45,9 @@ class Served(tf.Module):
         self.signatures = {
             "embed": tf.function(self._embed, autograph=False).get_concrete_function(ENTITIES, SIDE),
             "match": tf.function(self._match, autograph=False).get_concrete_function(ENTITIES, K),
+            "serving_default": _batchable(self._match_known),
+            "embed_left": _batchable(lambda entities: self._embed_known(entities, "left")),
+            "embed_right": _batchable(lambda entities: self._embed_known(entities, "right")),
         }
         if model is not None:
             encode = tf.function(
@@ -62,7 +73,24 @@ class Served(tf.Module):
         return {"embeddings": tf.gather(self.vectors, self._find(entities, side))}
 
     def _match(self, entities: tf.Tensor, k: tf.Tensor) -> dict[str, tf.Tensor]:
-        rows, right = self._find(entities, tf.constant("left")), self.vectors[self.left_count :]
+        return self._best(self._find(entities, tf.constant("left")), k)
+
+    def _embed_known(self, entities: tf.Tensor, side: str) -> dict[str, tf.Tensor]:
+        rows = self.rows.lookup(side + "\t" + entities)
+        vectors = tf.gather(self.vectors, tf.maximum(rows, 0))
+        return {"embeddings": tf.where(rows[:, None] >= 0, vectors, 0.0), "known": rows >= 0}
+
+    def _match_known(self, entities: tf.Tensor) -> dict[str, tf.Tensor]:
+        rows = self.rows.lookup("left\t" + entities)
+        best, known = self._best(tf.maximum(rows, 0), tf.constant(SERVED_CANDIDATES)), rows >= 0
+        return {
+            "candidates": tf.where(known[:, None], best["candidates"], ""),
+            "scores": tf.where(known[:, None], best["scores"], 0.0),
+            "known": known,
+        }
+
+    def _best(self, rows: tf.Tensor, k: tf.Tensor) -> dict[str, tf.Tensor]:
+        right = self.vectors[self.left_count :]
         if self.metric == "cosine":
             right = tf.nn.l2_normalize(right, 1, epsilon=1e-24)
         with tf.control_dependencies([tf.debugging.assert_positive(k, message="k must be at least 1.")]):
@@ -96,10 +124,28 @@ class Served(tf.Module):
         return tf.tensor_scatter_nd_update(scores, cells, tf.gather(self.listed_scores, listed.values))
 
 
+def _batchable(function: Callable[[tf.Tensor], dict[str, tf.Tensor]]) -> Any:
+    """A signature whose every input and output has one row an entity.
+
+    It must mark an unknown entity and not raise, which would fail the other requests of its batch.
+    """
+    return tf.function(function, autograph=False).get_concrete_function(ENTITIES)
+
+
 def export(answers: Answers, model: keras.Model | None, folder: Path) -> None:
-    """Write `embed` and `match`, which read stored vectors, and `encode`, which runs the model."""
+    """Write the SavedModel, and the same again in a numbered folder inside it."""
     served = Served(answers, model)
     signatures = dict(served.signatures)
     del served.signatures  # tf.saved_model reserves this attribute.
     with staged(folder) as draft:
         tf.saved_model.save(served, str(draft), signatures)
+        numbered = shutil.copytree(draft, draft.with_name("numbered"), copy_function=_link)
+        numbered.rename(draft / str(SERVING_VERSION))
+
+
+def _link(source: str, target: str) -> None:
+    """A hard link takes no space, but not every file system has them."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy(source, target)

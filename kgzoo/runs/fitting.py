@@ -5,21 +5,20 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from kgzoo.datasets.load import load_dataset
 from kgzoo.engine.job import Job, check_seed
 from kgzoo.errors import KgzooError
 from kgzoo.files import PathLike, remove
-from kgzoo.graph.graph import Side
 from kgzoo.graph.pair import GraphPair
-from kgzoo.matching.decoders import check_decoder, decode
-from kgzoo.models import find_model
+from kgzoo.matching.decoders import check_decoder
+from kgzoo.models import Model, find_model
 from kgzoo.runs.answers import Answers
-from kgzoo.runs.folder import RunFolder
+from kgzoo.runs.folder import SERVING_VERSION, RunFolder
 from kgzoo.runs.record import Record
 from kgzoo.runs.run import Dataset, Run
-from kgzoo.runtime import prepare_tensorflow
+from kgzoo.runtime import check_backend, prepare_tensorflow
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.products import gpu_is_present
 
@@ -34,7 +33,7 @@ LONG_RUN = 50_000_000
 
 
 def build(
-    model: str,
+    model: Model,
     dataset: Dataset = "demo",
     *,
     recipe: str | None = None,
@@ -47,7 +46,7 @@ def build(
     """A compiled, untrained Keras model. `model.fit()` trains it by its recipe.
 
     Args:
-        model: a name from `kgzoo models`.
+        model: a name from `kgzoo models`, `FILE.py:NAME`, or a `ModelSpec`.
         dataset: a name, a folder, or a pair from `load_dataset`.
         recipe: `paper` or `fast`. The default is the model's first.
         seed: seeds the split, the first weights and every later draw.
@@ -73,12 +72,12 @@ def build(
         parts=1,
     )
     if (aligner := _keras_model(job)) is None:
-        raise KgzooError(f"{model} has no weights to train, so it is no Keras model. Use kgzoo.fit.")
+        raise KgzooError(f"{job.spec.name} has no weights to train, so it is no Keras model. Use kgzoo.fit.")
     return aligner
 
 
 def fit(
-    model: str,
+    model: "Model | Aligner",
     dataset: Dataset = "demo",
     *,
     out: PathLike | None = None,
@@ -100,7 +99,7 @@ def fit(
     """Train, score and export a model, and return its `Run`.
 
     Args:
-        model: a name from `kgzoo models`.
+        model: a name from `kgzoo models`, `FILE.py:NAME`, a `ModelSpec`, or a model from `build`.
         dataset: a name, a folder, or a pair from `load_dataset`.
         recipe: `paper` or `fast`. The default is the model's first.
         seed: seeds the split, the first weights and every later draw.
@@ -113,7 +112,7 @@ def fit(
         parts: how many parts to train in. The default is 1 up to 500,000 entities.
         callbacks: Keras callbacks for `model.fit`.
         tensorboard: a folder for TensorBoard's logs.
-        resume: go on from the folder's last checkpoint.
+        resume: go on from the folder's last checkpoint, or make again what a finished run has lost.
         overwrite: replace the run in the folder.
         checkpoint_seconds: the time between two checkpoints.
         progress: show a progress bar.
@@ -122,47 +121,68 @@ def fit(
         >>> kgzoo.fit("concord-lite", "demo", out="runs/lite").result["hits@1"] > 0.9
         True
     """
-    spec = find_model(model)
-    decoder = check_decoder(decoder or spec.decoder)
-    job = Job.plan(
-        spec,
-        _pair(dataset, seed),
-        recipe=recipe,
-        settings=settings,
-        seed=seed,
-        candidates=candidates,
-        names=names,
-        extras=extras,
-        parts=parts,
-    )
-    record = Record.of(job, decoder)
-    folder = RunFolder(Path(out or Path("runs", f"{spec.name}-{job.pair.name}")))
-    earlier = folder.earlier_run(record, resume, overwrite)
-    if earlier and earlier.finished:
-        logger.info("%s has already finished.", folder.path)
-        return Run(folder.path, earlier)
-
-    with _timed(record, "build"):
-        aligner = _keras_model(job)
-    _announce(job, aligner)
-    folder.begin(record, keep_checkpoint=earlier is not None)
-    with _timed(record, "train"):
-        embeddings = job.embed(
-            folder.checkpoint if job.parts == 1 else folder.part_checkpoints,
-            checkpoint_seconds=checkpoint_seconds,
-            callbacks=callbacks,
-            tensorboard=tensorboard,
-            progress=progress,
+    check_backend()
+    if job := getattr(model, "job", None):
+        _check_fits_built(job, dataset, recipe, candidates, names, extras, settings, parts, seed)
+    else:
+        job = Job.plan(
+            find_model(cast(Model, model)),
+            _pair(dataset, seed),
+            recipe=recipe,
+            settings=settings,
+            seed=seed,
+            candidates=candidates,
+            names=names,
+            extras=extras,
+            parts=parts,
         )
-    logger.info("Scoring and exporting.")
-    with _timed(record, "evaluate"):
-        record.metrics = job.score(embeddings, decoder) if len(job.pair.test) else None
-    with _timed(record, "export"):
-        save_outputs(embeddings, aligner, job.decoded_pair, record, folder)
-    record.finished = True
-    record.save(folder.record)
-    remove(folder.part_checkpoints)
+    record = Record.of(job, check_decoder(decoder or job.spec.decoder))
+    folder = RunFolder(Path(out or Path("runs", f"{job.spec.name}-{job.pair.name}")))
+    with folder.claim():
+        earlier = folder.earlier_run(record, resume, overwrite)
+        is_repair = bool(earlier and earlier.finished)
+        if earlier and is_repair:
+            missing = folder.missing_parts(earlier, has_checkpoint=job.spec.trains and job.parts == 1)
+            if not missing:
+                logger.info("%s has already finished.", folder.path)
+                return Run(folder.path, earlier)
+            logger.info("Repairing %s, which lacks a whole %s.", folder.path, " and ".join(missing))
+            if folder.checkpoint.name in missing:
+                remove(folder.checkpoint)
+
+        with _timed(record, "build"):
+            aligner = _keras_model(job)
+        _announce(job, aligner)
+        if not is_repair:  # What is left of a finished run stays until its replacement is ready.
+            folder.begin(record, keep_checkpoint=earlier is not None)
+        with _timed(record, "train"):
+            embeddings = job.embed(
+                folder.checkpoint if job.parts == 1 else folder.part_checkpoints,
+                checkpoint_seconds=checkpoint_seconds,
+                callbacks=callbacks,
+                tensorboard=tensorboard,
+                progress=progress,
+            )
+        logger.info("Scoring and exporting.")
+        with _timed(record, "evaluate"):
+            answers = Answers.decoded(embeddings, job.decoded_pair, record.decoder)
+            if len(job.pair.test):
+                record.metrics, record.beside = job.score(embeddings, record.decoder, whole=answers.matrix)
+        with _timed(record, "export"):
+            save_outputs(answers, aligner, record, folder)
+        record.finished = True
+        record.save(folder.record)
+        remove(folder.part_checkpoints)
     return Run(folder.path, record)
+
+
+def _check_fits_built(job: Job, dataset: Dataset, *options: Any) -> None:
+    if any(options):
+        raise KgzooError(
+            "A built model has its recipe, settings, seed and inputs. Give those to kgzoo.build."
+        )
+    if dataset != "demo" and _pair(dataset, job.task.seed).fingerprints() != job.pair.fingerprints():
+        raise KgzooError(f"This model was built for {job.pair.name} and its split. Build it for this data.")
 
 
 def _pair(dataset: Dataset, seed: int) -> GraphPair:
@@ -190,16 +210,13 @@ def _announce(job: Job, aligner: "Aligner | None") -> None:
         logger.info("This recipe is slow on a CPU. --recipe fast takes a fraction of the time.")
 
 
-def save_outputs(
-    embeddings: Embeddings, aligner: "Aligner | None", pair: GraphPair, record: Record, folder: RunFolder
-) -> None:
-    entities: dict[Side, list[str]] = {"left": pair.left.entities, "right": pair.right.entities}
-    answers = Answers(entities, embeddings, decode(record.decoder, embeddings, pair, pair.sides).formula)
+def save_outputs(answers: Answers, aligner: "Aligner | None", record: Record, folder: RunFolder) -> None:
     answers.save(folder.answers)
     record.versions["tensorflow"] = prepare_tensorflow().__version__
     from kgzoo.runs.export import export
 
     export(answers, aligner, folder.saved_model)
+    record.serving_version = SERVING_VERSION
 
 
 @contextmanager

@@ -1,10 +1,16 @@
 """The files of a run folder, and the rules for writing into one."""
 
+import zipfile
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from kgzoo.errors import KgzooError
-from kgzoo.files import STAGING_PREFIX, remove
+from kgzoo.files import LOCK, STAGING_PREFIX, claimed, remove
 from kgzoo.runs.record import Record
+
+SERVING_VERSION = 1
+"""TensorFlow Serving looks for a model in a numbered folder."""
+_EXPORT_FILES = ("saved_model.pb", "variables/variables.index", "variables/variables.data-00000-of-00001")
 
 
 class RunFolder:
@@ -16,15 +22,29 @@ class RunFolder:
         self.answers = path / "answers.npz"
         self.saved_model = path / "saved_model"
 
+    def claim(self) -> AbstractContextManager[None]:
+        """Lock the folder, unless it is somebody else's."""
+        foreign = [path for path in self.path.glob("*") if not path.name.startswith((STAGING_PREFIX, LOCK))]
+        if self.path.is_file() or (foreign and not self.record.exists()):
+            raise KgzooError(f"{self.path} holds something other than a kgzoo run. Choose another --out.")
+        return claimed(self.path)
+
+    def missing_parts(self, record: Record, has_checkpoint: bool) -> list[str]:
+        """What a finished run should hold and does not. An archive that was cut short counts as missing."""
+        archives = [self.answers, self.checkpoint] if has_checkpoint else [self.answers]
+        missing = [path for path in archives if not zipfile.is_zipfile(path)]
+        exports = [self.saved_model]
+        if record.serving_version:
+            exports.append(self.saved_model / str(record.serving_version))
+        if not all((export / file).is_file() for export in exports for file in _EXPORT_FILES):
+            missing.append(self.saved_model)
+        return [path.name for path in missing]
+
     def earlier_run(self, wanted: Record, resume: bool, overwrite: bool) -> Record | None:
         """The run to go on with, if there is one. Refuses to lose anything unasked; changes nothing."""
         if resume and overwrite:
             raise KgzooError("--resume keeps a run and --overwrite replaces it. Choose one.")
-        if not self.record.exists():
-            if self.path.is_file() or any(not p.name.startswith(STAGING_PREFIX) for p in self.path.glob("*")):
-                raise KgzooError(f"{self.path} holds something other than a kgzoo run. Choose another --out.")
-            return None
-        if overwrite:
+        if overwrite or not self.record.exists():
             return None
         if not resume:
             raise KgzooError(

@@ -1,4 +1,4 @@
-"""Opening and scoring a finished run, or a pretrained model by its name."""
+"""Opening a finished run, or a pretrained model by its name."""
 
 import logging
 import os
@@ -6,16 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from kgzoo.errors import KgzooError
-from kgzoo.evaluation.ranks import DIRECTIONS, measure
 from kgzoo.files import cache_folder, staged
-from kgzoo.matching.decoders import check_decoder
-from kgzoo.runs.fitting import build, save_outputs
+from kgzoo.runs.answers import Answers
+from kgzoo.runs.fitting import save_outputs
 from kgzoo.runs.folder import RunFolder
 from kgzoo.runs.pretrained import WEIGHTS, load_weights, manifest, verified_folder
 from kgzoo.runs.record import Record
-from kgzoo.runs.run import Dataset, Run, own_pair, reopen
+from kgzoo.runs.run import Dataset, Run, own_job, own_pair
 
 logger = logging.getLogger(__name__)
+
+LAYOUT = 2
+"""Raised when a joined model's folder gains a part, so that one in the cache is joined again."""
 
 
 def load(path: str | os.PathLike[str], dataset: Dataset | None = None) -> Run:
@@ -38,7 +40,7 @@ def load(path: str | os.PathLike[str], dataset: Dataset | None = None) -> Run:
             )
         shelved = verified_folder(name)
         version = "".join(manifest()[name]["files"][file][:6] for file in (WEIGHTS, folder.record.name))
-        folder = RunFolder(cache_folder() / "models" / f"{name}-{version}")
+        folder = RunFolder(cache_folder() / "models" / f"{name}-{version}-{LAYOUT}")
         if not folder.record.is_file():
             logger.info("Joining %s with its data, once, into %s.", name, folder.path)
             unpack(shelved, folder.path, dataset)
@@ -48,42 +50,17 @@ def load(path: str | os.PathLike[str], dataset: Dataset | None = None) -> Run:
     return Run(folder.path, record)
 
 
-def evaluate(
-    run: Run | str | os.PathLike[str],
-    dataset: Dataset | None = None,
-    *,
-    decoder: str | None = None,
-    candidates: str | None = None,
-    direction: str = DIRECTIONS[0],
-) -> dict[str, Any]:
-    """Score a run on its test links.
-
-    Args:
-        run: a `Run`, its folder, or the name of a pretrained model.
-        dataset: where the run's data is now, if it has moved.
-        decoder: how candidates are ranked. The default is the run's own.
-        candidates: `test` or `all`. The default is the run's own.
-        direction: `left-to-right` or `right-to-left`.
-
-    Example:
-        >>> kgzoo.evaluate("rrea-semi-demo", candidates="all")["hits@1"] > 0.8
-        True
-    """
-    run = run if isinstance(run, Run) else load(run, dataset)
-    decoder, (embeddings, pair) = check_decoder(decoder or run.record.decoder), reopen(run, dataset)
-    protocol = pair.choose_candidates(candidates or run.record.candidates)
-    metrics = measure(embeddings, pair, decoder, protocol, direction)
-    return run.record.label(metrics, decoder, protocol, direction) | {"run": str(run.path)}
-
-
 def unpack(shelved: Path, target: Path, dataset: Dataset | None = None) -> None:
     """Make a whole run folder from a record and compact weights."""
     record = Record.load(RunFolder(shelved).record)
-    pair = own_pair(record, shelved.name, dataset)
-    options = record.model_dump(include={"recipe", "seed", "candidates", "settings"})
-    aligner = build(record.model, pair, **options)
+    job = own_job(record, own_pair(record, shelved.name, dataset))
+    aligner: Any = job.model
     for variable, values in zip(aligner.trainable_weights, load_weights(shelved / WEIGHTS), strict=True):
         variable.assign(values)
+    answers = Answers.decoded(aligner.embeddings(), job.decoded_pair, record.decoder)
+    _, record.beside = job.score(answers.embeddings, record.decoder, whole=answers.matrix)
     with staged(target) as draft:
-        save_outputs(aligner.embeddings(), aligner, pair, record, RunFolder(draft))
-        record.save(RunFolder(draft).record)
+        folder = RunFolder(draft)
+        aligner.save_checkpoint(folder.checkpoint, aligner.epochs)
+        save_outputs(answers, aligner, record, folder)
+        record.save(folder.record)

@@ -11,6 +11,7 @@ import pydantic
 
 from kgzoo.engine.job import Job
 from kgzoo.errors import KgzooError
+from kgzoo.evaluation.comparisons import Comparisons
 from kgzoo.files import staged
 from kgzoo.formats.packed import read_text
 from kgzoo.graph.pair import Candidates, Source
@@ -37,11 +38,15 @@ class Record(pydantic.BaseModel):
     dataset: str
     source: Source | None
     names_file: str | None = None
+    extras_folder: str | None = None
     fingerprints: dict[str, str | None]
     uses: list[str]
     versions: dict[str, str] = pydantic.Field(default_factory=library_versions)
     metrics: dict[str, int | float] | None = None
+    beside: Comparisons = {}
     seconds: dict[str, float] = {}
+    serving_version: int | None = None
+    """The numbered folder in its export. A run of the first release has none."""
 
     @classmethod
     def of(cls, job: Job, decoder: str) -> Self:
@@ -56,6 +61,7 @@ class Record(pydantic.BaseModel):
             dataset=job.pair.name,
             source=job.pair.source,
             names_file=os.path.abspath(job.names_file) if job.names_file else None,
+            extras_folder=os.path.abspath(job.extras_folder) if job.extras_folder else None,
             fingerprints=job.fingerprints(),
             uses=job.uses,
         )
@@ -90,10 +96,15 @@ class Record(pydantic.BaseModel):
             "decoder": decoder,
             "candidates": candidates,
             "direction": direction,
-            "scored_on": "held-out training links" if self.source and self.source.holdout else "test links",
+            "scored_on": self._scored_on(),
             "uses": self.uses + [use for use in by_protocol if by_protocol[use] and use not in self.uses],
             **scores,
         }
+
+    def _scored_on(self) -> str:
+        if self.source and self.source.validation:
+            return "validation links"
+        return "held-out training links" if self.source and self.source.holdout else "test links"
 
     def _is_approximate(self, metrics: dict[str, Any], decoder: str) -> bool:
         """Ranks are always exact. What a decoder, or self-training, searches for may not be."""

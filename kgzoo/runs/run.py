@@ -4,26 +4,31 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kgzoo.datasets.load import load_dataset
+from kgzoo.engine.job import Job
 from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import DIRECTIONS
-from kgzoo.files import reading
+from kgzoo.files import PathLike, reading
 from kgzoo.graph.graph import Side
 from kgzoo.graph.pair import GraphPair, Source
 from kgzoo.matching.consensus import reach_consensus
 from kgzoo.matching.findings import AlignedRelation, Link, describe_links, describe_relations
+from kgzoo.models import MODELS, Model, find_model
 from kgzoo.runs.answers import Answers, Match
 from kgzoo.runs.folder import RunFolder
 from kgzoo.runs.record import Record
 from kgzoo.search.embeddings import Embeddings
 
+if TYPE_CHECKING:
+    from kgzoo.training.aligner import Aligner
+
 Dataset = str | os.PathLike[str] | GraphPair
 _UNSCORED = {"queries": 0, "hits@1": None, "hits@10": None, "mrr": None, "mean_rank": None}
-_REMAKE = "Restore it, or fit again with --overwrite. For a pretrained model, delete its folder."
+_REMAKE = "Repeat its `kgzoo fit` command with --resume. For a pretrained model, delete its folder."
 
 
 class Run:
@@ -48,7 +53,7 @@ class Run:
         """The scores measured when the run ended, with the labels of their protocol."""
         record = self.record
         result = record.label(record.metrics or _UNSCORED, record.decoder, record.candidates, DIRECTIONS[0])
-        return result | {"run": str(self.path)}
+        return result | record.beside | {"run": str(self.path)}
 
     def embed(self, entities: Sequence[str], side: Side = "left") -> np.ndarray:
         """The [n, D] vectors of some entities.
@@ -87,6 +92,29 @@ class Run:
         embeddings, pair = reopen(self, dataset)
         return describe_relations(reach_consensus(embeddings, pair, pair.sides), pair)
 
+    def model(
+        self,
+        dataset: Dataset | None = None,
+        *,
+        spec: Model | None = None,
+        names: PathLike | None = None,
+        extras: PathLike | None = None,
+    ) -> "Aligner":
+        """The trained Keras model, with its optimiser's state, to train further.
+
+        Args:
+            dataset: the run's data, if it has moved or was held in memory.
+            spec: the model's spec or `FILE.py:NAME`, if it is not the zoo's. A run imports no code by itself.
+            names: its file of names, if that has moved.
+            extras: its folder of extras, if that has moved or was not recorded.
+        """
+        job = own_job(self.record, own_pair(self.record, self.path, dataset), spec, names, extras)
+        if job.model is None or isinstance(job.model, Embeddings):
+            how = "was trained in parts" if self.record.parts > 1 else "has no weights"
+            raise KgzooError(f"{self.record.model} {how}, so this run has no Keras model. Use its `embed`.")
+        job.model.restore(RunFolder(self.path).checkpoint)
+        return job.model
+
     def __repr__(self) -> str:
         return f"Run({self.record.model} on {self.record.dataset}, in {self.path})"
 
@@ -114,6 +142,36 @@ def own_pair(record: Record, name: object, dataset: Dataset | None) -> GraphPair
                 f"or run: kgzoo fit {record.model} --dataset {given}"
             )
     return pair if "seed links" in record.uses else pair.without_seeds()
+
+
+def own_job(
+    record: Record,
+    pair: GraphPair,
+    spec: Model | None = None,
+    names: PathLike | None = None,
+    extras: PathLike | None = None,
+) -> Job:
+    """The job that a run was trained by. It is refused if its names or extras have changed."""
+    if spec is None and record.model not in MODELS:
+        raise KgzooError(
+            f"{record.model} is not in the zoo, and a stored run never imports code. Give its spec, or "
+            "FILE.py:NAME, as spec=."
+        )
+    found = find_model(spec or record.model)
+    if found.name != record.model:
+        raise KgzooError(f"This run is one of {record.model}, not of {found.name}. Give that spec.")
+    job = Job.plan(
+        found,
+        pair,
+        **record.model_dump(include={"recipe", "settings", "seed", "candidates", "parts"}),
+        names=names or record.names_file,
+        extras=extras or record.extras_folder,
+    )
+    fingerprints = job.fingerprints()
+    for part in ("names", "extras"):
+        if fingerprints[part] != record.fingerprints.get(part):
+            raise KgzooError(f"This run was trained with other {part}. Give the original ones as {part}=.")
+    return job
 
 
 def reopen(run: Run, dataset: Dataset | None) -> tuple[Embeddings, GraphPair]:

@@ -1,9 +1,11 @@
 """A vector for each entity."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
 
 import numpy as np
+
+from kgzoo.errors import KgzooError, unknown
 
 Metric = Literal["cosine", "l1"]
 
@@ -16,11 +18,41 @@ def unit(rows: np.ndarray, in_place: bool = False) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Embeddings:
-    """One float32 row for each entity of a pair, and the distance that the model was published with."""
+    """Entity vectors, and how they are to be compared.
+
+    Args:
+        vectors: one float32 row for each entity of a pair, in its numbering.
+        metric: `cosine` or `l1`, the distance of the `nearest` decoder.
+        name_width: how many of the last columns come from names alone.
+        trust: scales the say that the other columns have in a consensus.
+
+    Example:
+        >>> pair = kgzoo.load_dataset()
+        >>> constant = kgzoo.Embeddings(np.ones((pair.entity_count, 4)), "l1")
+        >>> round(kgzoo.evaluate(constant, pair)["hits@1"] * len(pair.test), 6)
+        1.0
+    """
 
     vectors: np.ndarray
     metric: Metric = "cosine"
     name_width: int = 0
-    """How many of the last columns come from names alone."""
     trust: float = 1.0
-    """Scales the say that the other columns have in a consensus."""
+
+
+def checked_embeddings(given: Any, entity_count: int, subject: str) -> Embeddings:
+    """A user's vectors, or `Embeddings`, as finite float32 rows."""
+    embeddings = given if isinstance(given, Embeddings) else Embeddings(given)
+    try:
+        vectors = np.ascontiguousarray(embeddings.vectors, np.float32)
+    except (TypeError, ValueError):
+        raise KgzooError(f"{subject} must be an array of numbers, not {type(given).__name__}.") from None
+    if vectors.ndim != 2 or len(vectors) != entity_count or not vectors.size:
+        raise KgzooError(
+            f"{subject} must have the shape [{entity_count}, d], not {list(vectors.shape)}: one row for each "
+            "of `pair.entities`, the left graph's first."
+        )
+    if not np.isfinite(vectors).all():
+        raise KgzooError(f"{subject} must be finite, but there is a NaN or an infinity. Check the training.")
+    if embeddings.metric not in get_args(Metric):
+        raise unknown("metric", embeddings.metric, get_args(Metric))
+    return replace(embeddings, vectors=vectors)

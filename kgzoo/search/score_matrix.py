@@ -78,6 +78,19 @@ class ScoreMatrix:
     def transposed(self) -> "ScoreMatrix":
         return ScoreMatrix(self.vectors, (self.pools[1], self.pools[0]), self.formula.transposed())
 
+    def within(self, pools: Pools) -> "ScoreMatrix":
+        """The same scores, for some of the rows and columns."""
+        rows, columns = (np.searchsorted(own, kept) for own, kept in zip(self.pools, pools, strict=True))
+        listed = self.formula.listing()[rows][:, columns].tocoo()
+        formula = replace(
+            self.formula,
+            left_offsets=self.formula.left_offsets[rows],
+            right_offsets=self.formula.right_offsets[columns],
+            listed=np.array(listed.coords),
+            listed_scores=listed.data,
+        )
+        return ScoreMatrix(self.vectors, pools, formula)
+
     def blocks(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Yield the scores of `rows` in blocks of bounded size, each with its first index into `rows`."""
         formula, height = self.formula, max(1, BLOCK_CELLS // max(1, self.shape[1]))

@@ -1,64 +1,88 @@
 """The Keras model that every trained zoo model is an instance of."""
 
+import logging
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from kgzoo.engine.job import Job
 from kgzoo.errors import KgzooError
+from kgzoo.evaluation.ranks import checked_test_links, measure, rank
+from kgzoo.files import PathLike, reading, staged
+from kgzoo.graph.pair import scored_on
 from kgzoo.layers.backend import fused_kernels, has_gpu
 from kgzoo.layers.encoder import Encoder, gather_rows
 from kgzoo.search.embeddings import Embeddings, Metric
+from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
+from kgzoo.training.callbacks import Checkpoint, Progress, StopOnNaN, diverged
+from kgzoo.training.job_config import job_from_config, job_to_config
 from kgzoo.training.links import LinkTable
+from kgzoo.training.name_channel import NameChannel
+
+logger = logging.getLogger(__name__)
+
+SCORES = ("hits@1", "hits@10", "mrr")
 
 
-class NameChannel:
-    """Fixed [N, d] name vectors that join a model's own, so that their cosine has `share` of the say."""
-
-    def __init__(self, vectors: np.ndarray, share: float) -> None:
-        # Not a Keras weight, since every checkpoint would repeat it.
-        self.vectors, self.share = tf.Variable(share**0.5 * vectors, trainable=False), share
-
-    def join(self, blocks: list[tf.Tensor]) -> list[tf.Tensor]:
-        structure = (1 - self.share) ** 0.5 * tf.nn.l2_normalize(tf.concat(blocks, 1), 1)
-        return [structure, tf.convert_to_tensor(self.vectors)]
-
-
+@keras.saving.register_keras_serializable("kgzoo")
 class Aligner(keras.Model):
-    """An encoder, a loss and the links to train on. Entity numbers [...] in, vectors [..., D] out.
+    """The Keras model of every trained spec. Entity numbers [...] in, vectors [..., D] out.
 
     An epoch is one step on the whole graph. All its randomness comes from `seed` and the step's
     number, so a resumed run ends exactly as an unbroken one.
 
     Args:
+        encoder: an `Encoder`, which gives every entity a vector.
         objective: maps the encoder's blocks, [B, 2] links and a stateless seed to the loss.
-        batch_size: how many links a step draws.
+        links: the [n, 2] links to train on.
         epochs: the recipe's length.
-        names: joins the trained vectors in the output; the loss does not see it.
-        schedule: the recipe's own callbacks, such as self-training.
+        seed: for the draws of links, negatives and dropout.
+        batch_size: how many links a step draws. The default is as many as there are at first.
+        metric: `cosine` or `l1`, the distance of the `nearest` decoder.
+        names: a `NameChannel`, which joins the trained vectors in the output. The loss does not see it.
+        schedule: the recipe's own callbacks, such as `SelfTraining`.
+
+    Example:
+        >>> pair = kgzoo.load_dataset()
+        >>> encoder = kgzoo.layers.DualAspectEmbedding(kgzoo.layers.relational_adjacency(pair), width=8)
+        >>> model = Aligner(encoder, MarginLoss(UniformNegatives(600), margin=3), pair.train, epochs=2)
+        >>> model.compile("rmsprop")
+        >>> len(model.fit(verbose=0).history["loss"])
+        2
     """
 
     def __init__(
         self,
         encoder: Encoder,
         objective: keras.layers.Layer,
-        links: LinkTable,
+        links: LinkTable | np.ndarray,
         *,
-        batch_size: int,
         epochs: int,
-        seed: int,
+        seed: int = 0,
+        batch_size: int | None = None,
         metric: Metric = "cosine",
         names: NameChannel | None = None,
         schedule: Sequence[keras.callbacks.Callback] = (),
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.encoder, self.objective, self.links = encoder, objective, links
-        self.batch_size, self.epochs, self.seed, self.metric = batch_size, epochs, seed, metric
+        if not isinstance(encoder, Encoder):
+            raise KgzooError("An Aligner's encoder must be a kgzoo.training.Encoder, with a method `blocks`.")
+        self.encoder, self.objective = encoder, objective
+        if not isinstance(links, LinkTable):
+            # Self-training may link every entity of the smaller graph.
+            links = LinkTable(self._checked_links(links), len(links) + self.entity_count // 2)
+        self.links, self.batch_size = links, batch_size or len(links.numpy())
+        self.epochs, self.seed, self.metric = epochs, seed, metric
         self.names, self.schedule = names, tuple(schedule)
+        self.job: Job | None = None
+        encoder.make_weights()
         self.built = True
 
     def call(self, entities: tf.Tensor, training: bool = False) -> tf.Tensor:
@@ -68,6 +92,22 @@ class Aligner(keras.Model):
         """All entities' final vectors as [N, d] blocks of columns."""
         blocks = self.encoder.blocks(training)
         return self.names.join(blocks) if self.names else blocks
+
+    def embeddings(self) -> Embeddings:
+        """All entities' vectors under the current weights."""
+        with fused_kernels(not has_gpu()):
+            vectors = tf.concat(self.blocks(), 1).numpy()
+        if not np.isfinite(vectors).all():
+            raise diverged("The embeddings are")
+        return Embeddings(vectors, self.metric, self.names.vectors.shape[1] if self.names else 0)
+
+    @property
+    def device(self) -> str:
+        return "GPU" if has_gpu() else "CPU"
+
+    @property
+    def entity_count(self) -> int:
+        return int(self.encoder.sizes[0])
 
     def step_loss(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         blocks = self.encoder.training_blocks(tf.random.fold_in(seed, 1))
@@ -88,43 +128,140 @@ class Aligner(keras.Model):
             metric.update_state(loss)
         return self.get_metrics_result()
 
-    def fit(self, x: np.ndarray | None = None, **kwargs: Any) -> keras.callbacks.History:
+    def fit(
+        self, x: np.ndarray | None = None, *, validation_data: np.ndarray | None = None, **kwargs: Any
+    ) -> keras.callbacks.History:
         """`keras.Model.fit` with the recipe's data, epochs and callbacks filled in.
 
-        `x` may give other [n, 2] links to train on, for models that do not train on their own matches.
+        Args:
+            x: other [n, 2] links to train on, for models that do not train on their own matches.
+            validation_data: [n, 2] links that give `val_loss`, `val_hits@1`, `val_hits@10` and `val_mrr`.
         """
-        if x is not None:
-            links = np.asarray(x)
-            if (
-                links.shape[1:] != (2,)
-                or not len(links)
-                or links.min() < 0
-                or links.max() >= self.entity_count
-            ):
-                raise KgzooError(f"x must hold [n, 2] entity numbers below {self.entity_count}.")
-            kwargs = {"batch_size": len(links), **kwargs}
+        if x is None:
+            data, defaults = (
+                tf.data.Dataset.from_tensors(0).repeat(),
+                {"steps_per_epoch": 1, "shuffle": False},
+            )
         else:
-            kwargs = {"steps_per_epoch": 1, "shuffle": False, **kwargs}
+            data, defaults = self._checked_links(x), {"batch_size": len(x)}
+        if validation_data is not None:
+            kwargs["validation_data"] = self._checked_links(validation_data, "validation_data")
+            if x is None and np.isin(kwargs["validation_data"], self.links.numpy()).all():
+                logger.warning("Warning: the model trains on all validation entities. Hold some seeds out.")
         kwargs["callbacks"] = [*self.schedule, *(kwargs.get("callbacks") or ())]
-        data = tf.data.Dataset.from_tensors(0).repeat() if x is None else links
+        for callback in kwargs["callbacks"]:
+            # Keras knows the direction of its own metrics alone.
+            if getattr(callback, "mode", None) == "auto" and callback.monitor.removeprefix("val_") in SCORES:
+                callback.mode = "max"
         with _sums_in_written_order():
-            return super().fit(data, **{"epochs": self.epochs, **kwargs})
+            return super().fit(data, **{"epochs": self.epochs, **defaults, **kwargs})
 
-    @property
-    def device(self) -> str:
-        return "GPU" if has_gpu() else "CPU"
+    def learn(
+        self,
+        checkpoint: Path | None = None,
+        checkpoint_seconds: float = 10,
+        callbacks: Sequence[keras.callbacks.Callback] = (),
+        tensorboard: PathLike | None = None,
+        progress: bool = True,
+    ) -> None:
+        """A run's training: `fit` with progress and checkpoints, from the last one if there is one."""
+        done = 0
+        if checkpoint and checkpoint.exists():
+            done = self.restore(checkpoint)
+            logger.info("Resuming after epoch %d of %d.", done, self.epochs)
+        watchers = [StopOnNaN(), *callbacks]
+        if checkpoint:
+            watchers.append(Checkpoint(checkpoint, checkpoint_seconds))
+        if tensorboard:
+            watchers.append(keras.callbacks.TensorBoard(os.fspath(tensorboard), write_graph=False))
+        if done < self.epochs:
+            with closing(Progress(done)) as bar:
+                self.fit(initial_epoch=done, callbacks=[*watchers, bar] if progress else watchers, verbose=0)
+        elif checkpoint and not checkpoint.exists():
+            self.save_checkpoint(checkpoint, done)
 
-    @property
-    def entity_count(self) -> int:
-        return int(self.encoder.sizes[0])
+    def save_checkpoint(self, path: Path, epochs_done: int) -> None:
+        with staged(path) as draft:
+            np.savez(draft, *(variable.numpy() for variable in self._state()), epochs_done=epochs_done)
 
-    def embeddings(self) -> Embeddings:
-        """All entities' vectors under the current weights."""
-        with fused_kernels(not has_gpu()):
-            vectors = tf.concat(self.blocks(), 1).numpy()
-        if not np.isfinite(vectors).all():
-            raise diverged("The embeddings are")
-        return Embeddings(vectors, self.metric, self.names.vectors.shape[1] if self.names else 0)
+    def restore(self, path: Path) -> int:
+        """Load a checkpoint, and return the number of epochs done."""
+        with reading(path), np.load(path) as saved:
+            for number, variable in enumerate(self._state()):
+                variable.assign(saved[f"arr_{number}"])
+            return int(saved["epochs_done"])
+
+    def _state(self) -> list[keras.Variable]:
+        if not self.optimizer.built:
+            self.optimizer.build(self.trainable_weights)
+        scheduled = [
+            variable for callback in self.schedule for variable in getattr(callback, "variables", ())
+        ]
+        return [*self.weights, *self.optimizer.variables, *scheduled]
+
+    def evaluate(self, x: np.ndarray | None = None, *, return_dict: bool = False, **kwargs: Any) -> Any:
+        """The loss, Hits@1, Hits@10 and MRR, by the spec's decoder, among as many candidates as in tests.
+
+        Args:
+            x: [n, 2] links. The default is the data set's test links.
+            return_dict: give a dictionary in place of a list.
+        """
+        if self.job is None:
+            links = self._checked_links(x)
+            pools = np.unique(links[:, 0]), np.unique(links[:, 1])
+            scores = rank(
+                ScoreMatrix(self.embeddings().vectors, pools, ScoreFormula.plain(self.metric, pools)), links
+            ).scores()
+        else:
+            pair = self.job.decoded_pair
+            links = checked_test_links(pair) if x is None else self._checked_links(x)
+            if (links[:, 0] >= len(pair.left)).any() or (links[:, 1] < len(pair.left)).any():
+                raise KgzooError(
+                    "A link is a left entity's number, then a right one's. `pair.number` makes links."
+                )
+            scores = measure(
+                self.embeddings(), scored_on(links, pair), self.job.spec.decoder, self.job.task.candidates
+            )
+        loss = self.step_loss(tf.constant(links[: self.batch_size]), tf.constant([self.seed, 0], tf.int64))
+        logs = {"loss": float(loss)} | {name: scores[name] for name in SCORES}
+        return logs if return_dict else list(logs.values())
+
+    def export(self, filepath: PathLike, format: str = "tf_saved_model", **kwargs: Any) -> None:
+        """`keras.Model.export`, with [n] entity numbers as the input."""
+        kwargs.setdefault("input_signature", [keras.InputSpec("int64", (None,), name="entities")])
+        with fused_kernels(False):
+            super().export(os.fspath(filepath), format, **kwargs)
+
+    def get_config(self) -> dict[str, Any]:
+        if self.job is None:
+            raise KgzooError(
+                "A model is saved as the way to build it. Build this one in a kgzoo.ModelSpec, get it from "
+                "kgzoo.build, or use save_weights."
+            )
+        return {"job": job_to_config(self.job)}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Any:
+        return job_from_config(config["job"]).model
+
+    def get_compile_config(self) -> dict[str, Any]:
+        # An optimizer for each kind of weight cannot be serialised, and the spec makes it again anyway.
+        is_the_specs = isinstance(self.optimizer, keras.optimizers.MultiOptimizer)
+        return {"optimizer": None} if is_the_specs else super().get_compile_config()
+
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        if config["optimizer"] is None:
+            self.optimizer.build(self.trainable_weights)
+        else:
+            # Whether XLA can run the step depends on the machine that loads it.
+            super().compile_from_config(config | {"jit_compile": "auto"})
+
+    def _checked_links(self, links: Any, name: str = "x") -> np.ndarray:
+        links = np.asarray(links)
+        is_links = links.ndim == 2 and links.shape[1] == 2 and len(links) and links.dtype.kind in "iu"
+        if not (is_links and links.min() >= 0 and links.max() < self.entity_count):
+            raise KgzooError(f"{name} must hold [n, 2] entity numbers below {self.entity_count}.")
+        return links.astype(np.int64)
 
 
 @contextmanager
@@ -136,7 +273,3 @@ def _sums_in_written_order() -> Iterator[None]:
         yield
     finally:
         tf.config.optimizer.set_experimental_options({"arithmetic_optimization": before})
-
-
-def diverged(subject: str) -> KgzooError:
-    return KgzooError(f"{subject} NaN or infinite, so training stopped. Try a lower --set learning_rate=…")

@@ -6,11 +6,9 @@ import time
 from pathlib import Path
 
 import keras
-import numpy as np
 from tqdm import tqdm
 
-from kgzoo.files import staged
-from kgzoo.training.aligner import diverged
+from kgzoo.errors import KgzooError
 
 
 class StopOnNaN(keras.callbacks.Callback):
@@ -63,20 +61,9 @@ class Checkpoint(keras.callbacks.Callback):
             self.save(epoch + 1)
 
     def save(self, epochs_done: int) -> None:
-        with staged(self.path) as draft:
-            np.savez(draft, *(variable.numpy() for variable in _state(self.model)), epochs_done=epochs_done)
+        self.model.save_checkpoint(self.path, epochs_done)
         self.saved_at = time.monotonic()
 
 
-def restore(model: keras.Model, path: Path) -> int:
-    """Load a checkpoint into a freshly built model. Returns the number of epochs done."""
-    model.optimizer.build(model.trainable_weights)
-    with np.load(path) as saved:
-        for i, variable in enumerate(_state(model)):
-            variable.assign(saved[f"arr_{i}"])
-        return int(saved["epochs_done"])
-
-
-def _state(model: keras.Model) -> list[keras.Variable]:
-    scheduled = [variable for callback in model.schedule for variable in getattr(callback, "variables", ())]
-    return [*model.weights, *model.optimizer.variables, *scheduled]
+def diverged(subject: str) -> KgzooError:
+    return KgzooError(f"{subject} NaN or infinite, so training stopped. Try a lower --set learning_rate=…")

@@ -13,6 +13,7 @@ from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.training.aligner import Aligner
 
 
+@keras.saving.register_keras_serializable("kgzoo")
 class ContextualAligner(Aligner):
     """Hides each step's objective links, and the `held_out` ones, from a `CrossGraphEmbedding`.
 
@@ -54,6 +55,10 @@ class KeepBest(keras.callbacks.Callback):
         self.best_mrr, self.best_epoch = tf.Variable(-1, dtype=tf.float64), tf.Variable(0, dtype=tf.int64)
         self.best_weights = [tf.Variable(weight.numpy()) for weight in weights]
         self.variables = [self.best_mrr, self.best_epoch, *self.best_weights]
+
+    def on_epoch_begin(self, epoch: int, logs: dict | None = None) -> None:
+        if epoch == 0:  # Further training must not fall back to the weights of an earlier one.
+            self.best_mrr.assign(-1)
 
     def on_epoch_end(self, epoch: int, logs: dict) -> None:
         is_last = epoch + 1 == self.params["epochs"]

@@ -16,8 +16,18 @@ class HardNegativeLoss(keras.layers.Layer):
     """log Σ_j exp(sharpness · z_j) from each end of each link (Mao et al., WWW 2021).
 
     For a link (a, b), ℓ_j = margin + ‖a − b‖² − ‖a − x_j‖², or 0 where j is a or b, and z is ℓ
-    standardised over j. The x_j are the batch and `negatives` random entities, or all entities if
-    that is None. Call with [N, d] blocks, [B, 2] links and a stateless seed.
+    standardised over j. Call with [N, d] blocks, [B, 2] links and a stateless seed.
+
+    Args:
+        negatives: how many random entities join the batch as the x_j. None takes all entities.
+        margin: the margin of ℓ.
+        dropout: the rate on the embeddings.
+        sharpness: how strongly the hardest negatives are favoured.
+
+    Example:
+        >>> blocks, links, seed = [tf.eye(4)], tf.constant([[0, 2]], tf.int64), tf.constant([0, 0], tf.int64)
+        >>> round(float(HardNegativeLoss(None, margin=1, dropout=0)(blocks, links, seed)), 2)
+        61.39
     """
 
     def __init__(

@@ -16,8 +16,19 @@ from kgzoo.layers.translation import squared_distances
 class MarginLoss(keras.layers.Layer):
     """The mean of [λ + D(a, b) − D(a, b′)]₊ + [λ + D(a, b) − D(a′, b)]₊, with D the `distance`.
 
-    RREA's Eq. 19 and 20. `negatives` draws a′ and b′, `repeats` times for each link, and `dropout`
-    acts on the embeddings. Call with [N, d] blocks, [B, 2] links and a stateless seed.
+    RREA's Eq. 19 and 20. Call with [N, d] blocks, [B, 2] links and a stateless seed.
+
+    Args:
+        negatives: draws a′ and b′.
+        margin: λ.
+        dropout: the rate on the embeddings.
+        repeats: how many negatives each end of a link gets.
+        distance: `l1` or `l2`.
+
+    Example:
+        >>> blocks, links, seed = [tf.eye(4)], tf.constant([[0, 2]], tf.int64), tf.constant([0, 0], tf.int64)
+        >>> float(MarginLoss(UniformNegatives(4), margin=3)(blocks, links, seed)) > 0
+        True
     """
 
     def __init__(
@@ -46,7 +57,19 @@ class MarginLoss(keras.layers.Layer):
 
 
 class ContrastiveLoss(keras.layers.Layer):
-    """AliNet's loss: the mean of D(a, b) + weight · Σ [λ − D(negative)]₊, with D the squared L2."""
+    """AliNet's loss: the mean of D(a, b) + weight · Σ [λ − D(negative)]₊, with D the squared L2.
+
+    Args:
+        negatives: draws the negatives.
+        margin: λ.
+        repeats: how many negatives each end of a link gets.
+        weight: that of the negatives.
+
+    Example:
+        >>> blocks, links, seed = [tf.eye(4)], tf.constant([[0, 2]], tf.int64), tf.constant([0, 0], tf.int64)
+        >>> float(ContrastiveLoss(UniformNegatives(4), margin=1, repeats=1, weight=0)(blocks, links, seed))
+        2.0
+    """
 
     def __init__(
         self, negatives: keras.layers.Layer, margin: float, repeats: int, weight: float, **kwargs: Any

@@ -12,7 +12,15 @@ from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
 
 class UniformNegatives(keras.layers.Layer):
-    """Any of `count` entities."""
+    """Any of `count` entities.
+
+    Args:
+        count: the number of entities.
+
+    Example:
+        >>> UniformNegatives(600).draw(tf.constant([[0, 300]]), tf.constant([0, 0])).shape
+        TensorShape([1, 2])
+    """
 
     def __init__(self, count: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -26,7 +34,15 @@ class UniformNegatives(keras.layers.Layer):
 class NearestNegatives(keras.layers.Layer):
     """One of the replaced entity's `k` nearest in its own graph. `RefreshNegatives` keeps them current.
 
-    With `among_links`, only the ends of training links are considered.
+    Args:
+        pair: the two graphs.
+        k: how many of the nearest to draw from.
+        among_links: consider only the ends of training links.
+
+    Example:
+        >>> loss = MarginLoss(NearestNegatives(kgzoo.load_dataset(), k=25), margin=1)
+        >>> loss.negatives.k
+        25
     """
 
     def __init__(self, pair: GraphPair, k: int, among_links: bool = False, **kwargs: Any) -> None:
@@ -51,7 +67,16 @@ class NearestNegatives(keras.layers.Layer):
 
 
 class RefreshNegatives(keras.callbacks.Callback):
-    """Finds the nearest negatives anew before each of the given epochs."""
+    """Finds the nearest negatives anew before each of the given epochs.
+
+    Args:
+        negatives: the `NearestNegatives` of the model's loss.
+        epochs: their numbers, from 0.
+
+    Example:
+        >>> negatives = NearestNegatives(kgzoo.load_dataset(), k=25)
+        >>> schedule = [RefreshNegatives(negatives, range(0, 100, 10))]
+    """
 
     def __init__(self, negatives: NearestNegatives, epochs: Container[int]) -> None:
         super().__init__()

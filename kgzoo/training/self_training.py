@@ -14,6 +14,16 @@ class SelfTraining(keras.callbacks.Callback):
 
     CSLS matches stay for good and leave the pools, as in MRAEA. The one-to-one decoders start
     again from the seeds each round, so that an early mistake can be undone.
+
+    Args:
+        pair: the two graphs.
+        pools: the entities that may be matched, which is `task.pools`.
+        epochs: their numbers, from 0.
+        decoder: `csls`, `sinkhorn` or `consensus`.
+
+    Example:
+        >>> task = kgzoo.Task(kgzoo.load_dataset(), "all", seed=0)
+        >>> schedule = [SelfTraining(task.pair, task.pools, {30, 60}, "sinkhorn")]
     """
 
     def __init__(self, pair: GraphPair, pools: Pools, epochs: Container[int], decoder: str) -> None:

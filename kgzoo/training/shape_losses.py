@@ -39,8 +39,21 @@ class ApartLoss(keras.layers.Layer):
 class TripleLoss(keras.layers.Layer):
     """The mean of [margin + f(triple) − f(corrupted)]₊, where f = ‖h + r − t‖ in L1 or `squared` L2.
 
-    A corruption replaces the head or the tail by an entity of the same graph. With no `negatives`,
-    the loss is the mean of f itself. A step draws at most `batch_size` triples.
+    A corruption replaces the head or the tail by an entity of the same graph.
+
+    Args:
+        pair: the two graphs.
+        relations: gives the relations' [R, d] vectors from the entities' [N, d].
+        batch_size: the most triples that a step draws.
+        negatives: corruptions of each triple. With none, the loss is the mean of f itself.
+        margin: the margin.
+        squared: True for the squared L2 norm, False for L1.
+
+    Example:
+        >>> pair = kgzoo.load_dataset()
+        >>> loss = TripleLoss(pair, lambda _: tf.ones([pair.relation_count, 2]), batch_size=100)
+        >>> float(loss([tf.zeros([600, 2])], tf.constant(pair.train), tf.constant([0, 0], tf.int64)))
+        2.0
     """
 
     def __init__(

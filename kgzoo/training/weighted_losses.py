@@ -11,7 +11,18 @@ Term = Callable[[list[tf.Tensor], tf.Tensor, tf.Tensor], tf.Tensor]
 
 
 class WeightedLosses(keras.layers.Layer):
-    """The weighted sum of terms, each with a seed of its own. `parts` holds weights that only they use."""
+    """The weighted sum of terms, each with a seed of its own.
+
+    Args:
+        terms: pairs of a weight and a loss.
+        parts: the layers whose weights only the terms use.
+
+    Example:
+        >>> blocks, links, seed = [tf.eye(4)], tf.constant([[0, 2]], tf.int64), tf.constant([0, 0], tf.int64)
+        >>> near = ContrastiveLoss(UniformNegatives(4), margin=1, repeats=1, weight=0)
+        >>> float(WeightedLosses([(1, near), (0.5, near)])(blocks, links, seed))
+        3.0
+    """
 
     def __init__(
         self, terms: Sequence[tuple[float, Term]], parts: Sequence[keras.layers.Layer] = (), **kwargs: Any
