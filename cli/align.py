@@ -11,8 +11,9 @@ import kgzoo
 from kgzoo.files import check_outputs
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import Publishing, link_format
+from kgzoo.formats.merged import check_merged_name
 from kgzoo.formats.sssom import NO_LICENSE
-from kgzoo.formats.table_writer import table_separator
+from kgzoo.formats.table_writer import check_no_review_sheet, check_table_name
 from kgzoo.signals.evidence import all_features
 
 from .output import (
@@ -29,8 +30,8 @@ from .output import (
 FILE = click.Path(dir_okay=False, path_type=Path)
 SHOWN = 10
 _SHARED = [
-    click.argument("left", type=FILE),
-    click.argument("right", type=FILE),
+    click.argument("left", type=click.Path(path_type=Path)),
+    click.argument("right", type=click.Path(path_type=Path)),
     click.option("--seeds", type=FILE, help="Known links, in any of the output formats."),
     click.option("--model", help="A name or FILE.py:NAME. Default: chosen by what the graphs offer."),
     settings_option,
@@ -38,7 +39,15 @@ _SHARED = [
         "--threshold", type=click.FloatRange(0, 1), default=0.5, show_default=True, help="Least probability."
     ),
     click.option("--type", "types", multiple=True, metavar="CLASS", help="Answer only for this class."),
-    click.option("--values", multiple=True, metavar="PREDICATE", help="In a table, its objects are values."),
+    click.option(
+        "--values",
+        multiple=True,
+        metavar="PREDICATE",
+        help="In a triple table, its objects are values. Default: found.",
+    ),
+    click.option("--id", multiple=True, metavar="COLUMN", help="A record table's ids. Default: found."),
+    click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is no evidence."),
+    click.option("--same-as/--no-same-as", default=True, help="Take the graphs' owl:sameAs links as seeds."),
     click.option("--many-to-one", is_flag=True, help="Let several left entities share a right one."),
     click.option("--review", type=FILE, help="A sheet of doubtful links; its yes and no are honoured."),
     click.option(
@@ -59,7 +68,10 @@ def shared_options(command: Callable) -> Callable:
 
 @click.command()
 @shared_options
-@click.option("--out", type=FILE, required=True, help="The links: .tsv, .csv, .sssom.tsv, .nt or .rdf.")
+@click.option(
+    "--out", type=FILE, required=True, help="The links: .tsv, .csv, .xlsx, .parquet, .sssom.tsv, .nt or .rdf."
+)
+@click.option("--merged", type=FILE, help="Both sides as one table, or as one .ttl or .nt graph.")
 @click.option("--report", type=FILE, help="An HTML report.")
 @click.option("--relations", type=FILE, help="A table of the relations that agree.")
 @click.option("--candidates", type=FILE, help="A table of each left entity's best candidates.")
@@ -71,6 +83,7 @@ def shared_options(command: Callable) -> Callable:
 @click.option("--license", default=NO_LICENSE, metavar="IRI", help="For SSSOM.")
 def align(
     out: Path,
+    merged: Path | None,
     report: Path | None,
     relations: Path | None,
     candidates: Path | None,
@@ -81,15 +94,22 @@ def align(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Link the graphs in the files LEFT and RIGHT: RDF, or tables of triples."""
+    """Link LEFT and RIGHT, each a file or a folder: tables of records or triples, RDF or graph exports."""
     link_format(out)
     Publishing(options["bases"], prefixes, license)
     for table in filter(None, (relations, candidates)):
-        table_separator(table)
+        check_table_name(table)
+    if merged:
+        check_merged_name(merged)
+    outputs = [path for path in (out, merged, report, relations, candidates) if path]
     inputs = [options[key] for key in ("left", "right", "seeds")]
-    check_outputs([out, report, relations, candidates, options["review"]], inputs)
+    check_outputs([*outputs, options["review"]], inputs)
+    for path in outputs:
+        check_no_review_sheet(path)
     alignment = kgzoo.align(**options)
     summary = dict(alignment.summary)
+    if merged:
+        alignment.save_merged(merged, bases=options["bases"])
     if report:
         alignment.save_report(report)
     if relations:
@@ -107,6 +127,8 @@ def align(
     rows.append(
         ("No match", "{left[unmatched]:,} left and {right[unmatched]:,} right entities".format_map(summary))
     )
+    if merged:
+        rows.append(("Merged", str(merged)))
     if options["review"]:
         rows.append(
             ("To review", f"{summary['questions']} in {options['review']}: write yes or no under 'same'")

@@ -1,6 +1,6 @@
 """The one exception that kgzoo raises for a problem its user can mend."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from rapidfuzz import fuzz, process
 
@@ -26,8 +26,11 @@ def unknown(kind: str, given: str, known: Iterable[str], limit: int = 100) -> Kg
     choices = list(known)
     nearest = nearest_spelling(str(given), choices)
     guess = "" if nearest is None else f" Did you mean {nearest!r}?"
-    listed = ", ".join(choices if len(choices) <= limit else [*choices[:limit], "…"])
-    return KgzooError(f"Unknown {kind} {given!r}.{guess} Choose from: {listed or '(none)'}.")
+    return KgzooError(f"Unknown {kind} {given!r}.{guess} Choose from: {listed(choices, limit) or '(none)'}.")
+
+
+def listed(names: Sequence[str], limit: int = 10) -> str:
+    return ", ".join(names if len(names) <= limit else [*names[:limit], "…"])
 
 
 def nearest_spelling(

@@ -37,6 +37,10 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise KgzooError(f"{path} is also an input or another output. Give each output its own name.")
+        if around := next((parent for parent in path.resolve().parents if parent in taken), None):
+            raise KgzooError(
+                f"{path} lies in the input {around}, and would be read next time. Put it elsewhere."
+            )
         taken.add(path.resolve())
         folder = next(parent for parent in path.absolute().parents if parent.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):

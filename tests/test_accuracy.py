@@ -52,3 +52,9 @@ def test_consensus_on_names_without_seeds(real_data, cli):
 def test_align_without_seeds(real_data, task, files, floor):
     left, right, reference = (real_data / "oaei" / task / file for file in files)
     assert kgzoo.score(kgzoo.align(left, right).links, reference, partial=True)["f1"] > floor
+
+
+def test_align_on_record_tables(real_data):
+    folder = real_data / "records" / "abt_buy"
+    links = kgzoo.align(folder / "left.csv", folder / "right.csv").links
+    assert kgzoo.score(links, folder / "links.tsv")["f1"] > 0.928

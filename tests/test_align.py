@@ -208,7 +208,7 @@ def test_a_failed_run_leaves_the_earlier_output_whole(cli, files):
     ]:
         assert message in cli.error("align", *files, "--out", "l.tsv", *options)
     assert Path("l.tsv").read_text() == "earlier"
-    assert "extension chooses the format" in cli.error("align", *files, "--out", "l.xlsx")
+    assert "extension chooses the format" in cli.error("align", *files, "--out", "l.docx")
 
 
 def test_answers_in_the_review_hold_for_good(cli, files):

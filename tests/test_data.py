@@ -46,12 +46,22 @@ def test_id_layout_is_read_exactly(write):
         lambda text: text.replace("\n", "\r\n"),
         lambda text: "\ufeff" + text,
         lambda text: "\n" + text.replace("\n", "\n \t\n"),
+        lambda text: text.encode("utf-16"),
         lambda text: text + text,
         lambda text: text.rstrip("\n"),
         lambda text: text.replace("\n", "\t\n"),
         lambda text: "".join(reversed(text.splitlines(keepends=True))),
     ],
-    ids=["crlf", "bom", "blank lines", "duplicates", "no final newline", "trailing tabs", "reversed"],
+    ids=[
+        "crlf",
+        "bom",
+        "blank lines",
+        "utf-16",
+        "duplicates",
+        "no final newline",
+        "trailing tabs",
+        "reversed",
+    ],
 )
 @pytest.mark.parametrize("files", [IDS, OPENEA], ids=["ids", "openea"])
 def test_ways_of_saving_change_nothing(write, files, resave):
@@ -124,7 +134,6 @@ def test_openea_layout_with_folds_labels_and_attribute_only_entities(write):
         ({"ref_ent_ids": "5\t1\n"}, r"ref_ent_ids, line 1: .*swapped"),
         ({"ref_ent_ids": "0\t4\n"}, r"ref_ent_ids, line 1: this link is also in sup_ent_ids"),
         ({"ent_ids_1": "0\tl:a\n0\tl:b\n"}, r"ent_ids_1, line 2: .*already listed"),
-        ({"ent_ids_1": "0\tl:a\n1\tl:é\n".encode("latin-1")}, r"ent_ids_1, line 2: .*UTF-8"),
         ({"triples_1": "\n"}, r"triples_1 is empty"),
         ({"ent_ids_1": ""}, r"ent_ids_1 is empty"),
         ({"sup_ent_ids": ""}, r"sup_ent_ids is empty"),

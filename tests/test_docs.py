@@ -32,6 +32,7 @@ def test_examples_run(page, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.syspath_prepend(Path.cwd())
     for name, content in FILE.findall(PAGES[page]):
+        Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(content, "utf-8")
     importlib.invalidate_caches()
     variables = {}

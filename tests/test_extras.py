@@ -128,6 +128,6 @@ def test_align_gives_a_model_the_attributes_that_its_settings_ask_for(monkeypatc
     )
     options = {"model": "gcn-align", "settings": {"attributes": True}, "seeds": links[:5]}
     with pytest.raises(kgzoo.KgzooError, match="no attributes"):
-        kgzoo.align(left, right, **options)
+        kgzoo.align(left, right, values="", **options)
     kgzoo.align(left, right, values=["phone", "tel"], **options)
     assert len(tasks[0].attributes) == sum(row[1] in ("phone", "tel") for row in left + right)

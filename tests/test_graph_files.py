@@ -6,6 +6,7 @@ import http.server
 import io
 import lzma
 import threading
+import tracemalloc
 import zipfile
 
 import pandas as pd
@@ -13,7 +14,8 @@ import pytest
 import rdflib
 
 from kgzoo import KgzooError
-from kgzoo.formats.graphs import read_graph
+from kgzoo.formats.draft import ReadOptions
+from kgzoo.formats.graphs import read_side
 from kgzoo.formats.rdf import RDF, XSD
 from kgzoo.graph.graph import spelt_edges
 
@@ -26,6 +28,11 @@ TURTLE = f"""@prefix : <{X}> .
 :b :age "007"^^<http://www.w3.org/2001/XMLSchema#string> .
 [ :about :b; :note "shy" ] .
 """
+
+
+def read_graph(source, side, values=("",)):
+    """By default no predicate holds values, so that every row is an edge."""
+    return read_side(source, side, ReadOptions(values or ("",))).graph
 
 
 def edges(graph):
@@ -68,6 +75,12 @@ def read(write):
         ("g.tsv", "".join("\t".join(f'"{cell}"' for cell in row) + "\n" for row in ROWS)),
         ("g.tsv", TSV.replace("Bond, James", '"Bond, James"')),
         ("g.tsv", "\tobject\tsubject\tpredicate\n" + "".join(f"0\t{o}\t{s}\t{p}\n" for s, p, o in ROWS)),
+        (
+            "g.csv",
+            "id,source,subject,predicate,object\n" + "".join(f'1,x,{s},{p},"{o}"\n' for s, p, o in ROWS),
+        ),
+        ("g.csv", CSV.encode("cp1252")),
+        ("g.txt", TSV.encode("utf-16")),
         ("g.tsv.gz", gzip.compress(TSV.encode())),
         ("g.CSV.BZ2", bz2.compress(CSV.encode())),
         ("g.csv.xz", lzma.compress(CSV.encode())),
@@ -108,6 +121,10 @@ def test_python_inputs():
         ("g.owl", "xml", "utf-8"),
         ("g.rdf", "xml", "windows-1252"),
         ("g.rdf", "xml", "utf-16"),
+        ("g.owl", "xml", "utf-16"),
+        ("g.rdf", "xml", "gb2312"),
+        ("g.ttl", "turtle", "utf-16"),
+        ("g.n3", "n3", "utf-8"),
         (None, None, None),
     ],
 )
@@ -169,11 +186,15 @@ def test_parsing_fetches_nothing(read, tmp_path):
     [
         ("g.tsv", "", "no triple"),
         ("g.tsv", TSV + "a\tb\n", "line 5: expected 3 columns"),
-        ("g.csv", "id,name,town,phone\n1,a,b,c\n", "needs a header that names subject"),
+        ("g.csv", "1,a,b,c\n2,d,e,f\n", "line 1: this row reads as data.*Add a header"),
         ("g.csv", CSV + 'a,b,"c\n', "line 5.*Close every quote"),
         ("g.csv", CSV + ",b,c\n", "line 5: the subject or the predicate is empty"),
-        ("g.csv", CSV.encode("cp1252"), "line 4: this is not UTF-8"),
-        ("g.xlsx", b"PK", "Save it as"),
+        ("g.xls", b"PK", "Save it as"),
+        ("g.xlsx", b"PK", "not a whole, unprotected workbook"),
+        ("g.parquet", b"PAR1", "not a whole Parquet file"),
+        ("g.db", b"some text that is no database" * 9, "as an SQLite database"),
+        ("g.jsonl", '{"a": 1}\n{', "line 2: this is not JSON"),
+        ("g.graphml", "<a/>", "not GraphML"),
         ("g.tsv.gz", gzip.compress(TSV.encode())[:-9], "Cannot read"),
         ("g.zip", zipped(a_csv=CSV, b_csv=CSV), "holds 2 files"),
         ("g.ttl", "<a> <b> <c> .\n<a> <b> .", "line 2"),
@@ -192,6 +213,61 @@ def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch):
     for name, content in [("g.tsv", TSV * 99), ("g.tsv.gz", gzip.compress(TSV.encode() * 99))]:
         with pytest.raises(KgzooError, match="more than the limit"):
             read(name, content)
+
+
+@pytest.mark.parametrize("name", ["g.csv.gz", "g.xlsx", "g.parquet"])
+def test_a_packed_file_past_the_limit_is_not_held(name, monkeypatch):
+    frame = pd.DataFrame({"id": range(4000), "text": [f"{n % 2}" * 20_000 for n in range(4000)]})
+    if name == "g.xlsx":
+        with zipfile.ZipFile(name, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("xl/sharedStrings.xml", frame.to_csv())
+    else:
+        (frame.to_parquet if name == "g.parquet" else frame.to_csv)(name)
+    monkeypatch.setattr("kgzoo.formats.packed.MAX_BYTES", 30_000_000)
+    tracemalloc.start()
+    with pytest.raises(KgzooError, match="more than the limit"):
+        read_graph(name, "left")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10_000_000
+
+
+def test_a_deep_list_a_formula_and_a_label_resource(read):
+    items = "".join(f"<r:Description><r:first>w{n}</r:first><r:rest>" for n in range(2000))
+    nested = f"{items}<r:Description/>{'</r:rest></r:Description>' * 2000}"
+    owner = f'<r:Description r:about="a"><r:value>{nested}</r:value></r:Description>'
+    text = f'<r:RDF xmlns:r="{RDF}">{owner}</r:RDF>'
+    assert len(read("g.rdf", text).literals) == 2000
+    assert edges(read("g.n3", "<a> <b> <c> . { <d> <e> <f> } => { <g> <h> <i> } .")) == [("a", "b", "c")]
+    prefix = "@prefix : <http://www.w3.org/2008/05/skos-xl#> ."
+    found = read("g.ttl", prefix + '<a> :prefLabel <l> . <l> a :Label; :literalForm "Oil" .')
+    assert (found.entities, found.names) == (["a"], {"a": ["Oil"]})
+
+
+def test_blank_nodes_of_two_files_stay_apart(write):
+    files = {f"{name}.nt": f'<{name}> <p> _:x .\n_:x <v> "{name}" .' for name in "ab"}
+    assert values(read_graph(write(files), "left")) == [("a", "p › v", "a"), ("b", "p › v", "b")]
+
+
+@pytest.mark.parametrize(
+    ("rows", "found"),
+    [
+        (
+            "a1 name Ada; a2 name Alan; a1 city Boston; a1 born 1815; a1 knows a2; a2 owns car7",
+            {"name", "city", "born"},
+        ),
+        ("ada name Ada; alan name Alan; ada city Boston; ada read alan", {"name", "city"}),
+        ("Ada bornIn London; Alan bornIn London; Ada read Alan", set()),
+        ("1 0 2; 2 0 3; 2 1 4", set()),
+    ],
+)
+def test_the_predicates_that_hold_values_are_found(rows, found):
+    triples = [row.split() for row in rows.split(";")]
+    reading = read_side(triples, "left", ReadOptions())
+    assert {literal.predicate for literal in reading.graph.literals} == found
+    assert all(predicate in reading.notes[0] for predicate in found)
+    seeded = read_side(triples, "left", ReadOptions(entities={"Boston"}))
+    assert "city" not in {literal.predicate for literal in seeded.graph.literals}
 
 
 def test_serial_numbers_are_no_text_but_years_and_phone_numbers_are():

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import numpy as np
+import openpyxl
+import pyoxigraph as ox
 import pytest
 import rdflib
 import yaml
@@ -10,9 +12,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import kgzoo
-from kgzoo.formats.link_files import ALIGNMENT, Publishing, ScoredLink, read_links, write_links
+from kgzoo.formats.alignment_xml import ALIGNMENT
+from kgzoo.formats.link_files import Publishing, ScoredLink, read_links, read_statements, write_links
+from kgzoo.formats.review_sheet import Review
 from kgzoo.linking.scoring import calibration_error
-from kgzoo.review.sheet import Review
 
 LINKS = [
     ScoredLink("007", "NA", 1.0),
@@ -29,17 +32,20 @@ def save(name, links=LINKS, **publishing):
     return Path(name)
 
 
-@pytest.mark.parametrize("name", ["l.tsv", "L.CSV", "l.tsv.gz", "l.sssom.tsv", "l.rdf", "l.nt"])
+@pytest.mark.parametrize(
+    "name", ["l.tsv", "L.CSV", "l.tsv.gz", "l.sssom.tsv", "l.rdf", "l.nt", "l.xlsx", "l.parquet"]
+)
 def test_every_format_reads_back(name):
     expected = [link._replace(probability=1) for link in LINKS] if name == "l.nt" else LINKS
-    assert sorted(read_links(save(name))) == sorted(expected)
+    escaped = {"https://b.example/%C3%A9#y": "https://b.example/é#y"} if name == "l.sssom.tsv" else {}
+    assert sorted((a, escaped.get(b, b), p) for a, b, p in read_links(save(name))) == sorted(expected)
 
 
 @quick
-@given(PAIRS, st.sampled_from(["l.tsv", "l.csv"]))
+@given(PAIRS, st.sampled_from(["l.tsv", "l.csv", "l.xlsx", "l.parquet", "l.sssom.tsv", "l.rdf"]))
 def test_any_identifiers_survive_a_table(pairs, name):
     links = [ScoredLink(*pair, 0.5) for pair in pairs]
-    assert read_links(save(name, links)) == links
+    assert sorted(read_links(save(name, links))) == sorted(links)
 
 
 def test_the_plain_table_is_the_contract():
@@ -72,7 +78,7 @@ def test_sssom_declares_its_prefixes_and_its_denials_are_no_links():
     path = save("l.sssom.tsv", LINKS[2:], prefixes={"a": "http://a.example/"})
     *comments, header, row = path.read_text().splitlines()
     about = yaml.safe_load("\n".join(line[1:] for line in comments))
-    assert about["curie_map"] == {"a": "http://a.example/", "ns1": "https://b.example/é#"}
+    assert about["curie_map"] == {"a": "http://a.example/", "ns1": "https://b.example/%C3%A9#"}
     assert row == "a:x?a=1&b=2\towl:sameAs\tns1:y\tsemapv:CompositeMatching\t0.5000"
     denials = [
         "a:1\towl:sameAs\ta:2\tx\t1\tNot",
@@ -80,7 +86,49 @@ def test_sssom_declares_its_prefixes_and_its_denials_are_no_links():
         "a:1\tskos:broadMatch\ta:3",
     ]
     path.write_text("\n".join([*comments, f"{header}\tpredicate_modifier", row, *denials]))
-    assert read_links(path) == LINKS[2:]
+    assert kgzoo.score(path, LINKS[2:])["f1"] == 1
+    assert read_statements(path)[1:] == [("http://a.example/1", "http://a.example/2", 0)]
+
+
+def test_sssom_metadata_may_stand_beside_the_table(write, caplog):
+    table = "subject_id\tpredicate_id\tobject_id\na:1\towl:sameAs\tb:2\n"
+    folder = write({"l.sssom.tsv": table, "l.sssom.yml": "curie_map: {a: 'http://a.example/'}"})
+    assert read_links(folder / "l.sssom.tsv") == [("http://a.example/1", "b:2", 1)]
+    assert "does not declare the prefixes b," in caplog.text
+
+
+@pytest.mark.parametrize("name", ["l.nt", "l.rdf", "l.sssom.tsv"])
+def test_awkward_iris_are_written_validly_and_score_as_the_table_does(name):
+    awkward = [
+        'http://x.example/"a"^55%',
+        "http://x.example/a[1]",
+        "http://x.example/k#a#b",
+        "doi:10.1/é",
+        "file:/C:/a",
+    ]
+    links = [ScoredLink(iri, f"r{number}", 1.0) for number, iri in enumerate(awkward)]
+    assert kgzoo.score(save(name, links), links)["f1"] == 1
+    assert len(list(ox.parse(path=save("strict.nt", links)))) == len(links)
+    assert "<doi:10.1/é>" in Path("strict.nt").read_text("utf-8")
+    with pytest.raises(kgzoo.KgzooError, match="'http://x:port/' is no valid IRI"):
+        save(name, [ScoredLink("http://x:port/", "b", 1.0)])
+
+
+def test_alignment_xml_is_partial_names_its_ontologies_and_reads_relation_classes():
+    links = [ScoredLink(f"http://a.example/o#{name}", name, 0.5) for name in ("x1", "x2")]
+    text = save("l.rdf", links).read_text()
+    assert '<type>??</type>\n<onto1><Ontology rdf:about="http://a.example/o#"/>' in text
+    text = text.replace(">=<", ">fr.inrialpes.exmo.align.impl.rel.EquivRelation<", 1).replace(">=<", ">&lt;<")
+    Path("l.rdf").write_text(text)
+    assert read_links("l.rdf") == links[:1]
+
+
+def test_formulas_stay_text_in_a_workbook_and_are_warned_of_in_a_table(caplog):
+    cells = next(openpyxl.load_workbook(save("l.xlsx")).active.iter_rows(min_row=3))
+    assert [(cell.value, cell.data_type) for cell in cells[1:]] == [("=1e3\tx", "s"), (0.75, "n")]
+    assert not caplog.text
+    save("l.csv")
+    assert "for formulas, such as '=1e3" in caplog.text
 
 
 @pytest.mark.parametrize(

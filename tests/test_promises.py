@@ -42,7 +42,9 @@ def parameters(name, function):
 
 
 def options(command, name):
-    yield from (f"{name} {flag}" for parameter in command.params for flag in parameter.opts)
+    yield from (
+        f"{name} {flag}" for parameter in command.params for flag in parameter.opts + parameter.secondary_opts
+    )
     for word, inner in command.commands.items() if isinstance(command, click.Group) else ():
         yield from options(inner, f"{name} {word}")
 

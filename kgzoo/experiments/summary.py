@@ -13,7 +13,7 @@ from tabulate import tabulate
 from kgzoo.experiments.plan import Cell, Plan, Row
 from kgzoo.experiments.runner import Result
 from kgzoo.formats.packed import write_text
-from kgzoo.formats.table_writer import no_formula, write_table
+from kgzoo.formats.table_writer import write_table
 from kgzoo.models import find_model
 
 MEASURES = {
@@ -135,7 +135,7 @@ class Summary:
         write_text(stem.with_suffix(".md"), self.markdown())
         write_text(stem.with_suffix(".tex"), self.table("latex_booktabs").replace("±", r"$\pm$") + "\n")
         flat = [entry.flat() for entry in self.entries]
-        rows = ([no_formula("" if value is None else str(value)) for value in row.values()] for row in flat)
+        rows = (["" if value is None else str(value) for value in row.values()] for row in flat)
         write_table(stem.with_suffix(".csv"), list(flat[0]), rows)
 
     def _legend(self) -> Iterator[str]:

@@ -30,9 +30,9 @@ Row = tuple[int, list[str]]
 """A line's number, and its cells without the white space around them."""
 
 
-def detect_rows(path: Path, text: str, least_width: int) -> list[Row]:
-    """The rows that are not empty, in whichever usual dialect gives at least `least_width` columns."""
-    separator = _separator(text, least_width)
+def detect_rows(path: Path, text: str, usual_width: int) -> list[Row]:
+    """The rows that are not empty. Of two dialects that fit, one that gives `usual_width` columns wins."""
+    separator = _separator(text, usual_width)
     reader = _reader(text, separator, _is_quoted(text, separator), strict=True)
     rows, line = [], 1
     known: dict[str, str] = {}  # Equal cells share one string, which more than halves a large graph's memory.
@@ -78,16 +78,16 @@ def _reader(text: str, separator: str, quoted: bool, strict: bool) -> Any:
     return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict, skipinitialspace=True)
 
 
-def _separator(text: str, least_width: int) -> str:
-    """The one that gives the most rows of one sufficient width."""
+def _separator(text: str, usual_width: int) -> str:
+    """The one that cuts the most rows into one number of cells."""
     sample = text[:SAMPLE_CHARACTERS]
 
-    def agreeing_rows(separator: str) -> int:
+    def fit(separator: str) -> tuple[int, bool]:
         rows = islice(_reader(sample, separator, quoted=separator != "\t", strict=False), SAMPLE_ROWS)
-        widths = Counter(len(row) for row in rows if len(row) >= least_width)
-        return max(widths.values(), default=0)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        return max(((count, width >= usual_width) for width, count in widths.items()), default=(0, False))
 
-    return max(SEPARATORS, key=lambda separator: (agreeing_rows(separator), separator in sample))
+    return max(SEPARATORS, key=fit)
 
 
 def _is_quoted(text: str, separator: str) -> bool:

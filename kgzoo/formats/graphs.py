@@ -1,124 +1,214 @@
-"""A user's graph, from a file or from Python."""
+"""A user's graph, from files or from Python."""
 
 import logging
-import math
 import os
 import re
-from collections.abc import Collection, Iterable
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from kgzoo.errors import KgzooError
-from kgzoo.formats import rdf, tables
-from kgzoo.formats.blank_nodes import fold_blank_nodes
-from kgzoo.formats.dialects import Row
-from kgzoo.formats.packed import decode, unpack
-from kgzoo.formats.rdf import Statement, Value
-from kgzoo.formats.tables import Table, find_columns
+from kgzoo.errors import KgzooError, listed
+from kgzoo.formats import grids, property_graphs, rdf
+from kgzoo.formats.cells import is_missing
+from kgzoo.formats.draft import Draft, KeptTable, ReadOptions
+from kgzoo.formats.grids import Grid
+from kgzoo.formats.headers import has_heading_word, header_place, holds_triples, plainly_holds_records
+from kgzoo.formats.packed import decode, extension, unpack
+from kgzoo.formats.rdf import Statement
+from kgzoo.formats.record_graph import EDGE_ENDS, RecordGraph
+from kgzoo.formats.records import Records
+from kgzoo.formats.tables import Table, filled, find_columns
+from kgzoo.formats.triple_tables import COLUMNS, Triple, checked_triples
 from kgzoo.graph.graph import Graph, Side
-from kgzoo.graph.literals import Literal
 
 logger = logging.getLogger(__name__)
 
 GraphInput = str | os.PathLike[str] | Iterable[Any]
-_KIND = "(id|iri|uri|entity|type|value|name)?"
-COLUMNS = {
-    "subject": rf"(s|h|subj|subject|head|source|src|from|start|entity1?|node1|id){_KIND}",
-    "predicate": rf"(p|r|pred|predicate|rel|relation|relationship|property|attribute|edge|type|label){_KIND}",
-    "object": rf"(o|t|obj|object|tail|target|dst|to|end|value|entity2|node2){_KIND}",
-}
-FEW_ROWS = 10
-"""In a table this short, a first row may well share no cell with the others."""
-_TYPE = re.compile(r"(.*[/#:])?(type|a|is_?a|instance[ _]?of|P31)>?", re.IGNORECASE)
+EXTENSIONS = tuple(filter(None, [*grids.EXTENSIONS, *rdf.FORMATS, ".graphml"]))
+_NOT_DATA = re.compile(r"[._]|~\$|(readme|licen[sc]e|changelog)\b", re.IGNORECASE)
+"""The starts of the names of hidden files, locks and prose."""
 
 
-def source_name(source: GraphInput, side: Side) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else f"the {side} graph"
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One side's graph, with what a merged output needs of its source."""
+
+    source: str
+    graph: Graph
+    notes: list[str]
+    """What was guessed, in sentences."""
+    headings: list[str]
+    """Those of all its tables, each also after its table's name."""
+    columns: Mapping[str, str]
+    """The heading of each predicate that is a record table's column."""
+    tables: list[KeptTable]
+    statements: Callable[[], Iterable[Statement]] | None
+    """Gives its RDF as it was stated, blank nodes and all, if it holds nothing else."""
 
 
-def read_graph(source: GraphInput, side: Side, value_predicates: Collection[str] = ()) -> Graph:
-    """Read a file, a data frame, an rdflib graph or an iterable of triples."""
+def read_side(source: GraphInput, side: Side, options: ReadOptions) -> Reading:
+    """Read a file, a folder, data frames, a graph of rdflib or networkx, records or triples."""
+    reader = _Reader(
+        os.fspath(source) if isinstance(source, str | os.PathLike) else f"the {side} graph", options
+    )
     if isinstance(source, str | os.PathLike):
-        graph = _from_file(Path(source), side, value_predicates)
+        reader.add_path(Path(source))
     else:
-        graph = _from_python(source, side, value_predicates)
-    if not len(graph):
+        reader.add_python(source)
+    reading = reader.finish(side)
+    if not len(reading.graph):
         raise KgzooError(
-            f"There is no triple in {source_name(source, side)}, or none about a named entity. It needs a "
-            "subject, a predicate and an object in each row. Blank nodes cannot be linked."
+            f"There is no triple or record in {reading.source}, or none about a named entity. A table "
+            "needs a header and rows, or a subject, a predicate and an object in each row. Blank nodes "
+            "cannot be linked."
         )
-    return graph
+    return reading
 
 
-def _from_file(path: Path, side: Side, value_predicates: Collection[str]) -> Graph:
-    extension, content = unpack(path)
-    if extension in rdf.FORMATS:
-        return _from_statements(side, rdf.parse_rdf(path, extension, content))
-    if extension not in tables.EXTENSIONS:
-        known = ", ".join(filter(None, [*rdf.FORMATS, *tables.EXTENSIONS]))
-        raise KgzooError(
-            f"{path}: kgzoo cannot read a {extension} file as a graph. Save it as one of {known}."
-        )
-    table = Table.parse(path, decode(content, path), COLUMNS)
-    rows = list(table.rows)
-    if not table.header and len(rows) > FEW_ROWS:
-        line, first = rows[0]
-        if not any(cell in cells for _, cells in rows[1:] for cell in first if cell):
-            logger.warning(
-                "Warning: %s, line %d is read as a triple. If it is a header, call the columns %s.",
-                *(path, line, ", ".join(COLUMNS)),
+class _Reader:
+    """Gathers one side's triples, tables and RDF, which refer to each other, before it makes the graph."""
+
+    def __init__(self, source: str, options: ReadOptions) -> None:
+        self.source, self.options, self.draft = source, options, Draft()
+        self.triples: list[Triple] = []
+        self.tables: list[Records] = []
+        self.parsers: list[Callable[[], Iterable[Statement]]] = []
+        self.has_edge_tables = False
+
+    def add_path(self, path: Path) -> None:
+        found = []
+        for file in _data_files(path) if path.is_dir() else [path]:
+            suffix, content = unpack(file)
+            is_json_ld = suffix != ".json" or re.search(r'"@(context|id|graph)"', decode(content))
+            if suffix in rdf.FORMATS and is_json_ld:
+                self.parsers.append(partial(rdf.parse_rdf, file, suffix, content, f"f{len(self.parsers)}x"))
+            elif suffix == ".graphml":
+                self._add_networkx(property_graphs.read_graphml(file, content), str(file))
+            elif suffix in (*grids.EXTENSIONS, ".json"):
+                found += [grid for grid in grids.read_grids(file, suffix, content) if grid.rows]
+            else:
+                raise KgzooError(
+                    f"{file}: kgzoo cannot read a {suffix} file as a graph. Save it as one of "
+                    f"{', '.join(EXTENSIONS)}."
+                )
+        self._add_grids(property_graphs.with_header_files(found), are_several=path.is_dir() or len(found) > 1)
+
+    def add_python(self, source: Any) -> None:
+        if isinstance(source, Mapping) and all(hasattr(frame, "columns") for frame in source.values()):
+            found = [
+                grids.frame_grid(frame, f"{self.source}, {name}", str(name)) for name, frame in source.items()
+            ]
+            self._add_grids(found, are_several=True)
+        elif hasattr(source, "columns"):
+            self._add_frame(source)
+        elif hasattr(source, "is_directed"):
+            self._add_networkx(source, self.source)
+        elif hasattr(source, "namespace_manager"):
+            self._add_rows(source.triples((None, None, None)))
+        elif isinstance(source, Iterable):
+            self._add_rows(source)
+        else:
+            raise KgzooError(
+                f"{self.source} is a {type(source).__name__}. Give a path, a data frame or triples."
             )
-    return _from_rows(side, f"{path}, line", table, value_predicates)
 
+    def finish(self, side: Side) -> Reading:
+        draft, is_table = self.draft, bool(self.triples or self.tables)
+        RecordGraph([table for table in self.tables if table.rows], self.options, draft, self.has_edge_tables)
+        draft.add_triples(self.source, self.triples, self.options)
+        parsers = self.parsers
 
-def _from_python(source: Any, side: Side, value_predicates: Collection[str]) -> Graph:
-    name = source_name(source, side)
-    if hasattr(source, "columns"):
-        places = find_columns(list(map(str, source.columns)), COLUMNS)
-        if not places and len(source.columns) != len(COLUMNS):
-            raise KgzooError(f"The data frame of {name} needs three columns: {', '.join(COLUMNS)}.")
-        chosen = [source.columns[place] for place in places or range(len(COLUMNS))]
-        source = zip(*(source[column] for column in chosen), strict=True)
-    elif hasattr(source, "namespace_manager"):
-        source = source.triples((None, None, None))
-    rows = list(source)
-    for number, row in enumerate(rows, 1):
-        if isinstance(row, str) or not hasattr(row, "__len__") or len(row) != len(COLUMNS):
-            raise KgzooError(f"{name}, row {number}: expected (subject, predicate, object), not {row!r:.80}.")
-    if rows and all(type(term).__module__ == "rdflib.term" for term in rows[0]):
-        return _from_statements(side, map(rdf.from_rdflib, rows))
-    numbered = enumerate(([_text(cell) for cell in row] for row in rows), 1)
-    return _from_rows(side, f"{name}, row", numbered, value_predicates)
+        def statements() -> Iterable[Statement]:
+            return chain.from_iterable(parse() for parse in parsers)
 
+        draft.add_statements(statements())
+        headings = [name for t in self.tables for h in t.header for name in (h, f"{t.name}.{h}")]
+        graph = draft.graph(side, is_table)
+        return Reading(
+            self.source,
+            graph,
+            draft.notes,
+            headings,
+            draft.columns,
+            draft.tables,
+            None if is_table else statements,
+        )
 
-def _text(cell: Any) -> str:
-    missing = cell is None or type(cell).__name__ in ("NAType", "NaTType")
-    return "" if missing or (isinstance(cell, float) and math.isnan(cell)) else str(cell)
+    def _add_grids(self, found: Sequence[Grid], are_several: bool) -> None:
+        self.has_edge_tables |= are_several
+        triple_grids = []
+        for grid in found:
+            if property_graphs.is_neo4j(grid):
+                self.tables += property_graphs.neo4j_tables(grid)
+                self.has_edge_tables = True
+            elif holds_triples(grid, self.options.id, self.options.values):
+                triple_grids.append(grid)
+            elif are_several and not grid.starts_with_header and _is_prose(grid):
+                self.draft.notes.append(f"{grid.source}: left out, since it holds no table.")
+            else:
+                self.tables.append(Records.of(grid))
+        for grid in triple_grids:
+            table = Table.of_rows(grid.source, grid.rows, COLUMNS)
+            names_ends = are_several and find_columns(grid.rows[header_place(grid)][1], EDGE_ENDS)
+            if names_ends and (self.tables or not table.header):
+                self.tables.append(Records.of(grid))
+                continue
+            if table.header and len(list(filter(None, table.header))) > len(COLUMNS):
+                chosen = ", ".join(repr(table.header[place]) for place in table.places)
+                self.draft.notes.append(
+                    f"{grid.source}: triples in {chosen}. If it holds records, give --id."
+                )
+            self.triples += checked_triples(f"{grid.source}, line", table)
 
-
-def _from_rows(side: Side, place: str, rows: Iterable[Row], value_predicates: Collection[str]) -> Graph:
-    edges, literals, types = [], [], []
-    is_type = cache(_TYPE.fullmatch)
-    for number, (subject, predicate, thing) in rows:
-        if not (subject and predicate):
-            raise KgzooError(f"{place} {number}: the subject or the predicate is empty. Fill it in.")
-        if not thing or predicate in value_predicates:
-            literals.append(Literal(subject, predicate, thing))
+    def _add_frame(self, frame: Any) -> None:
+        grid = grids.frame_grid(frame, self.source, "table")
+        header = list(map(str, frame.columns))
+        places = find_columns(header, COLUMNS)
+        if places:
+            is_triples = holds_triples(grid, self.options.id, self.options.values) or len(grid.rows) == 1
         else:
-            edges.append((subject, predicate, thing))
-        if thing and is_type(predicate):
-            types.append((subject, thing))
-    return Graph.from_triples(side, edges, literals=literals, types=types, is_table=True)
-
-
-def _from_statements(side: Side, statements: Iterable[Statement]) -> Graph:
-    edges, literals, types = [], [], []
-    for subject, predicate, thing in fold_blank_nodes(statements):
-        if predicate == f"{rdf.RDF}type":
-            types.append((subject, str(thing)))
-        elif isinstance(thing, Value):
-            literals.append(Literal(subject, predicate, *thing))
+            is_triples = len(header) == len(COLUMNS) and not plainly_holds_records(grid, self.options.id)
+        if is_triples:
+            columns = (frame[frame.columns[place]] for place in places or range(len(COLUMNS)))
+            self._add_rows(zip(*columns, strict=True))
         else:
-            edges.append((subject, predicate, thing))
-    return Graph.from_triples(side, edges, literals=literals, types=types)
+            self._add_grids([grid], are_several=False)
+
+    def _add_networkx(self, graph: Any, source: str) -> None:
+        self.tables += property_graphs.networkx_tables(graph, source)
+        self.has_edge_tables = True
+
+    def _add_rows(self, source: Iterable[Any]) -> None:
+        rows = list(source)
+        if rows and all(isinstance(row, Mapping) for row in rows):
+            return self._add_grids(
+                [Grid.of_records(self.source, "table", enumerate(rows, 1))], are_several=False
+            )
+        for number, row in enumerate(rows, 1):
+            if isinstance(row, str) or not hasattr(row, "__len__") or len(row) != len(COLUMNS):
+                raise KgzooError(
+                    f"{self.source}, row {number}: expected (subject, predicate, object), not {row!r:.80}."
+                )
+        if rows and all(type(term).__module__ == "rdflib.term" for term in rows[0]):
+            self.parsers.append(lambda: map(rdf.from_rdflib, rows))
+        else:
+            texts = (["" if is_missing(cell) else str(cell) for cell in row] for row in rows)
+            self.triples += checked_triples(f"{self.source}, row", enumerate(texts, 1))
+
+
+def _data_files(folder: Path) -> list[Path]:
+    """The files of a folder and of its subfolders, in the formats that kgzoo reads."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    visible = [file for file in files if not any(map(_NOT_DATA.match, file.relative_to(folder).parts))]
+    kept = [file for file in visible if extension(file) in (*EXTENSIONS, ".zip")]
+    if others := [file.name for file in visible if file not in kept]:
+        logger.info("%s: left out %s, which kgzoo does not read.", folder, listed(others))
+    return kept
+
+
+def _is_prose(grid: Grid) -> bool:
+    """A sheet of notes: one column, under a line that is no heading of ids or names."""
+    return all(filled(cells) == 1 for _, cells in grid.rows) and not has_heading_word(grid.rows[0][1])

@@ -1,22 +1,56 @@
-"""Identifiers as IRIs, for the link formats that take nothing else."""
+"""Identifiers as IRIs, for the formats that take nothing else."""
 
 import re
+import string
 from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
+import pyoxigraph as ox
+
 from kgzoo.errors import KgzooError
 from kgzoo.graph.identifiers import is_iri
+from kgzoo.graph.words import composed
 
 DEFAULT_BASES = ("urn:kgzoo:left:", "urn:kgzoo:right:")
-_ILLEGAL = re.compile(r'[\x00-\x20\x7f<>"{}|\\^`]|%(?![\da-fA-F]{2})')
+_OTHER_IRI = re.compile(
+    r"<?([a-z][a-z\d+.-]+:/|(ark|did|doi|file|geo|hdl|info|isbn|sip|tel):\S)", re.IGNORECASE
+)
+"""IRIs without a host. Any other word before a colon is more likely a prefix, or a table's name."""
+_ILLEGAL = re.compile(r'[\x00-\x20\x7f-\x9f<>"{}|\\^`]|%(?![\da-fA-F]{2})')
+_PARTS = re.compile(r"([^:]*:(?://[^/?#]*)?)([^#]*#?)(.*)", re.DOTALL)
+"""The scheme and host; the path and query; the fragment."""
 
 
 def to_iri(identifier: str, base: str) -> str:
-    """A plain identifier is appended to `base`. Characters that no IRI may hold are escaped."""
-    if not is_iri(identifier):
+    """A plain identifier is appended to `base`. Characters that may not stand where they do are escaped."""
+    if not _is_absolute(identifier):
         return base + quote(identifier, safe="")
     bare = identifier[1:].removesuffix(">") if identifier.startswith("<") else identifier
-    return _ILLEGAL.sub(lambda illegal: quote(illegal[0], safe=""), bare)
+    escaped = _ILLEGAL.sub(lambda illegal: quote(illegal[0], safe=""), bare)
+    start, path, fragment = _PARTS.findall(escaped)[0]
+    return start + (path + fragment.replace("#", "%23")).replace("[", "%5B").replace("]", "%5D")
+
+
+def valid_iri(identifier: str, base: str) -> str:
+    """The same, refused unless a strict parser takes it."""
+    try:
+        return ox.NamedNode(to_iri(identifier, base)).value
+    except ValueError as error:
+        raise KgzooError(
+            f"The identifier {identifier!r} is no valid IRI: {error}. Correct it, or write a .tsv file."
+        ) from None
+
+
+def ascii_iri(iri: str) -> str:
+    return quote(iri, safe=string.punctuation)
+
+
+def identity(identifier: str) -> str:
+    """What all spellings of an identifier share, however its accents are stored and its IRI is escaped."""
+    if not _is_absolute(identifier):
+        return composed(identifier)
+    beyond_ascii = re.sub(r"(%[89a-fA-F][\da-fA-F])+", _unescaped, to_iri(identifier, ""))
+    return composed(beyond_ascii)
 
 
 def from_iri(iri: str) -> str:
@@ -26,5 +60,13 @@ def from_iri(iri: str) -> str:
 
 def check_iris(iris: Sequence[str]) -> None:
     for iri in iris:
-        if not is_iri(iri) or _ILLEGAL.search(iri):
+        if not _is_absolute(iri) or _ILLEGAL.search(iri):
             raise KgzooError(f"{iri!r} is not an absolute IRI. Give one such as https://example.org/people/.")
+
+
+def _is_absolute(identifier: str) -> bool:
+    return is_iri(identifier) or bool(_OTHER_IRI.match(identifier))
+
+
+def _unescaped(escapes: re.Match[str]) -> str:
+    return unquote(escapes[0], errors="surrogateescape")

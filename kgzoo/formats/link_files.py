@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree import ElementTree
-from xml.sax.saxutils import quoteattr
 
 from kgzoo.errors import KgzooError
-from kgzoo.formats import rdf, sssom, tables
-from kgzoo.formats.iris import DEFAULT_BASES, check_iris, from_iri, to_iri
+from kgzoo.formats import alignment_xml, grids, rdf, sssom, tables
+from kgzoo.formats.grids import Grid
+from kgzoo.formats.iris import DEFAULT_BASES, check_iris, from_iri, valid_iri
 from kgzoo.formats.packed import decode, extension, unpack, write_text
-from kgzoo.formats.table_writer import SEPARATORS, write_table
+from kgzoo.formats.review_sheet import Review
+from kgzoo.formats.table_writer import REVIEW_COLUMNS, TABLE_FORMATS, write_table
 from kgzoo.formats.tables import Table, find_column
 
 LinkInput = str | os.PathLike[str] | Iterable[Sequence[Any]]
@@ -22,8 +22,6 @@ COLUMNS = {
     "left": rf"{_END}(left|source|src|subject|from){_END}|(entity|id|iri|uri|kg|graph|e)1",
     "right": rf"{_END}(right|target|tgt|dst|object|to){_END}|(entity|id|iri|uri|kg|graph|e)2",
 }
-ALIGNMENT = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment"
-_SAME = ("#sameAs", "#exactMatch", "#equivalentClass", "#equivalentProperty", "schema.org/sameAs")
 
 
 class ScoredLink(NamedTuple):
@@ -50,29 +48,34 @@ def link_format(path: Path) -> str:
     suffix = extension(path)
     if suffix == ".tsv" and ".sssom.tsv" in path.name.lower():
         return ".sssom"
-    if suffix not in (*SEPARATORS, ".nt", ".ttl", ".rdf", ".xml"):
+    if suffix not in (*TABLE_FORMATS, ".nt", ".ttl", ".rdf", ".xml"):
         raise KgzooError(
-            f"{path}: the extension chooses the format. Use .tsv, .csv, .sssom.tsv, .nt (owl:sameAs) "
-            "or .rdf (Alignment API)."
+            f"{path}: the extension chooses the format. Use .tsv, .csv, .xlsx, .parquet, .sssom.tsv, "
+            ".nt (owl:sameAs) or .rdf (Alignment API)."
         )
     return suffix
 
 
 def write_links(path: Path, links: Sequence[ScoredLink], publishing: Publishing, one_to_one: bool) -> None:
-    kind = link_format(path)
-    if kind in SEPARATORS:
-        return write_table(path, ScoredLink._fields, links)
-    rows = [(to_iri(a, publishing.bases[0]), to_iri(b, publishing.bases[1]), p) for a, b, p in links]
+    kind, (left_base, right_base) = link_format(path), publishing.bases
+    if kind in TABLE_FORMATS:
+        return write_table(path, ScoredLink._fields, links, identifiers=(0, 1))
+    rows = [(valid_iri(a, left_base), valid_iri(b, right_base), p) for a, b, p in links]
     if kind == ".sssom":
         write_text(path, sssom.format_mappings(rows, publishing.prefixes, publishing.license))
     elif kind in (".nt", ".ttl"):
         write_text(path, "".join(f"<{a}> <{rdf.OWL}sameAs> <{b}> .\n" for a, b, _ in rows))
     else:
-        write_text(path, _alignment_xml(rows, one_to_one))
+        write_text(path, alignment_xml.format_cells(rows, publishing.bases, one_to_one))
 
 
 def read_links(source: LinkInput) -> list[ScoredLink]:
     """From a file in any format that is written here, or from pairs. A missing probability is 1."""
+    return [link for link in read_statements(source) if link.probability]
+
+
+def read_statements(source: LinkInput) -> list[ScoredLink]:
+    """The links, and at probability 0 the pairs that are stated not to be the same."""
     if not isinstance(source, str | os.PathLike):
         rows: Any = source
         if hasattr(rows, "columns"):
@@ -81,18 +84,30 @@ def read_links(source: LinkInput) -> list[ScoredLink]:
     path = Path(source)
     suffix, content = unpack(path)
     found: Iterable[tuple[str, str, str]]
-    if suffix in (".rdf", ".xml") and ALIGNMENT.encode() in content:
-        found = _alignment_cells(path, rdf.parse_xml(path, content))
+    if suffix in (".rdf", ".xml") and alignment_xml.ALIGNMENT in decode(content, is_xml=True):
+        found = alignment_xml.parse_cells(path, content)
     elif suffix in rdf.FORMATS:
-        statements = rdf.parse_rdf(path, suffix, content)
-        found = ((a, str(b), "") for a, predicate, b in statements if predicate.endswith(_SAME))
-    elif suffix not in tables.EXTENSIONS:
-        raise KgzooError(f"{path}: kgzoo cannot read links from a {suffix} file. Save them as .tsv or .csv.")
-    elif sssom.is_mappings(content):
-        found = sssom.parse_mappings(path, content)
+        found = _rdf_links(rdf.parse_rdf(path, suffix, content))
+    elif suffix in tables.EXTENSIONS and sssom.is_mappings(text := decode(content)):
+        found = sssom.parse_mappings(path, text)
+    elif suffix in grids.EXTENSIONS:
+        filled_grids = [grid for grid in grids.read_grids(path, suffix, content, len(COLUMNS)) if grid.rows]
+        if len(filled_grids) > 1:
+            raise KgzooError(
+                f"{path} holds {len(filled_grids)} tables. Give the links in a file of their own."
+            )
+        return [link for grid in filled_grids for link in _table_links(grid)]
     else:
-        return list(_table_links(Table.parse(path, decode(content, path), COLUMNS)))
+        raise KgzooError(f"{path}: kgzoo cannot read links from a {suffix} file. Save them as .tsv or .csv.")
     return [ScoredLink(from_iri(a), from_iri(b), _probability(p, f"{path}, at {a}")) for a, b, p in found]
+
+
+def _rdf_links(statements: Iterable[rdf.Statement]) -> Iterator[tuple[str, str, str]]:
+    for subject, predicate, thing in statements:
+        if predicate.endswith(rdf.SAME):
+            yield subject, str(thing), "1"
+        elif predicate == f"{rdf.OWL}differentFrom":
+            yield subject, str(thing), "0"
 
 
 def _from_python(row: Sequence[Any]) -> ScoredLink:
@@ -114,7 +129,15 @@ def _probability(text: str, place: str) -> float:
     return value
 
 
-def _table_links(table: Table) -> Iterator[ScoredLink]:
+def _table_links(grid: Grid) -> Iterator[ScoredLink]:
+    if Table.with_header(grid.source, grid.rows, REVIEW_COLUMNS):
+        answers = Review.of_rows(Path(grid.source), grid.rows).answers
+        yield from (ScoredLink(left, right, float(same)) for (left, right), same in answers.items())
+        return
+    table = Table.with_header(grid.source, grid.rows, COLUMNS)
+    table = table or Table.of_rows(
+        grid.source, grid.rows[1:] if grid.starts_with_header else grid.rows, COLUMNS
+    )
     place: int | None = table.places[-1] + 1
     if table.header:
         place = find_column(table.header, "probability|prob|p|confidence|score|measure")
@@ -124,30 +147,3 @@ def _table_links(table: Table) -> Iterator[ScoredLink]:
             raise table.error(line, "one end of the link is empty. Fill it in, or remove the row.")
         text = cells[place] if place is not None and place < len(cells) else ""
         yield ScoredLink(left, right, _probability(text, f"{table.source}, line {line}"))
-
-
-def _alignment_cells(path: Path, root: ElementTree.Element) -> Iterator[tuple[str, str, str]]:
-    for cell in root.iterfind(".//{*}Cell"):
-        ends = [
-            end.get(f"{{{rdf.RDF}}}resource", "")
-            for name in "12"
-            for end in cell.iterfind(f"{{*}}entity{name}")
-        ]
-        if len(ends) != 2 or not all(ends):
-            raise KgzooError(f"{path} has a Cell without entity1 and entity2 as rdf:resource. Complete it.")
-        if cell.findtext("{*}relation", "=").strip() == "=":
-            yield ends[0], ends[1], cell.findtext("{*}measure", "").strip()
-
-
-def _alignment_xml(rows: Sequence[tuple[str, str, float]], one_to_one: bool) -> str:
-    cells = "".join(
-        f"<map><Cell><entity1 rdf:resource={quoteattr(a)}/><entity2 rdf:resource={quoteattr(b)}/>"
-        f'<relation>=</relation><measure rdf:datatype="http://www.w3.org/2001/XMLSchema#float">{p:.4f}'
-        "</measure></Cell></map>\n"
-        for a, b, p in rows
-    )
-    return (
-        f'<?xml version="1.0" encoding="utf-8"?>\n<rdf:RDF xmlns="{ALIGNMENT}" xmlns:rdf="{rdf.RDF}">\n'
-        f"<Alignment>\n<xml>yes</xml><level>0</level><type>{'11' if one_to_one else '*?'}</type>\n"
-        f"{cells}</Alignment>\n</rdf:RDF>\n"
-    )

@@ -1,15 +1,17 @@
 """RDF files as statements. Parsing opens no address and no other file."""
 
-import codecs
+import io
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
-from xml.etree import ElementTree
+from xml.parsers import expat
+from xml.sax.saxutils import XMLGenerator
 
 import pyoxigraph as ox
 
 from kgzoo.errors import KgzooError
+from kgzoo.formats.packed import decode
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 OWL = "http://www.w3.org/2002/07/owl#"
@@ -18,14 +20,17 @@ FORMATS = {
     ".nt": ox.RdfFormat.N_TRIPLES,
     ".nq": ox.RdfFormat.N_QUADS,
     ".ttl": ox.RdfFormat.TURTLE,
-    ".n3": ox.RdfFormat.TURTLE,
+    ".n3": ox.RdfFormat.N3,
     ".trig": ox.RdfFormat.TRIG,
     **dict.fromkeys([".rdf", ".owl", ".xml"], ox.RdfFormat.RDF_XML),
     **dict.fromkeys([".jsonld", ".json"], ox.RdfFormat.JSON_LD),
 }
 _BASE = "https://relative.invalid/"
 """Stands in for a missing base while parsing, so that relative IRIs come back as typed."""
-_XML_START = re.compile(rb"\s*<(\?xml|!|[\w:]+\s+[\w:]+\s*=)")
+_XML_START = re.compile(r"\s*<(\?xml|!|[\w:]+\s+[\w:]+\s*=)")
+_OWL_XML = re.compile(r"<(\w+:)?Ontology\b")
+SAME = ("#sameAs", "#exactMatch", "#equivalentClass", "#equivalentProperty", "schema.org/sameAs")
+"""The endings of the predicates that say that two things are one."""
 
 
 class Value(NamedTuple):
@@ -50,42 +55,51 @@ Statement = tuple[str, str, str | Value]
 """Subject, predicate and object. Blank nodes start with `_:`."""
 
 
-def parse_xml(path: Path, content: bytes) -> ElementTree.Element:
-    """Expat reads the declared encoding, and refuses external entities and runaway ones."""
+def plain_xml(path: Path, content: bytes) -> str:
+    """The document without its declaration, and with its entities expanded. Expat refuses runaway ones."""
+    text, parser = io.StringIO(), expat.ParserCreate()
+    writer: Any = XMLGenerator(text)
+    parser.StartElementHandler, parser.EndElementHandler = writer.startElement, writer.endElement
+    parser.CharacterDataHandler, parser.buffer_text = writer.characters, True
+    parser.ExternalEntityRefHandler = lambda *_: 0  # That refuses it.
     try:
-        return ElementTree.fromstring(content.lstrip())
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        parser.Parse(decode(content, is_xml=True).lstrip(), True)
+    except expat.ExpatError as error:
         raise KgzooError(
             f"{path} is not well-formed, self-contained XML: {error}. Export it again."
         ) from None
+    return text.getvalue()
 
 
-def parse_rdf(path: Path, extension: str, content: bytes) -> Iterator[Statement]:
-    content, syntax = content.removeprefix(codecs.BOM_UTF8), FORMATS[extension]
-    if extension == ".owl" and not _XML_START.match(content):
+def parse_rdf(path: Path, extension: str, content: bytes, scope: str = "") -> Iterator[Statement]:
+    """`scope` keeps this file's blank nodes apart from those of another."""
+    syntax = FORMATS[extension]
+    if extension == ".owl" and not _XML_START.match(decode(content)):
         syntax = ox.RdfFormat.TURTLE
-    if syntax == ox.RdfFormat.RDF_XML:
-        root = parse_xml(path, content)
-        if root.tag == f"{{{OWL}}}Ontology":
-            raise KgzooError(f"{path} is OWL/XML. Save the ontology as RDF/XML or Turtle.")
-        content = ElementTree.tostring(root, "utf-8")  # The RDF parser reads UTF-8 only.
+    text = plain_xml(path, content) if syntax == ox.RdfFormat.RDF_XML else decode(content)
+    if syntax == ox.RdfFormat.RDF_XML and _OWL_XML.match(text):
+        raise KgzooError(f"{path} is OWL/XML. Save the ontology as RDF/XML or Turtle.")
+
+    def identifier(node: Any) -> str:
+        return f"_:{scope}{node.value}" if isinstance(node, ox.BlankNode) else node.value.removeprefix(_BASE)
+
     try:
-        for subject, predicate, thing, _ in ox.parse(content, syntax, base_iri=_BASE, lenient=True):
+        for subject, predicate, thing, graph in ox.parse(text, syntax, base_iri=_BASE, lenient=True):
+            if syntax == ox.RdfFormat.N3 and not isinstance(graph, ox.DefaultGraph):
+                continue  # What stands in a formula is quoted, not stated.
             if isinstance(thing, ox.Literal):
                 value = Value.of_rdf(thing.value, thing.language, thing.datatype.value)
-                yield _identifier(subject), _identifier(predicate), value
+                yield identifier(subject), identifier(predicate), value
             elif not isinstance(thing, ox.Triple):
-                yield _identifier(subject), _identifier(predicate), _identifier(thing)
+                yield identifier(subject), identifier(predicate), identifier(thing)
     except SyntaxError as error:
-        remote = "remote context" in error.msg or "LoadDocument" in error.msg
+        is_remote = "remote context" in error.msg or "LoadDocument" in error.msg
         remedy = (
-            "kgzoo fetches nothing: put the @context itself in the file." if remote else "Correct it there."
+            "kgzoo fetches nothing: put the @context itself in the file."
+            if is_remote
+            else "Correct it there."
         )
         raise KgzooError(f"{path} is not valid {syntax.name}. {error.msg.rstrip('.')}. {remedy}") from None
-
-
-def _identifier(node: ox.NamedNode | ox.BlankNode) -> str:
-    return f"_:{node.value}" if isinstance(node, ox.BlankNode) else node.value.removeprefix(_BASE)
 
 
 def from_rdflib(triple: Sequence[Any]) -> Statement:

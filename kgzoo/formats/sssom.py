@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,9 +12,13 @@ from pathlib import Path
 
 import yaml
 
-from kgzoo.errors import KgzooError
-from kgzoo.formats.packed import decode
+from kgzoo.errors import KgzooError, listed
+from kgzoo.formats.iris import ascii_iri
+from kgzoo.formats.packed import read_text
 from kgzoo.formats.tables import Table
+from kgzoo.graph.identifiers import is_iri
+
+logger = logging.getLogger(__name__)
 
 NO_LICENSE = "https://w3id.org/sssom/license/unspecified"
 BUILT_IN = {
@@ -41,7 +46,11 @@ def check_prefixes(prefixes: Mapping[str, str]) -> None:
 
 
 def format_mappings(rows: Sequence[tuple[str, str, float]], prefixes: Mapping[str, str], license: str) -> str:
-    """Namespaces without a given prefix are called ns1, ns2, …"""
+    """Namespaces without a given prefix are called ns1, ns2, …
+
+    IRIs are escaped to ASCII, since sssom-py silently drops any other row.
+    """
+    prefixes = {prefix: ascii_iri(namespace) for prefix, namespace in prefixes.items()}
     given = sorted(prefixes.values(), key=len, reverse=True)
     built_in = {namespace: prefix for prefix, namespace in BUILT_IN.items()}
     used = {namespace: built_in.get(namespace, prefix) for prefix, namespace in prefixes.items()}
@@ -58,7 +67,9 @@ def format_mappings(rows: Sequence[tuple[str, str, float]], prefixes: Mapping[st
     writer.writerow([*COLUMNS, "mapping_justification", "confidence"])
     for left, right, probability in sorted(rows):
         why = "semapv:UnspecifiedMatching" if probability == 1 else "semapv:CompositeMatching"
-        writer.writerow([curie(left), _SAME[0], curie(right), why, f"{probability:.4f}"])
+        writer.writerow(
+            [curie(ascii_iri(left)), _SAME[0], curie(ascii_iri(right)), why, f"{probability:.4f}"]
+        )
     digest = uuid.uuid5(uuid.NAMESPACE_URL, table.getvalue())
     about = {
         "curie_map": {prefix: namespace for namespace, prefix in used.items()},
@@ -70,34 +81,48 @@ def format_mappings(rows: Sequence[tuple[str, str, float]], prefixes: Mapping[st
     return "".join(f"#{line}\n" for line in yaml.safe_dump(about).splitlines()) + table.getvalue()
 
 
-def is_mappings(content: bytes) -> bool:
-    return bool(re.search(rb"subject_id.*predicate_id", content[: 2**22]))
+def is_mappings(text: str) -> bool:
+    return bool(re.search(r"subject_id.*predicate_id", text[: 2**22]))
 
 
-def parse_mappings(path: Path, content: bytes) -> Iterator[tuple[str, str, str]]:
-    """The rows that assert a match: not negated, and with a term at both ends."""
-    lines = decode(content, path).lstrip().splitlines(keepends=True)
+def parse_mappings(path: Path, text: str) -> Iterator[tuple[str, str, str]]:
+    """The ends and the confidence of each row that states a match. That of a negated one is 0."""
+    lines = text.lstrip().splitlines(keepends=True)
     comments = list(takewhile(lambda line: line.startswith("#"), lines))
-    try:
-        about = yaml.safe_load("\n".join(line[1:].rstrip() for line in comments)) or {}
-        prefixes = BUILT_IN | dict(about.get("curie_map") or {})
-    except (yaml.YAMLError, AttributeError, TypeError, ValueError):
-        raise KgzooError(
-            f"{path}: the lines that start with # are not SSSOM's YAML metadata. Correct them."
-        ) from None
+    prefixes, undeclared = _prefixes(path, comments), set()
 
     def expand(curie: str) -> str:
-        prefix, _, rest = curie.partition(":")
-        return f"{prefixes[prefix]}{rest}" if prefix in prefixes else curie
+        prefix, colon, rest = curie.partition(":")
+        if prefix in prefixes:
+            return f"{prefixes[prefix]}{rest}"
+        if colon and not is_iri(curie):
+            undeclared.add(prefix)
+        return curie
 
     # Empty lines stand in for the comments, so that a message names the right line.
     table = Table.parse(path, "\n" * len(comments) + "".join(lines[len(comments) :]), COLUMNS)
     for line, cells in table.rows:
-        left, same, right = table.pick(line, cells)
+        left, predicate, right = table.pick(line, cells)
         row = dict(zip(table.header or (), cells, strict=False))
-        if (
-            same in _SAME
-            and row.get("predicate_modifier") != "Not"
-            and "sssom:NoTermFound" not in (left, right)
-        ):
-            yield expand(left), expand(right), row.get("confidence", "")
+        if predicate in _SAME and "sssom:NoTermFound" not in (left, right):
+            is_denied = row.get("predicate_modifier") == "Not"
+            yield expand(left), expand(right), "0" if is_denied else row.get("confidence", "")
+    if undeclared:
+        logger.warning(
+            "Warning: %s does not declare the prefixes %s, so they stay as typed. Add them to its curie_map.",
+            *(path, listed(sorted(undeclared))),
+        )
+
+
+def _prefixes(path: Path, comments: Sequence[str]) -> dict[str, str]:
+    """From the lines that start with `#` or, without any, from the `.sssom.yml` beside the table."""
+    beside = path.with_name(re.sub(r"(?i)(\.sssom)?\.[^.]*(\.gz)?$", ".sssom.yml", path.name, count=1))
+    source, text = path, "\n".join(line[1:].rstrip() for line in comments)
+    if not comments and beside.is_file():
+        source, text = beside, read_text(beside)
+    try:
+        return BUILT_IN | dict((yaml.safe_load(text) or {}).get("curie_map") or {})
+    except (yaml.YAMLError, AttributeError, TypeError, ValueError):
+        raise KgzooError(
+            f"{source} does not hold SSSOM's YAML metadata where it should. Correct it."
+        ) from None

@@ -1,13 +1,24 @@
-"""Tables that people open in a spreadsheet."""
+"""Tables for people and programs: delimited text, workbooks and Parquet."""
 
-from collections.abc import Iterable, Sequence
+import io
+import logging
+import re
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.dialects import format_rows
-from kgzoo.formats.packed import extension, write_text
+from kgzoo.formats.packed import decode, extension, unpack, write_bytes, write_text
+from kgzoo.formats.tables import MAX_TITLE_ROWS, find_columns
+from kgzoo.formats.workbooks import format_workbook
+
+logger = logging.getLogger(__name__)
 
 SEPARATORS = {".tsv": "\t", ".txt": "\t", ".csv": ","}
+TABLE_FORMATS = (*SEPARATORS, ".xlsx", ".parquet")
+REVIEW_COLUMNS = {"same": "same", "left": "left", "right": "right"}
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.,]+$)")
+"""How a cell starts that a spreadsheet would compute. A signed number is only a number."""
 
 
 def table_separator(path: Path) -> str:
@@ -16,14 +27,60 @@ def table_separator(path: Path) -> str:
     return SEPARATORS[extension(path)]
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    cells = [[_cell(value) for value in row] for row in rows]
-    write_text(path, format_rows([header, *cells], table_separator(path)))
+def check_table_name(path: Path) -> None:
+    if extension(path) not in TABLE_FORMATS:
+        raise KgzooError(f"{path} is to be a table. Name it .tsv or .csv, .xlsx or .parquet.")
 
 
-def _cell(value: object) -> str:
-    return f"{value:.4f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
+def check_no_review_sheet(path: Path) -> None:
+    """Refuse to replace a person's answers."""
+    if path.is_file() and extension(path) in SEPARATORS:
+        top = decode(unpack(path)[1]).split("\n", MAX_TITLE_ROWS)[:MAX_TITLE_ROWS]
+        if any(find_columns(re.split(r"[\t,;|]", line), REVIEW_COLUMNS) for line in top):
+            raise KgzooError(
+                f"{path} is a review sheet, and its answers would be lost. Give it to --review, and this "
+                "output another name."
+            )
+
+
+def write_table(
+    path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], identifiers: Container[int] = ()
+) -> None:
+    """In delimited text, the columns of `identifiers` stay exactly as they are. Other text is guarded."""
+    check_table_name(path)
+    check_no_review_sheet(path)
+    rows = list(rows)
+    if extension(path) == ".xlsx":
+        return write_bytes(path, format_workbook(path, [header, *rows]))
+    if extension(path) == ".parquet":
+        return write_bytes(path, _format_parquet(header, rows))
+    cells = [
+        [_text(value, guard=place not in identifiers) for place, value in enumerate(row)] for row in rows
+    ]
+    if formula := next((cell for row in cells for cell in row if _FORMULA.match(cell)), None):
+        logger.warning(
+            "Warning: a spreadsheet would take identifiers in %s for formulas, such as %r. To open it in "
+            "one, write .xlsx instead.",
+            *(path, formula),
+        )
+    write_text(path, format_rows([list(map(no_formula, header)), *cells], table_separator(path)))
 
 
 def no_formula(cell: str) -> str:
-    return f"'{cell}" if cell.startswith(tuple("=+-@")) else cell
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _text(value: object, guard: bool) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}".rstrip("0").rstrip(".")
+    text = "" if value is None else str(value)
+    return no_formula(text) if guard else text
+
+
+def _format_parquet(header: Sequence[str], rows: Sequence[Sequence[object]]) -> bytes:
+    import pyarrow
+    import pyarrow.parquet
+
+    columns = {heading: [row[place] for row in rows] for place, heading in enumerate(header)}
+    pyarrow.parquet.write_table(pyarrow.table(columns), content := io.BytesIO())
+    return content.getvalue()

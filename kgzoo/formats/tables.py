@@ -10,12 +10,15 @@ from typing import Self
 from kgzoo.errors import KgzooError
 from kgzoo.formats.dialects import SAMPLE_ROWS, Row, detect_rows, plain_rows
 from kgzoo.formats.packed import read_text
+from kgzoo.graph.words import composed
 
 logger = logging.getLogger(__name__)
 
 EXTENSIONS = (".tsv", ".csv", ".txt", ".tab", "")
 MAX_TITLE_ROWS = 10
 """A header is looked for no further down than this."""
+_VAGUENESS = {"source": 1, "id": 2}
+"""These headings may also stand for where a row came from, and for its number."""
 
 Columns = Mapping[str, str]
 """Each wanted column's name, with a pattern of the headings that stand for it."""
@@ -34,20 +37,30 @@ class Table:
     @classmethod
     def parse(cls, path: Path, text: str, columns: Columns) -> Self:
         """A table as people save it: with any usual separator, a title or none, a header or none."""
-        rows = detect_rows(path, text, len(columns))
+        return cls.of_rows(str(path), detect_rows(path, text, len(columns)), columns)
+
+    @classmethod
+    def with_header(cls, source: str, rows: list[Row], columns: Columns) -> Self | None:
+        """The table below the row that names the columns, if there is one."""
         for number, (_, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
             places = find_columns(cells, columns)
             # A row of data may happen to read "source, relation, target"; it would follow other full rows.
-            full_rows_above = sum(_filled(above) >= len(cells) for _, above in rows[:number])
+            full_rows_above = sum(filled(above) >= len(cells) for _, above in rows[:number])
             if places and full_rows_above < 2:
                 below = [row for row in rows[number + 1 :] if row[1] != cells]
-                return cls(str(path), list(columns), places, cells, below)
-        titles = next((number for number, (_, cells) in enumerate(rows) if _filled(cells) > 1), 0)
+                return cls(source, list(columns), places, cells, below)
+        return None
+
+    @classmethod
+    def of_rows(cls, source: str, rows: list[Row], columns: Columns) -> Self:
+        if table := cls.with_header(source, rows, columns):
+            return table
+        titles = next((number for number, (_, cells) in enumerate(rows) if filled(cells) > 1), 0)
         for line, cells in rows[:titles]:
-            logger.info("%s, line %d: took %r for a title.", path, line, "".join(cells)[:60])
+            logger.info("%s, line %d: took %r for a title.", source, line, "".join(cells)[:60])
         rows = rows[titles:]
         margin = min((_first_filled(cells) for _, cells in rows[:SAMPLE_ROWS]), default=0)
-        return cls(str(path), list(columns), range(margin, margin + len(columns)), None, rows)
+        return cls(source, list(columns), range(margin, margin + len(columns)), None, rows)
 
     @classmethod
     def of_benchmark(
@@ -64,7 +77,7 @@ class Table:
                 if free_text_last and len(cells) == width - 1:
                     cells.append("")
                 if len(cells) != width or "" in (cells[:-1] if free_text_last else cells):
-                    raise table.width_error(line, _filled(cells), "Separate the columns by one tab each.")
+                    raise table.width_error(line, filled(cells), "Separate the columns by one tab each.")
                 yield line, cells
 
         table = cls(str(path), columns, range(width), None, checked_rows())
@@ -97,20 +110,31 @@ class Table:
         )
 
 
+def plain_heading(heading: str) -> str:
+    """A heading without its case and punctuation."""
+    return re.sub(r"[\W_]", "", composed(heading).lower())
+
+
 def find_column(header: Sequence[str], pattern: str) -> int | None:
-    """The first heading that fits, whatever its case and punctuation."""
-    plain = (re.sub(r"[\W_]", "", heading.lower()) for heading in header)
+    """The first heading that fits."""
+    plain = map(plain_heading, header)
     return next((place for place, heading in enumerate(plain) if re.fullmatch(pattern, heading)), None)
 
 
 def find_columns(header: Sequence[str], columns: Columns) -> list[int] | None:
-    """Where the wanted columns are, if each has a heading of its own."""
-    found = (find_column(header, pattern) for pattern in columns.values())
-    places = [place for place in found if place is not None]
+    """Where the wanted columns are, if each has a heading of its own.
+
+    A column's own name wins over any other heading that fits, and `id` or `source` yields to any other.
+    """
+    plain, places = list(map(plain_heading, header)), []
+    for name, pattern in columns.items():
+        fitting = [place for place, heading in enumerate(plain) if re.fullmatch(pattern, heading)]
+        fitting.sort(key=lambda place: (plain[place] != name, _VAGUENESS.get(plain[place], 0)))
+        places += fitting[:1]
     return places if len(set(places)) == len(columns) else None
 
 
-def _filled(cells: Sequence[str]) -> int:
+def filled(cells: Sequence[str]) -> int:
     return sum(map(bool, cells))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -28,8 +29,7 @@ _NUMBER = re.compile(r"[\da-f]{8}[\da-f-]{8,}|\d+", re.IGNORECASE)
 
 def describe(graph: "Graph") -> tuple[dict[str, list[str]], dict[str, list[tuple[str, str]]]]:
     """By identifier: the names, the one to show first, and the sorted (predicate, text) values."""
-    subjects = {graph.entities[head] for head in np.unique(graph.triples[:, 0]).tolist()}
-    subjects |= {statement[0] for statement in chain(graph.literals, graph.types)}
+    subjects = subjects_of(graph)
     to_leaves = _edges_to_leaves(graph, subjects) if graph.is_table else []
     readable = _readable_identifiers(graph, subjects, to_leaves)
 
@@ -42,12 +42,22 @@ def describe(graph: "Graph") -> tuple[dict[str, list[str]], dict[str, list[tuple
         if leaf in readable and not is_iri(leaf):
             values[entity].add((predicate, leaf))
 
-    names = {entity: found for entity, stated in values.items() if (found := _stated_names(sorted(stated)))}
+    names = {
+        entity: found
+        for entity, stated in values.items()
+        if (found := _stated_names(sorted(stated), graph.name_roles))
+    }
     for entity, text in readable.items():
         if entity not in names:
             names[entity] = [text]
             values[entity].add(("identifier", text))
     return names, {entity: sorted(found) for entity, found in values.items()}
+
+
+def subjects_of(graph: "Graph") -> set[str]:
+    """The entities that the graph says something about."""
+    heads = {graph.entities[head] for head in np.unique(graph.triples[:, 0]).tolist()}
+    return heads | {statement[0] for statement in chain(graph.literals, graph.types)}
 
 
 def _edges_to_leaves(graph: "Graph", subjects: set[str]) -> list[tuple[str, str, str]]:
@@ -58,7 +68,7 @@ def _edges_to_leaves(graph: "Graph", subjects: set[str]) -> list[tuple[str, str,
 
 
 @cache
-def _role(predicate: str) -> str:
+def name_role(predicate: str) -> str:
     """A label behind a blank node names its owner only if the way there says so, as a synonym's does."""
     first_step = last_part(predicate.partition(PATH_JOINT)[0].strip("<>"))
     if _NAME_PART.search(first_step):
@@ -66,12 +76,13 @@ def _role(predicate: str) -> str:
     return "name" if _NAME.search(first_step) else "value"
 
 
-def _stated_names(values: list[tuple[str, str]]) -> list[str]:
+def _stated_names(values: list[tuple[str, str]], roles: Mapping[str, str]) -> list[str]:
+    def role(predicate: str) -> str:
+        return roles.get(predicate) or name_role(predicate)
+
     # A name stated directly comes before one behind a blank node.
-    whole = sorted(
-        (PATH_JOINT in predicate, text) for predicate, text in values if _role(predicate) == "name"
-    )
-    parts = " ".join(text for predicate, text in values if _role(predicate) == "part")
+    whole = sorted((PATH_JOINT in predicate, text) for predicate, text in values if role(predicate) == "name")
+    parts = " ".join(text for predicate, text in values if role(predicate) == "part")
     names = dict.fromkeys([parts, *(text for _, text in whole)])
     return [name for name in names if words(name) and len(name) <= MAX_NAME_LENGTH][:MAX_NAMES]
 

@@ -37,6 +37,7 @@ class Graph:
         literals: the values, each a `kgzoo.Literal`.
         types: pairs of an entity and its class.
         is_table: the source did not tell values from entities, so an edge's object may be either.
+        name_roles: `name`, `part` of a name or `value` by predicate, where its own words are not to decide.
 
     Example:
         >>> born = kgzoo.Literal("ada", "born", "1815")
@@ -52,6 +53,7 @@ class Graph:
     literals: list[Literal]
     types: list[tuple[str, str]]
     is_table: bool
+    name_roles: Mapping[str, str]
 
     def __init__(
         self,
@@ -65,6 +67,7 @@ class Graph:
         literals: Iterable[Literal] = (),
         types: Iterable[tuple[str, str]] = (),
         is_table: bool = False,
+        name_roles: Mapping[str, str] = _NOT_GIVEN,
     ) -> None:
         if attributes is not _NOT_GIVEN:
             literals = with_attributes(literals, attributes)
@@ -73,7 +76,7 @@ class Graph:
         # They are sorted so that a file's order reaches no model.
         statements = {"literals": sorted(set(literals)), "types": sorted(set(types))}
         edges = {"entities": entities, "relations": relations, "triples": triples}
-        vars(self).update(edges | statements, ids=dict(ids), is_table=is_table)
+        vars(self).update(edges | statements, ids=dict(ids), is_table=is_table, name_roles=dict(name_roles))
 
     @classmethod
     def from_triples(

@@ -12,3 +12,8 @@ def words(text: str) -> list[str]:
     """Lower-case words without accents."""
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
     return _WORD.findall(unicodedata.normalize("NFC", plain))
+
+
+def composed(text: str) -> str:
+    """The one spelling of text whose accents may be composed or decomposed."""
+    return unicodedata.normalize("NFC", text)

@@ -2,22 +2,26 @@
 
 import logging
 import os
-from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from kgzoo.errors import KgzooError, unknown
-from kgzoo.formats.graphs import GraphInput, read_graph, source_name
+from kgzoo.formats.draft import ReadOptions
+from kgzoo.formats.graphs import GraphInput, Reading, read_side
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import LinkInput
 from kgzoo.graph.graph import LEFT, RIGHT, Graph
+from kgzoo.graph.words import composed
 from kgzoo.linking.alignment import Alignment
-from kgzoo.linking.decisions import Decisions
+from kgzoo.linking.decisions import Decisions, Stated
+from kgzoo.linking.name_columns import name_roles
 from kgzoo.linking.problem import Problem
+from kgzoo.linking.same_as import split_off_same_as
 from kgzoo.linking.sides import solve_smaller_first
 from kgzoo.linking.solver import Solver
+from kgzoo.linking.spelling import Pair
 from kgzoo.models import Model, find_model
-from kgzoo.review.sheet import Review
 from kgzoo.shards import on_ray
 
 logger = logging.getLogger(__name__)
@@ -32,6 +36,9 @@ def align(
     threshold: float = 0.5,
     types: str | Sequence[str] = (),
     values: str | Collection[str] = (),
+    id: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    same_as: bool = True,
     many_to_one: bool = False,
     review: str | os.PathLike[str] | None = None,
     bases: tuple[str, str] = DEFAULT_BASES,
@@ -43,13 +50,17 @@ def align(
     """Link two graphs, and return the `Alignment`.
 
     Args:
-        left: a file, a data frame, an rdflib graph or an iterable of triples.
+        left: a file, a folder, a pandas or Polars frame, a dictionary of frames by table, a graph of rdflib
+            or networkx, or an iterable of triples or of dictionaries.
         right: the other graph, likewise.
-        seeds: known links, as a file or as pairs.
+        seeds: known links, as a file or as pairs. One of probability 0 is a rejection.
         model: a name from `kgzoo models`, `FILE.py:NAME` or a `ModelSpec`. By default the graphs decide.
         threshold: the least probability of a link.
         types: answer only for entities of these classes.
-        values: the predicates of a table whose objects are values, not entities.
+        values: the predicates of a triple table whose objects are values. By default they are found.
+        id: the column of a record table that holds its ids, or one for each table that differs.
+        ignore: the columns that are no evidence.
+        same_as: take the graphs' `owl:sameAs` statements about each other as seeds.
         many_to_one: let several left entities share a right one.
         review: a sheet from `Alignment.save_review`, whose answers are honoured.
         bases: what stands before plain identifiers in seeds that are given as IRIs.
@@ -71,27 +82,55 @@ def align(
         spec.settings(spec.fastest_recipe, settings or {})
     elif settings:
         raise KgzooError("Settings belong to a model. Name it with --model.")
-    answers = Review.read(Path(review)).answers if review else {}
-    types, values = ([given] if isinstance(given, str) else list(given) for given in (types, values))
+    stated = Stated.read(seeds, review)
+    options = ReadOptions(_texts(values), _texts(id), _texts(ignore))
     with on_ray(ray):
-        sources = source_name(left, LEFT), source_name(right, RIGHT)
-        graphs = read_graph(left, LEFT, set(values)), read_graph(right, RIGHT, set(values))
-        _check_predicates(values, graphs)
-        for source, graph in zip(sources, graphs, strict=True):
-            counts = (f"{len(part):,}" for part in (graph, graph.triples, graph.literals))
-            logger.info("%s: entities %s, edges %s, values %s.", source, *counts)
+        readings = [
+            read_side(source, side, replace(options, entities=stated.ends(side)))
+            for source, side in ((left, LEFT), (right, RIGHT))
+        ]
+        _check_options(options, readings)
+        graphs, stated_links = _prepare(readings, same_as)
         known = [graph.position for graph in graphs]
-        decisions = Decisions.gather(known, seeds, answers, bases, one_to_one=not many_to_one)
-        problem = Problem.pose(*graphs, decisions, types, one_to_one=not many_to_one)
+        decisions = Decisions.gather(known, stated, stated_links, bases, one_to_one=not many_to_one)
+        problem = Problem.pose(graphs[0], graphs[1], decisions, _texts(types), one_to_one=not many_to_one)
         solution = solve_smaller_first(
             problem, lambda posed: Solver(posed, model, settings or {}, seed, parts).solve()
         )
-    return Alignment(sources, decisions, problem, solution, threshold)
+    return Alignment(readings, decisions, problem, solution, threshold)
 
 
-def _check_predicates(values: Sequence[str], graphs: Sequence[Graph]) -> None:
-    known = {literal.predicate for graph in graphs for literal in graph.literals}
-    known.update(*(graph.relations for graph in graphs))
-    for predicate in values:
-        if predicate not in known:
-            raise unknown("predicate", predicate, sorted(known), limit=20)
+def _texts(given: str | Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _check_options(options: ReadOptions, readings: Sequence[Reading]) -> None:
+    """Each predicate and column that the user names must be on one side at least."""
+    predicates = {""}  # `--values ""` says that none holds values.
+    for graph in (reading.graph for reading in readings) if options.values else ():
+        predicates.update(graph.relations, (literal.predicate for literal in graph.literals))
+    for predicate in options.values:
+        if composed(predicate) not in map(composed, predicates):
+            raise unknown("predicate", predicate, sorted(predicates - {""}), limit=20)
+    headings = list(dict.fromkeys(heading for reading in readings for heading in reading.headings))
+    for column in [*options.id, *options.ignore]:
+        if composed(column).casefold() not in (composed(heading).casefold() for heading in headings):
+            raise unknown("column", column, headings, limit=20)
+
+
+def _prepare(readings: Sequence[Reading], same_as: bool) -> tuple[list[Graph], set[Pair]]:
+    """The graphs to match and the links that they state, after saying how they were read."""
+    left, right, links = split_off_same_as(readings[0].graph, readings[1].graph)
+    graphs = []
+    for reading, graph, roles in zip(readings, (left, right), name_roles(*readings), strict=True):
+        for note in reading.notes:
+            logger.info("%s", note)
+        counts = (f"{len(part):,}" for part in (graph, graph.triples, graph.literals))
+        logger.info("%s: entities %s, edges %s, values %s.", reading.source, *counts)
+        graphs.append(replace(graph, name_roles=roles) if roles else graph)
+    if links and same_as:
+        logger.info(
+            "The graphs state %s links by sameAs, which are seeds. --no-same-as ignores them.",
+            f"{len(links):,}",
+        )
+    return graphs, links if same_as else set()

@@ -1,5 +1,6 @@
 """What `align` returns: the links, and the evidence behind them."""
 
+import importlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -8,11 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from kgzoo.errors import KgzooError
+from kgzoo.errors import KgzooError, unknown
 from kgzoo.files import PathLike
-from kgzoo.formats.iris import DEFAULT_BASES
+from kgzoo.formats.graphs import Reading
+from kgzoo.formats.iris import DEFAULT_BASES, check_iris
 from kgzoo.formats.link_files import Publishing, ScoredLink, write_links
-from kgzoo.formats.packed import write_text
+from kgzoo.formats.merged import GRAPH_FORMATS, MergedRow, check_merged_name, merged_table, write_merged_graph
+from kgzoo.formats.packed import extension, write_text
+from kgzoo.formats.review_sheet import Review
 from kgzoo.formats.sssom import NO_LICENSE
 from kgzoo.formats.table_writer import write_table
 from kgzoo.graph.graph import LEFT, RIGHT, SIDES
@@ -25,8 +29,9 @@ from kgzoo.linking.verdicts import Verdicts
 from kgzoo.matching.findings import AlignedRelation, describe_relations
 from kgzoo.review.explanation import Explanation
 from kgzoo.review.report import format_report
-from kgzoo.review.sheet import Review
 from kgzoo.search.score_matrix import is_approximate
+
+FRAME_LIBRARIES = ("pandas", "polars")
 
 
 class Alignment:
@@ -47,13 +52,14 @@ class Alignment:
 
     def __init__(
         self,
-        sources: Sequence[str],
+        readings: Sequence[Reading],
         decisions: Decisions,
         problem: Problem,
         solution: Solution,
         threshold: float,
     ) -> None:
-        self._sources, self._decisions, self._problem, self._solution = sources, decisions, problem, solution
+        self._readings, self._decisions = readings, decisions
+        self._problem, self._solution = problem, solution
         self._verdicts = Verdicts(problem, solution, threshold)
         self.threshold = threshold
         links = (ScoredLink(*problem.identify(left, right), p) for left, right, p in self._verdicts.links())
@@ -68,11 +74,14 @@ class Alignment:
             self._verdicts,
             self._decisions,
         )
-        unmatched = self._problem.wanted.copy()
-        unmatched[pair.train] = unmatched[verdicts.pairs[:, verdicts.accepted]] = False
         sides: dict[str, Any] = {
-            side: {"source": source, "entities": len(entities), "unmatched": int(unmatched[entities].sum())}
-            for side, source, entities in zip(SIDES, self._sources, pair.sides, strict=True)
+            side: {
+                "source": reading.source,
+                "entities": len(entities),
+                "unmatched": len(verdicts.unmatched(entities)),
+                "guesses": reading.notes,
+            }
+            for side, reading, entities in zip(SIDES, self._readings, pair.sides, strict=True)
         }
         new = verdicts.probabilities[verdicts.accepted]
         return {
@@ -139,13 +148,48 @@ class Alignment:
             Path(path), self.links, Publishing(bases, prefixes or {}, license), self._problem.one_to_one
         )
 
+    def save_merged(self, path: PathLike, *, bases: tuple[str, str] = DEFAULT_BASES) -> None:
+        """Write both sides as one: a table with a row for each link and each unmatched entity, or a graph.
+
+        Args:
+            path: `.csv`, `.tsv`, `.xlsx` or `.parquet` for a table, and `.ttl` or `.nt` for a graph.
+            bases: what to put before each side's plain identifiers in a graph.
+        """
+        check_merged_name(path := Path(path))
+        if extension(path) in GRAPH_FORMATS:
+            check_iris(bases)
+            left, right = self._readings
+            write_merged_graph(path, self.links, left, right, bases, self._problem.one_to_one)
+        else:
+            write_table(path, *self._merged(), identifiers=(0, 1))
+
+    def to_frame(self, merged: bool = False, library: str = "pandas") -> Any:
+        """The links as a data frame, with the columns `left`, `right` and `probability`.
+
+        Args:
+            merged: add both sides' columns and the unmatched entities, as `save_merged` does.
+            library: `pandas` or `polars`, which must be installed.
+        """
+        if library not in FRAME_LIBRARIES:
+            raise unknown("library", library, FRAME_LIBRARIES)
+        try:
+            module = importlib.import_module(library)
+        except ImportError:
+            raise KgzooError(
+                f"A data frame needs {library}. Install it with: pip install {library}"
+            ) from None
+        header, rows = self._merged() if merged else (ScoredLink._fields, self.links)
+        return module.DataFrame(
+            {heading: [row[place] for row in rows] for place, heading in enumerate(header)}
+        )
+
     def save_relations(self, path: PathLike) -> None:
         """Write the relations that agree.
 
         Args:
             path: the table to write.
         """
-        write_table(Path(path), AlignedRelation._fields, self.relations)
+        write_table(Path(path), AlignedRelation._fields, self.relations, identifiers=(0, 1))
 
     def save_candidates(self, path: PathLike, top_k: int = 5) -> None:
         """Write each left entity's best candidates.
@@ -154,7 +198,7 @@ class Alignment:
             path: the table to write.
             top_k: the most candidates for one entity.
         """
-        write_table(Path(path), ScoredLink._fields, self.candidates(top_k))
+        write_table(Path(path), ScoredLink._fields, self.candidates(top_k), identifiers=(0, 1))
 
     def save_report(self, path: PathLike) -> None:
         """Write the report.
@@ -186,6 +230,18 @@ class Alignment:
         new = list(islice(questions(self._verdicts, review.asked), max(0, size)))
         review.write(new)
         return len(new)
+
+    def _merged(self) -> tuple[list[str], list[list[Any]]]:
+        pair = self._problem.pair
+        left, right = (
+            sorted(pair.entities[e] for e in self._verdicts.unmatched(side)) for side in pair.sides
+        )
+        rows: list[MergedRow] = [
+            *self.links,
+            *((a, None, None) for a in left),
+            *((None, b, None) for b in right),
+        ]
+        return merged_table(rows, *self._readings)
 
     def __repr__(self) -> str:
         return f"Alignment({len(self.links)} links, by {self._solution.model})"

@@ -9,6 +9,7 @@ from kgzoo.errors import KgzooError, unknown
 from kgzoo.graph.graph import Graph, spelt_edges
 from kgzoo.graph.identifiers import last_part
 from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.words import composed
 
 
 def members(wanted: Sequence[str], pair: GraphPair) -> np.ndarray:
@@ -45,4 +46,5 @@ def _subclasses(graph: Graph) -> dict[str, list[str]]:
 def _stands_for(given: str, kind: str) -> bool:
     """A class may be given by its last part alone."""
     is_short = "/" not in given and "#" not in given
+    given, kind = composed(given), composed(kind)
     return given == kind or (is_short and last_part(given) == last_part(kind))

@@ -7,11 +7,12 @@ from typing import Self
 import numpy as np
 
 from kgzoo.errors import KgzooError
-from kgzoo.graph.graph import LEFT, Graph, Side
+from kgzoo.formats.iris import DEFAULT_BASES
+from kgzoo.graph.graph import LEFT, SIDES, Graph, Side
 from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.classes import members
 from kgzoo.linking.decisions import Decisions
-from kgzoo.linking.spelling import Pair, advice
+from kgzoo.linking.spelling import Pair, advice, as_known
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,7 @@ class Problem:
 
     def find(self, side: Side, identifier: str) -> int:
         graph, first = (self.pair.left, 0) if side == LEFT else (self.pair.right, len(self.pair.left))
+        (identifier,) = as_known([identifier], graph.position, DEFAULT_BASES[SIDES.index(side)])
         if identifier not in graph.position:
             raise KgzooError(
                 f"The {side} graph has no entity {identifier!r}; {advice(identifier, graph.entities)}."

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from kgzoo.errors import KgzooError
-from kgzoo.formats.graphs import GraphInput, read_graph
+from kgzoo.formats.draft import ReadOptions
+from kgzoo.formats.graphs import GraphInput, read_side
+from kgzoo.formats.iris import identity
 from kgzoo.formats.link_files import LinkInput, read_links
 from kgzoo.graph.graph import SIDES
 from kgzoo.graph.identifiers import last_part
@@ -41,7 +43,10 @@ def score(
         >>> kgzoo.score([("a", "1"), ("b", "3")], [("a", "1"), ("b", "2"), ("c", "3")])["f1"]
         0.4
     """
-    fold = str.casefold if ignore_case else str
+
+    def fold(identifier: str) -> str:
+        return identity(identifier).casefold() if ignore_case else identity(identifier)
+
     name = os.fspath(reference) if isinstance(reference, str | os.PathLike) else "the reference"
     found = {
         (fold(a), fold(b)): p for a, b, p in sorted(read_links(links), key=lambda link: link.probability)
@@ -50,7 +55,11 @@ def score(
     if not truth:
         raise KgzooError(f"There is no link in {name}. It needs pairs of left and right identifiers.")
     if graphs:
-        known = [set(map(fold, read_graph(g, side).entities)) for g, side in zip(graphs, SIDES, strict=True)]
+        options = ReadOptions(entities={end for link in truth for end in link})
+        known = [
+            set(map(fold, read_side(g, side, options).graph.entities))
+            for g, side in zip(graphs, SIDES, strict=True)
+        ]
         resolve(truth, known, name)
     elif found:
         _check_spelling(list(found), truth, name)

@@ -18,6 +18,8 @@ NODES_VISITED = 12
 """A report explains thousands of links, so each looks at few nodes."""
 VALUES_COMPARED = 60
 """Each value of one entity is compared with each of the other."""
+COMPARED_LENGTH = 1_000
+"""Long values are compared by their first characters, since every neighbour's link meets them again."""
 MIN_OVERLAP = 0.5
 """Two values are shown together if they share this much of their words."""
 MIN_EDGE_WEIGHT = 0.6
@@ -57,7 +59,12 @@ def _values_near(problem: Problem, graph: Neighbourhoods, entity: int) -> list[_
         way = ways[node]
         for predicate, text in problem.values(node):
             found.append(
-                _NearValue(len(way), PATH_JOINT.join([*way, _short(predicate)]), text, set(words(text)))
+                _NearValue(
+                    len(way),
+                    PATH_JOINT.join([*way, _short(predicate)]),
+                    text,
+                    set(words(text[:COMPARED_LENGTH])),
+                )
             )
         slots = np.arange(graph.start[node], graph.start[node + 1])
         # A hub's other neighbours say nothing about this entity, so only a first step may be one of many.

@@ -10,8 +10,9 @@ import numpy as np
 
 from kgzoo.engine.job import Job
 from kgzoo.engine.memory import count_parts
-from kgzoo.errors import KgzooError
+from kgzoo.errors import KgzooError, listed
 from kgzoo.graph.pair import Entities, GraphPair, no_links
+from kgzoo.graph.words import words
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.trials import Trial, plan_trials
 from kgzoo.matching.calibration import Calibration, Outcomes
@@ -58,11 +59,7 @@ class Solver:
         count_parts(concord.LITE, concord.LiteSettings(), self.pair, None)
         self.evidence = Evidence(self.pair, with_text=True)
         if not (self.evidence.coverage or len(self.pair.train)):
-            raise KgzooError(
-                "There is nothing to go by: no seed links, and no names or values that the graphs share. "
-                "Give some known pairs with --seeds, add labels or other literals to both graphs, "
-                "or say with --values which predicates of a table hold values."
-            )
+            raise _nothing_to_go_by(self.pair)
         if model:
             spec, self.reason = find_model(model), "you asked for it"
         else:
@@ -150,6 +147,19 @@ class Solver:
         if job.settings.needs_seeds() and not len(seeds):
             raise KgzooError(f"{job.spec.name} needs seeds, and the text gave none. Give some with --seeds.")
         return job.embed(progress=logger.isEnabledFor(logging.INFO))
+
+
+def _nothing_to_go_by(pair: GraphPair) -> KgzooError:
+    left, right = (
+        {w for own in g.values.values() for _, text in own for w in words(text)} for g in pair.graphs
+    )
+    text = "no names or values that the graphs share"
+    if shared := sorted(left & right):
+        text = f"the words that the graphs share ({listed(shared, 3)}) single out no pair"
+    return KgzooError(
+        f"There is nothing to go by: no seed links, and {text}. Give some known pairs with --seeds, add "
+        "labels or other literals to both graphs, or say with --values which predicates hold values."
+    )
 
 
 def _choose(pair: GraphPair, coverage: float) -> tuple[ModelSpec, str]:

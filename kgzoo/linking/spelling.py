@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from urllib.parse import unquote
 
 from kgzoo.errors import KgzooError, nearest_spelling
-from kgzoo.formats.iris import DEFAULT_BASES, to_iri
+from kgzoo.formats.iris import DEFAULT_BASES, identity, to_iri
 from kgzoo.graph.graph import SIDES
 
 logger = logging.getLogger(__name__)
@@ -30,21 +30,19 @@ def resolve(
     source: str,
     bases: Sequence[str] = DEFAULT_BASES,
     required: bool = True,
-) -> list[Pair]:
-    """The links whose ends are both `known`, as spelt there. Others are reported.
+) -> dict[Pair, Pair]:
+    """Each link whose ends are both `known`, with its spelling there. Others are reported.
 
     If they are `required` and none is found, or the columns are swapped, that is an error.
     """
-    ends = [[link[n] for link in links] for n in range(2)]
-    for n, (entities, base) in enumerate(zip(known, bases, strict=True)):
-        if any(end not in entities for end in ends[n]):
-            by_iri = {to_iri(entity, base): entity for entity in entities}
-            ends[n] = [end if end in entities else by_iri.get(end, end) for end in ends[n]]
-    links = list(zip(*ends, strict=True))
-    found = [(a, b) for a, b in links if a in known[0] and b in known[1]]
-    if len(found) == len(links):
+    ends = [as_known([link[n] for link in links], known[n], bases[n]) for n in range(len(SIDES))]
+    spelt = list(zip(*ends, strict=True))
+    found = {
+        given: (a, b) for given, (a, b) in zip(links, spelt, strict=True) if a in known[0] and b in known[1]
+    }
+    if len(found) == len(set(links)):
         return found
-    if sum(b in known[0] and a in known[1] for a, b in links) > len(found):
+    if sum(b in known[0] and a in known[1] for a, b in spelt) > len(found):
         raise swapped(source)
     problems = []
     for side, named, entities in zip(SIDES, ends, known, strict=True):
@@ -61,3 +59,11 @@ def resolve(
 
 def swapped(source: str) -> KgzooError:
     return KgzooError(f"The columns of {source} look swapped. Put the left graph's entities first.")
+
+
+def as_known(ends: list[str], entities: Collection[str], base: str) -> list[str]:
+    """An end may differ in how its accents are stored, or be the IRI that kgzoo wrote for it."""
+    if all(end in entities for end in ends):
+        return ends
+    spellings = {identity(form): entity for entity in entities for form in (to_iri(entity, base), entity)}
+    return [end if end in entities else spellings.get(identity(end), end) for end in ends]

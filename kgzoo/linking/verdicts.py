@@ -40,6 +40,11 @@ class Verdicts:
         """What each linked entity is linked to, and how surely."""
         return {a: (b, p) for left, right, p in self.links() for a, b in ((left, right), (right, left))}
 
+    def unmatched(self, entities: np.ndarray) -> np.ndarray:
+        """Those of the entities that are asked for and have no link."""
+        linked = np.r_[self.problem.pair.train.ravel(), self.pairs[:, self.accepted].ravel()]
+        return np.setdiff1d(entities[self.problem.wanted[entities]], linked)
+
     def best_places(self, top_k: int) -> np.ndarray:
         """Each left entity's best usable pairs, best first."""
         owners = self.pairs[0, self.usable]

@@ -7,6 +7,9 @@ from kgzoo.graph.arrays import spans, starts
 from kgzoo.graph.pair import GraphPair
 from kgzoo.kernels.consensus import Lists
 
+MAX_PARALLEL = 64
+"""Comparing two neighbours takes the product of their relations, so no more than these are kept."""
+
 
 class Neighbourhoods:
     """One slot for each entity (`own`) and distinct neighbour (`other`), sorted, self-loops left out.
@@ -17,9 +20,10 @@ class Neighbourhoods:
 
     def __init__(self, pair: GraphPair) -> None:
         self.count, self.relation_count = pair.entity_count, 2 * pair.relation_count
-        receiver, sender, self.relation = np.ascontiguousarray(
-            pair.edges[pair.edges[:, 0] != pair.edges[:, 1]].T
-        )
+        edges = pair.edges[pair.edges[:, 0] != pair.edges[:, 1]]
+        is_surplus = np.zeros(len(edges), bool)
+        is_surplus[MAX_PARALLEL:] = (edges[MAX_PARALLEL:, :2] == edges[:-MAX_PARALLEL, :2]).all(1)
+        receiver, sender, self.relation = np.ascontiguousarray(edges[~is_surplus].T)
         keys = receiver * self.count + sender
         first = np.flatnonzero(np.diff(keys, prepend=-1))
         self.relation_start, self.keys = np.r_[first, len(keys)], keys[first]

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Self
 
 from kgzoo.errors import KgzooError
-from kgzoo.formats.dialects import format_rows
+from kgzoo.formats.dialects import Row, detect_rows, format_rows
 from kgzoo.formats.packed import decode, unpack, write_text
-from kgzoo.formats.table_writer import no_formula, table_separator
+from kgzoo.formats.table_writer import REVIEW_COLUMNS, table_separator
 from kgzoo.formats.tables import Table
 
-COLUMNS = {"same": "same", "left": "left", "right": "right"}
 HEADER = ["same", "left name", "right name", "probability", "evidence", "left", "right"]
 ANSWERS = {
     **dict.fromkeys(["yes", "y", "true", "1"], True),
@@ -37,17 +36,21 @@ class Review:
         table_separator(path)
         if not path.exists():
             return cls(path, HEADER, [], {})
-        sheet = Table.parse(path, decode(unpack(path)[1], path), COLUMNS)
+        return cls.of_rows(path, detect_rows(path, decode(unpack(path)[1]), len(REVIEW_COLUMNS)))
+
+    @classmethod
+    def of_rows(cls, path: Path, rows: list[Row]) -> Self:
+        sheet = Table.of_rows(str(path), rows, REVIEW_COLUMNS)
         if not sheet.header:
             raise KgzooError(
-                f"{path} is not a review sheet: its header lacks {', '.join(COLUMNS)}. Restore the header, "
-                "or name a new file."
+                f"{path} is not a review sheet: its header lacks {', '.join(REVIEW_COLUMNS)}. Restore the "
+                "header, or name a new file."
             )
         header = [
             *sheet.header,
             *[""] * (max((len(c) for _, c in sheet.rows), default=0) - len(sheet.header)),
         ]
-        for place, name in zip(sheet.places, COLUMNS, strict=True):
+        for place, name in zip(sheet.places, REVIEW_COLUMNS, strict=True):
             header[place] = name
         header = [
             name if name and name not in header[:i] else f"column {i + 1}" for i, name in enumerate(header)
@@ -83,13 +86,13 @@ class Review:
 def _guarded(heading: str, text: str) -> str:
     if heading == "probability" or not text or _SAFE.fullmatch(text):
         return text
-    return f"'{text}" if heading in COLUMNS or not (text[0].isalpha() and len(text) > 20) else text
+    return f"'{text}" if heading in REVIEW_COLUMNS or not (text[0].isalpha() and len(text) > 20) else text
 
 
 def _defused(row: dict[str, str]) -> dict[str, str]:
     """Some spreadsheets drop the apostrophes when they save."""
     ends = {side: _guarded(side, _bare(row[side])) for side in ("left", "right")}
-    return {name: no_formula(text) for name, text in row.items()} | ends
+    return {name: f"'{text}" if text.startswith(tuple("=+-@")) else text for name, text in row.items()} | ends
 
 
 def _bare(cell: str) -> str:

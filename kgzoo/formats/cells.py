@@ -1,0 +1,61 @@
+"""Typed values as the text that a CSV file would hold for them."""
+
+import datetime
+import decimal
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+
+class Several(str):
+    """A cell that holds a list. It reads as its `parts`, joined."""
+
+    parts: list[str]
+
+    def __new__(cls, parts: Iterable[str]) -> Self:
+        kept = [part for part in parts if part]
+        cell = super().__new__(cls, "; ".join(kept))
+        cell.parts = kept
+        return cell
+
+
+def parts_of(cell: str) -> list[str]:
+    if isinstance(cell, Several):
+        return cell.parts
+    return [cell] if cell else []
+
+
+def is_missing(value: Any) -> bool:
+    is_nan = isinstance(value, float | np.floating) and math.isnan(value)
+    return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if is_missing(value) or isinstance(value, bytes):
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))  # A spreadsheet, or a column with a gap, holds whole numbers so.
+    if isinstance(value, decimal.Decimal):
+        return f"{value:f}"
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, Mapping):
+        value = value.values()
+    return Several(map(cell_text, value)) if isinstance(value, Iterable) else str(value)
+
+
+def flattened(record: Mapping[Any, Any], prefix: str = "") -> dict[str, str]:
+    """A record's cells. An object within it gives columns such as `address.town`."""
+    cells: dict[str, str] = {}
+    for key, value in record.items():
+        if isinstance(value, Mapping):
+            cells |= flattened(value, f"{prefix}{key}.")
+        else:
+            cells[f"{prefix}{key}"] = cell_text(value)
+    return cells

@@ -1,0 +1,129 @@
+"""Neo4j's two CSV layouts, GraphML and networkx graphs, as tables of nodes and of edges."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from kgzoo.errors import KgzooError
+from kgzoo.formats.cells import Several, cell_text, parts_of
+from kgzoo.formats.grids import Grid, distinct_headings
+from kgzoo.formats.rdf import plain_xml
+from kgzoo.formats.record_graph import RELATION
+from kgzoo.formats.records import Records
+from kgzoo.formats.tables import find_columns
+
+_APOC_EDGE = ["_start", "_end", "_type"]
+_IMPORT_HEADING = re.compile(
+    r"(?P<name>.*?):(?P<kind>[A-Za-z_]+)(?P<list>\[\])?(\((?P<space>.*)\))?(\{.*\})?"
+)
+"""A heading for `neo4j-admin import`, such as `born:int`, `:LABEL` or `:START_ID(Person)`."""
+_IMPORT_EDGE = {"START_ID": "source", "END_ID": "target", "TYPE": "type"}
+_EDGE_HEADER = ["source", "target", "type"]
+
+
+def is_neo4j(grid: Grid) -> bool:
+    header = grid.rows[0][1]
+    return {"_id", "_labels"} <= set(header) or set(_APOC_EDGE) <= set(header) or _is_for_import(header)
+
+
+def with_header_files(grids: Sequence[Grid]) -> list[Grid]:
+    """For an import, a header may stand in a file of its own, such as `people_header.csv`."""
+    headers = {
+        re.sub(r"[\W_]*headers?[\W_]*", "", grid.name): grid
+        for grid in grids
+        if len(grid.rows) == 1 and "header" in grid.name and _is_for_import(grid.rows[0][1])
+    }
+    joined = []
+    for grid in (grid for grid in grids if all(grid is not header for header in headers.values())):
+        stem = max((stem for stem in headers if grid.name.startswith(stem)), key=len, default=None)
+        is_headless = stem is not None and not is_neo4j(grid)
+        joined.append(replace(grid, rows=headers[str(stem)].rows + grid.rows) if is_headless else grid)
+    return joined
+
+
+def neo4j_tables(grid: Grid) -> list[Records]:
+    table = Records.of(replace(grid, starts_with_header=True))
+    return [_import_table(table)] if _is_for_import(table.header) else _apoc_tables(table)
+
+
+def read_graphml(path: Path, content: bytes) -> Any:
+    import networkx
+
+    try:
+        return networkx.parse_graphml(plain_xml(path, content), force_multigraph=True)
+    except (networkx.NetworkXError, ValueError, KeyError, SyntaxError) as error:
+        raise KgzooError(f"{path} is not GraphML that networkx can read: {error}. Export it again.") from None
+
+
+def networkx_tables(graph: Any, source: str) -> list[Records]:
+    """A node's attributes are its values. An edge's `type`, `label` or `relation` is its relation."""
+    nodes = ({**attributes, "node id": str(node)} for node, attributes in graph.nodes(data=True))
+    table = replace(Records.of(Grid.of_records(source, "nodes", enumerate(nodes, 1))), key="node id")
+    if "labels" in table.header:
+        table = _with_types(table, "labels", ":")
+    edges = []
+    for head, tail, attributes in graph.edges(data=True):
+        places = find_columns(list(map(str, attributes)), {"type": RELATION})
+        relation = cell_text(list(attributes.values())[places[0]]) if places else ""
+        edges.append([str(head).strip(), str(tail).strip(), relation])
+        if not graph.is_directed():
+            edges.append([str(tail).strip(), str(head).strip(), relation])
+    return [table, Records(source, "edge", _EDGE_HEADER, list(enumerate(edges, 1)))]
+
+
+def _is_for_import(header: Sequence[str]) -> bool:
+    kinds = {found["kind"].upper() for heading in header if (found := _IMPORT_HEADING.fullmatch(heading))}
+    return any(re.search(r":ID\b", heading) for heading in header) or {"START_ID", "END_ID"} <= kinds
+
+
+def _apoc_tables(table: Records) -> list[Records]:
+    """APOC writes nodes and relationships into one table, each with the other's cells empty."""
+    found = []
+    if "_id" in table.header:
+        width = table.header.index("_start") if "_start" in table.header else len(table.header)
+        rows = [(line, cells[:width]) for line, cells in table.rows if cells[table.header.index("_id")]]
+        found.append(
+            _with_types(Records(table.source, table.name, table.header[:width], rows, "_id"), "_labels", ":")
+        )
+    if set(_APOC_EDGE) <= set(table.header):
+        places = [table.header.index(heading) for heading in _APOC_EDGE]
+        rows = [(line, [cells[place] for place in places]) for line, cells in table.rows if cells[places[0]]]
+        found.append(Records(table.source, table.name, _EDGE_HEADER, rows))
+    return found
+
+
+def _import_table(table: Records) -> Records:
+    header, columns, references = [], [], {}
+    key, labels, name = None, None, table.name
+    for heading in table.header:
+        found = _IMPORT_HEADING.fullmatch(heading)
+        kind, cells = found["kind"].upper() if found else "", table.column(heading)
+        if kind == "IGNORE":
+            continue
+        if found:
+            heading = _IMPORT_EDGE.get(kind) or found["name"] or kind.lower()
+            if kind == "ID":
+                key, name = heading, found["space"] or name
+            elif kind == "LABEL":
+                labels = heading
+            elif found["space"]:
+                references[heading] = found["space"]
+            elif found["list"]:
+                cells = [Several(cell.split(";")) for cell in cells]
+        header.append(heading)
+        columns.append(cells)
+    rows = [(line, list(cells)) for (line, _), *cells in zip(table.rows, *columns, strict=True)]
+    converted = Records(table.source, name, distinct_headings(header), rows, key, references)
+    return _with_types(converted, labels, ";") if labels else converted
+
+
+def _with_types(table: Records, heading: str, separator: str) -> Records:
+    if heading not in table.header:
+        return table
+    place = table.header.index(heading)
+    for _, cells in table.rows:
+        labels = (label for part in parts_of(cells[place]) for label in part.split(separator))
+        cells[place] = Several(labels)
+    return replace(table, types_column=heading)

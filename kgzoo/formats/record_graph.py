@@ -1,0 +1,157 @@
+"""One side's record tables, edge tables and the references among them, as statements."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from kgzoo.errors import KgzooError
+from kgzoo.formats import triple_tables
+from kgzoo.formats.cells import parts_of
+from kgzoo.formats.draft import Draft, KeptTable, ReadOptions
+from kgzoo.formats.headers import heading_words
+from kgzoo.formats.records import Records
+from kgzoo.formats.references import targets
+from kgzoo.formats.tables import find_columns, plain_heading
+from kgzoo.graph.literals import Literal
+from kgzoo.graph.words import composed
+
+logger = logging.getLogger(__name__)
+
+EDGE_ENDS = {
+    "source": "source.*|(src|from|start|head)(id|node)?",
+    "target": "target.*|(dst|to|end|tail)(id|node)?",
+}
+RELATION = triple_tables.COLUMNS["predicate"]
+
+
+class RecordGraph:
+    """Adds the tables to `draft`. An id is qualified by its table only where another table has it too."""
+
+    def __init__(
+        self, tables: Sequence[Records], options: ReadOptions, draft: Draft, has_edge_tables: bool
+    ) -> None:
+        self.draft, self.options = draft, options
+        edge_ends = {table: ends for table in tables if has_edge_tables and (ends := self._edge_ends(table))}
+        tables = [table for table in tables if table not in edge_ends]
+        self.keys = {
+            table: table.id_column(
+                options.id, table.find(options.ignore), [t for t in tables if t is not table]
+            )
+            for table in tables
+        }
+        self.ids = {table: table.ids(key) for table, key in self.keys.items()}
+        self.owners = Counter(
+            i for table in tables if self.keys[table] for i in set(map(composed, self.ids[table]))
+        )
+        self.entities = {
+            table: {composed(i): self._entity(table, i) for i in self.ids[table]}
+            for table in tables
+            if self.keys[table]
+        }
+        self.is_typed = len({_kind(table) for table in tables}) > 1
+        for table in tables:
+            self._add_table(table)
+        for table, ends in edge_ends.items():
+            self._add_edges(table, ends, self._edge_targets(table, ends))
+
+    def _edge_ends(self, table: Records) -> list[str] | None:
+        """A table of trips may also have a start and an end, but then it has more to say."""
+        places = find_columns(table.header, EDGE_ENDS)
+        if not places:
+            return None
+        ends = [table.header[place] for place in places]
+        is_plain = plain_heading(ends[0]).startswith(("source", "startid")) or len(table.header) <= 3
+        return ends if is_plain else None
+
+    def _entity(self, table: Records, identifier: str) -> str:
+        clashes = self.owners[composed(identifier)] > 1 if self.keys[table] else len(self.keys) > 1
+        return f"{table.name}:{identifier}" if clashes else identifier
+
+    def _add_table(self, table: Records) -> None:
+        key, ignored = self.keys[table], table.find(self.options.ignore)
+        headings = [heading for heading in table.header if heading != key and heading not in ignored]
+        references = {}
+        for heading in list(headings):
+            is_copy_of_ids = table.column(heading) == self.ids[table]
+            found = [
+                t for t in targets(table, heading, self.entities) if t is not table or not is_copy_of_ids
+            ]
+            if len(found) == 1:
+                references[heading] = found[0]
+            elif found:
+                headings.remove(heading)
+                logger.warning(
+                    "Warning: %s", _which_table(table, heading, found) + " Until then it is left out."
+                )
+        plain = [heading for heading in headings if heading not in references]
+        if len(references) == 2 and all(re.fullmatch(RELATION, plain_heading(heading)) for heading in plain):
+            return self._add_edges(table, list(references), [[other] for other in references.values()])
+
+        entities = [self._entity(table, identifier) for identifier in self.ids[table]]
+        prefix = f"{_kind(table)}." if self.is_typed else ""
+        self.draft.entities += entities
+        if self.is_typed and not table.types_column:
+            self.draft.types += [(entity, _kind(table)) for entity in entities]
+        for heading in headings:
+            cells = zip(entities, table.column(heading), strict=True)
+            stated = [(entity, part) for entity, cell in cells for part in parts_of(cell)]
+            if heading in references:
+                known = self.entities[references[heading]]
+                found_ends = ((entity, known.get(composed(part))) for entity, part in stated)
+                self.draft.edges += [
+                    (entity, prefix + heading, other) for entity, other in found_ends if other
+                ]
+                continue
+            if heading == table.types_column or triple_tables.TYPE.fullmatch(heading):
+                self.draft.types += stated
+            if heading != table.types_column:
+                self.draft.literals += [Literal(entity, prefix + heading, part) for entity, part in stated]
+                self.draft.columns[prefix + heading] = heading
+        self.draft.tables.append(KeptTable(table, key, entities))
+
+        guesses = [f"ids in {key!r}" if key else "numbered by row, since no column is plainly an id"]
+        guesses += [f"{heading!r} refers to {other.name}" for heading, other in references.items()]
+        self.draft.notes.append(f"{table.source}: {len(set(entities)):,} records, {'; '.join(guesses)}.")
+
+    def _edge_targets(self, table: Records, ends: Sequence[str]) -> list[list[Records]]:
+        """The tables of each end: the one that holds it or, if it is spread over several, all."""
+        named = [
+            other for word in heading_words(table.name) for other in self.entities if other.is_named_in(word)
+        ]
+        chosen = []
+        for heading, hint in zip(ends, (named[:1], named[-1:]), strict=True):
+            found = targets(table, heading, self.entities, is_edge_end=True)
+            if len(found) > 1 and len(named) == len(ends) and hint[0] in found:
+                found = hint
+            chosen.append(found or list(self.entities))
+        return chosen
+
+    def _add_edges(self, table: Records, ends: Sequence[str], tables: Sequence[Sequence[Records]]) -> None:
+        places = find_columns(table.header, {"type": RELATION})
+        heads, tails = (self._end_entities(table, *end) for end in zip(ends, tables, strict=True))
+        for head, tail, (_, cells) in zip(heads, tails, table.rows, strict=True):
+            if head and tail:
+                self.draft.edges.append((head, (cells[places[0]] if places else "") or table.name, tail))
+        self.draft.notes.append(f"{table.source}: {len(table.rows):,} edges from {ends[0]!r} to {ends[1]!r}.")
+
+    def _end_entities(self, table: Records, heading: str, tables: Sequence[Records]) -> Iterator[str]:
+        """An id that no table has is an entity of its own."""
+        for (line, _), cell in zip(table.rows, table.column(heading), strict=True):
+            having = [other for other in tables if composed(cell) in self.entities[other]]
+            if len(having) > 1:
+                raise KgzooError(_which_table(table, heading, having, f", line {line}"))
+            yield self.entities[having[0]][composed(cell)] if having else cell
+
+
+def _kind(table: Records) -> str:
+    """The numbered parts of one export are one kind of record."""
+    return re.sub(r"[\W_]*\d+$", "", table.name) or table.name
+
+
+def _which_table(table: Records, heading: str, found: Sequence[Records], line: str = "") -> str:
+    names = [other.name for other in found]
+    return (
+        f"{table.source}{line}: {heading!r} could refer to {' or '.join(names)}, which use the same ids. "
+        f"Name the column after its table, as in {heading}_{names[0]}."
+    )

@@ -1,0 +1,96 @@
+"""Which columns of record tables hold names. A heading may say so on one side only, or on neither."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kgzoo.formats.graphs import Reading
+from kgzoo.formats.tables import plain_heading
+from kgzoo.graph.descriptions import name_role
+from kgzoo.graph.words import words
+from kgzoo.text.ngrams import tf_idf
+
+SAMPLED = 2_000
+"""Cells of a column, which are enough to tell its words."""
+DISTINCT = 0.5
+"""Names differ from record to record. A column with a lower share of distinct cells is a title or a brand."""
+ALIKE = 0.2
+"""Two columns correspond if each is the other's nearest, and their words have at least this cosine."""
+NAME_WORDS = 20
+"""A column whose usual cell is longer holds descriptions."""
+_PLAINLY_A_NAME = re.compile(r"(full|display|pref|alt)?(name|title|label|synonym)s?")
+
+
+class _Column(NamedTuple):
+    predicate: str
+    role: str
+    terms: list[str]
+    can_name: bool
+
+
+def name_roles(left: Reading, right: Reading) -> tuple[dict[str, str], dict[str, str]]:
+    """For each side, the role of each of its record columns. Other predicates go by their own words."""
+    if not (left.columns or right.columns):
+        return {}, {}
+    columns = _columns(left), _columns(right)
+    roles = [{column.predicate: column.role for column in side} for side in columns]
+    pairs = _corresponding(*columns)
+    for a, b in pairs:
+        if "part" in (a.role, b.role):
+            roles[0][a.predicate] = roles[1][b.predicate] = "part"
+        elif "name" in (a.role, b.role) and a.can_name and b.can_name:
+            roles[0][a.predicate] = roles[1][b.predicate] = "name"
+    if all(role == "value" for side in roles for role in side.values()):
+        for a, b in [(a, b) for a, b in pairs if a.can_name and b.can_name][:1]:
+            roles[0][a.predicate] = roles[1][b.predicate] = "name"
+    return {p: roles[0][p] for p in left.columns if p in roles[0]}, {
+        p: roles[1][p] for p in right.columns if p in roles[1]
+    }
+
+
+def _columns(reading: Reading) -> list[_Column]:
+    cells = defaultdict(list)
+    for literal in reading.graph.literals:
+        cells[literal.predicate].append(literal.text)
+    # Beside a plain `name`, a `street_name` or a `file_name` is another thing's.
+    has_plain_name = {
+        predicate.removesuffix(heading)
+        for predicate, heading in reading.columns.items()
+        if name_role(heading) == "part"
+        or (_PLAINLY_A_NAME.fullmatch(plain_heading(heading)) and _are_distinct(cells[predicate]))
+    }
+    columns = []
+    for predicate, texts in sorted(cells.items()):
+        worded = [words(text) for text in texts[:: 1 + len(texts) // SAMPLED]]
+        is_worded = sum(any(map(str.isalpha, cell)) for cell in worded) > len(worded) / 2
+        can_name = is_worded and _are_distinct(texts) and np.median(list(map(len, worded))) <= NAME_WORDS
+        heading = reading.columns.get(predicate)
+        role = name_role(heading or predicate)
+        if heading and role == "name":
+            is_other = predicate.removesuffix(heading) in has_plain_name and not _PLAINLY_A_NAME.fullmatch(
+                plain_heading(heading)
+            )
+            role = "value" if is_other or not _are_distinct(texts) else role
+        columns.append(_Column(predicate, role, [word for cell in worded for word in cell], bool(can_name)))
+    return columns
+
+
+def _are_distinct(texts: Sequence[str]) -> bool:
+    return len(set(texts)) >= DISTINCT * len(texts) > 0
+
+
+def _corresponding(left: Sequence[_Column], right: Sequence[_Column]) -> list[tuple[_Column, _Column]]:
+    """The pairs of columns with the same words, the most alike first."""
+    if not (left and right):
+        return []
+    terms = tf_idf(column.terms for column in [*left, *right])
+    cosines = (terms[: len(left)] @ terms[len(left) :].T).toarray()
+    nearest = [
+        (a, b)
+        for a, b in enumerate(cosines.argmax(1))
+        if cosines[:, b].argmax() == a and cosines[a, b] >= ALIKE
+    ]
+    return [(left[a], right[b]) for a, b in sorted(nearest, key=lambda pair: -cosines[pair])]
