@@ -26,6 +26,7 @@ _PLAINLY_A_NAME = re.compile(r"(full|display|pref|alt)?(name|title|label|synonym
 
 class _Column(NamedTuple):
     predicate: str
+    table: str
     role: str
     terms: list[str]
     can_name: bool
@@ -37,12 +38,16 @@ def name_roles(left: Reading, right: Reading) -> tuple[dict[str, str], dict[str,
         return {}, {}
     columns = _columns(left), _columns(right)
     roles = [{column.predicate: column.role for column in side} for side in columns]
+    named_tables = [{column.table for column in side if column.role != "value"} for side in columns]
     pairs = _corresponding(*columns)
     for a, b in pairs:
         if "part" in (a.role, b.role):
             roles[0][a.predicate] = roles[1][b.predicate] = "part"
         elif "name" in (a.role, b.role) and a.can_name and b.can_name:
-            roles[0][a.predicate] = roles[1][b.predicate] = "name"
+            for column, side_roles, named in zip((a, b), roles, named_tables, strict=True):
+                # Where people have names already, a column of their companies' names is no further one.
+                if column.table not in named:
+                    side_roles[column.predicate] = "name"
     if all(role == "value" for side in roles for role in side.values()):
         for a, b in [(a, b) for a, b in pairs if a.can_name and b.can_name][:1]:
             roles[0][a.predicate] = roles[1][b.predicate] = "name"
@@ -74,7 +79,15 @@ def _columns(reading: Reading) -> list[_Column]:
                 plain_heading(heading)
             )
             role = "value" if is_other or not _are_distinct(texts) else role
-        columns.append(_Column(predicate, role, [word for cell in worded for word in cell], bool(can_name)))
+        columns.append(
+            _Column(
+                predicate,
+                predicate.removesuffix(heading or predicate),
+                role,
+                [word for cell in worded for word in cell],
+                bool(can_name),
+            )
+        )
     return columns
 
 
