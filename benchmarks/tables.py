@@ -207,8 +207,56 @@ def linking() -> str:
     return table(header, rows)
 
 
-ACCURACY = (headline, structure, names, concord, decoders, baselines, claims, linking)
-TABLES = {make.__name__: make for make in (*ACCURACY, cost, speed, contea, scale, search)}
+def xla() -> str:
+    def own(row: dict) -> str:
+        options = {"rrea-basic": " --recipe fast", "caecgat": f" {TRANSLATED}"}.get(row["model"], "")
+        return hits(row["model"] + options, row["dataset"])
+
+    rows = (
+        [
+            f"`{row['model']}`",
+            row["device"],
+            row["steps"],
+            f"{row['hits@1']:.3f}",
+            own(row),
+            f"{row['peak_gib']:.1f}",
+        ]
+        for row in read(RESULTS / "xla.json").values()
+    )
+    return table(["Model", "Device", "Steps", "Hits@1", "Hits@1 of `kgzoo fit`", "Peak GiB"], rows)
+
+
+def records() -> str:
+    def cell(found: dict | None) -> str:
+        if found is None:
+            return NOT_RUN
+        return f"{found['links']} links" if found["f1"] is None else f"{found['f1']:.3f}"
+
+    measured = read(RESULTS / "records.json")
+    forms = list(dict.fromkeys(form for row in measured.values() for form in row["forms"]))
+    rows = ([task, *(cell(row["forms"].get(form)) for form in forms)] for task, row in measured.items())
+    return table(["Task", *forms], rows)
+
+
+def release() -> str:
+    def cells(row: dict) -> list[str]:
+        return [
+            f"{row.get('hits@1', row.get('f1')):.3f}",
+            f"{row['wall_seconds']:.1f}",
+            f"{row['peak_gib']:.2f}",
+        ]
+
+    rows = (
+        [f"`{work}`", *cells(row), *cells(row["release"])]
+        for work, row in read(RESULTS / "release.json").items()
+    )
+    return table(
+        ["Work", "Hits@1 or F1", "Seconds", "Peak GiB", "aa3cefb: Hits@1 or F1", "Seconds", "GiB"], rows
+    )
+
+
+ACCURACY = (headline, structure, names, concord, decoders, baselines, claims, linking, records)
+TABLES = {make.__name__: make for make in (*ACCURACY, cost, speed, contea, scale, search, xla, release)}
 
 
 def filled(page: str) -> str:

@@ -1,13 +1,17 @@
 """The traps of the GPU path, checked without a GPU on the plain definitions that it runs."""
 
 import gc
+import json
 import math
+import re
 from functools import cache
+from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import tensorflow as tf
+import xla_bundle
 from numpy.testing import assert_allclose
 from pace import case
 from tensorflow.python.framework.kernels import get_registered_kernels_for_op
@@ -111,3 +115,15 @@ def test_large_products_go_through_tensorflow_where_there_is_a_gpu(monkeypatch):
     monkeypatch.setattr(tf, "matmul", lambda *both, **how: calls.append(1) or matmul(*both, **how))
     assert_allclose(next(matrix.blocks(np.arange(25)))[1], expected, atol=1e-6)
     assert calls == [1]
+
+
+def test_a_bundle_lists_the_variables_that_each_of_its_programs_takes():
+    xla_bundle.write("rgcn", "demo", None, Path("bundle.npz"))
+    with np.load("bundle.npz") as bundle:
+        for title, places in json.loads(bundle["plan"].item())["programs"].items():
+            arguments = re.search(r"@main\((.*?)\) ->", bundle[title].tobytes().decode())[1]
+            shapes = [
+                tuple(map(int, re.findall(r"(\d+)x", kind)))
+                for kind in re.findall(r"tensor<(.*?)>", arguments)
+            ]
+            assert shapes == [bundle[f"state {place}"].shape for place in places] != []
