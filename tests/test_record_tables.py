@@ -109,6 +109,8 @@ def test_typed_cells_read_as_a_csv_file_would_hold_them():
     ("content", "options", "entities", "note"),
     [
         ("name,CustomerID\nAnn,7\nBob,8\n", {}, ["7", "8"], "ids in 'CustomerID'"),
+        ("Kunde;Firma;Sitz\n1001;Acme;Bonn\n1002;Bolt;Ulm\n", {}, ["1", "2"], "numbered by row"),
+        ("country,2019,2020\nPeru,1,2\nChile,3,4\n", {}, ["1", "2"], "numbered by row"),
         ("name,tax_id\nAnn,7153\nBob,1829\n", {}, ["1", "2"], "numbered by row"),
         (
             "Firma,Land,Ort\nAcme,DE,Bonn\nBolt,DE,Ulm\n",
@@ -129,6 +131,7 @@ def test_the_id_column_is_given_found_or_the_rows_number(write, content, options
     ("content", "message"),
     [
         (CSV + "a2,Other,Ulm,1\n", "t.csv, line 5: the id 'a2' is repeated from line 3.*--id"),
+        ("customer_id,name\n1,Ann\n1,Bob\n2,Cy\n", "t.csv, line 3: the id '1' is repeated"),
         (CSV + ",Other,Ulm,1\n", "t.csv, line 5: the id under 'id' is empty"),
         (CSV + "a4,Lee, Kim,Ulm,1\n", "t.csv, line 5: expected 4 columns .* found 5.*quote"),
         ("ada,name,Ada,ok\nkurt,name,Kurt,\nal,name,Al,no\n", "t.csv, line 1: this row reads as data"),
@@ -148,6 +151,9 @@ def test_three_columns_are_triples_unless_they_plainly_hold_records(write):
         pd.DataFrame(triples, columns=list("xyz")),
     ):
         assert sorted(spelt_edges(read(source).graph)) == triples
+    assert values(write({"t.csv": "id,name,town\n1,Ann,\n"}) / "t.csv", values=["name"]) == [
+        ("1", "name", "Ann")
+    ]
     assert values(pd.DataFrame(triples, columns=["id", "name", "town"]))[0] == ("a", "name", "knows")
 
 
@@ -169,6 +175,11 @@ def test_several_tables_are_one_graph(write, kind):
     assert sorted(spelt_edges(graph)) == SHOP_EDGES
     assert ("3", "people.age", "2", "", "") in graph.literals
     assert dict(graph.types)["employers:1"] == "employers"
+
+
+def test_two_tables_of_one_name_keep_their_ids_apart(write):
+    folder = write({"old/people.csv": "id,name\n1,Ann\n", "new/people.csv": "id,name\n1,Bob\n"})
+    assert values(folder) == [("people 2:1", "name", "Ann"), ("people:1", "name", "Bob")]
 
 
 def test_declared_keys_and_join_tables():

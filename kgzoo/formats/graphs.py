@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 from kgzoo.errors import KgzooError, listed
 from kgzoo.formats import grids, property_graphs, rdf
 from kgzoo.formats.cells import is_missing
+from kgzoo.formats.dialects import SAMPLE_ROWS
 from kgzoo.formats.draft import Draft, KeptTable, ReadOptions
 from kgzoo.formats.grids import Grid
 from kgzoo.formats.headers import has_heading_word, header_place, holds_triples, plainly_holds_records
@@ -117,7 +118,12 @@ class _Reader:
 
     def finish(self, side: Side) -> Reading:
         draft, is_table = self.draft, bool(self.triples or self.tables)
-        RecordGraph([table for table in self.tables if table.rows], self.options, draft, self.has_edge_tables)
+        RecordGraph(
+            _named_apart([table for table in self.tables if table.rows]),
+            self.options,
+            draft,
+            self.has_edge_tables,
+        )
         draft.add_triples(self.source, self.triples, self.options)
         parsers = self.parsers
 
@@ -164,7 +170,7 @@ class _Reader:
             self.triples += checked_triples(f"{grid.source}, line", table)
 
     def _add_frame(self, frame: Any) -> None:
-        grid = grids.frame_grid(frame, self.source, "table")
+        grid = grids.frame_grid(frame.head(SAMPLE_ROWS), self.source, "table")
         header = list(map(str, frame.columns))
         places = find_columns(header, COLUMNS)
         if places:
@@ -175,7 +181,7 @@ class _Reader:
             columns = (frame[frame.columns[place]] for place in places or range(len(COLUMNS)))
             self._add_rows(zip(*columns, strict=True))
         else:
-            self._add_grids([grid], are_several=False)
+            self._add_grids([grids.frame_grid(frame, self.source, "table")], are_several=False)
 
     def _add_networkx(self, graph: Any, source: str) -> None:
         self.tables += property_graphs.networkx_tables(graph, source)
@@ -207,6 +213,12 @@ def _data_files(folder: Path) -> list[Path]:
     if others := [file.name for file in visible if file not in kept]:
         logger.info("%s: left out %s, which kgzoo does not read.", folder, listed(others))
     return kept
+
+
+def _named_apart(tables: Sequence[Records]) -> list[Records]:
+    """A name qualifies ids, so a second table of one name gets a number."""
+    names = grids.distinct_headings([table.name for table in tables])
+    return [replace(table, name=name) for table, name in zip(tables, names, strict=True)]
 
 
 def _is_prose(grid: Grid) -> bool:

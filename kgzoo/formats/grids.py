@@ -54,7 +54,11 @@ def read_grids(path: Path, extension: str, content: bytes, usual_width: int = 3)
     name = path.name.partition(".")[0]
     if extension in WORKBOOKS:
         sheets = workbooks.read_sheets(path, content)
-        return [Grid(f"{path}, sheet {title}", title, rows) for title, rows in sheets.items()]
+        # A lone sheet is often called Sheet1, so it goes by its file's name.
+        return [
+            Grid(f"{path}, sheet {title}", title if len(sheets) > 1 else name, rows)
+            for title, rows in sheets.items()
+        ]
     if extension in DATABASES:
         return _database(path, content)
     if extension == ".parquet":

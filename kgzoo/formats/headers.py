@@ -23,6 +23,7 @@ _HEADING_WORD = re.compile(
 """Words that head columns, and that are seldom a triple's subject."""
 _DATA = re.compile(r"[-+]?\d[\d\W]*|\S+@\S+\.\w+|<?\w+://.*")
 """Numbers, dates, mail addresses and IRIs, which are seldom headings."""
+_DIGIT = re.compile(r"\d")
 _PREDICATE = re.compile(r"[a-z^<_/]\S*|[A-Z_]+|[A-Z]?\d+")
 
 
@@ -51,7 +52,9 @@ def holds_triples(grid: Grid, id_columns: Collection[str], value_predicates: Col
     first, *body = ((cells[margin:] + [""] * len(COLUMNS))[: len(COLUMNS)] for _, cells in rows)
     if any(plain_heading(column) in map(plain_heading, first) for column in id_columns):
         return False
-    return first[1] in value_predicates or _is_a_triple(f"{grid.source}, line {line}", first, body)
+    if first[1] in value_predicates and not _names_columns(first):
+        return True
+    return _is_a_triple(f"{grid.source}, line {line}", first, body)
 
 
 def plainly_holds_records(grid: Grid, id_columns: Collection[str]) -> bool:
@@ -107,10 +110,14 @@ def _is_a_triple(place: str, first: list[str], body: list[list[str]]) -> bool:
     subjects, predicates, things = ({cells[column] for cells in body} for column in range(len(COLUMNS)))
     if first[1] in predicates or first[0] in subjects | things or first[2] in subjects | things - {""}:
         return True
-    if not body or any(map(_DATA.fullmatch, first)):
-        return True
     if _names_columns(first):
         return False
+    if len(subjects) == len(body) > 1:
+        heads_codes = not _DIGIT.search(first[0]) and all(map(_DIGIT.search, subjects))
+        if heads_codes or (has_heading_word(first[:1]) and len(predicates) == len(body)):
+            return False
+    if not body or any(map(_DATA.fullmatch, first)):
+        return True
     is_long, predicates_repeat = len(body) > FEW_ROWS, len(predicates) <= len(body) / 2
     if len(subjects) < len(body) and predicates_repeat:
         if is_long:

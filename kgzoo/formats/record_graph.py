@@ -49,7 +49,7 @@ class RecordGraph:
             for table in tables
             if self.keys[table]
         }
-        self.is_typed = len({_kind(table) for table in tables}) > 1
+        self.is_typed = len({table.kind for table in tables}) > 1
         for table in tables:
             self._add_table(table)
         for table, ends in edge_ends.items():
@@ -89,10 +89,10 @@ class RecordGraph:
             return self._add_edges(table, list(references), [[other] for other in references.values()])
 
         entities = [self._entity(table, identifier) for identifier in self.ids[table]]
-        prefix = f"{_kind(table)}." if self.is_typed else ""
+        prefix = f"{table.kind}." if self.is_typed else ""
         self.draft.entities += entities
         if self.is_typed and not table.types_column:
-            self.draft.types += [(entity, _kind(table)) for entity in entities]
+            self.draft.types += [(entity, table.kind) for entity in entities]
         for heading in headings:
             cells = zip(entities, table.column(heading), strict=True)
             stated = [(entity, part) for entity, cell in cells for part in parts_of(cell)]
@@ -121,7 +121,8 @@ class RecordGraph:
         ]
         chosen = []
         for heading, hint in zip(ends, (named[:1], named[-1:]), strict=True):
-            found = targets(table, heading, self.entities, is_edge_end=True)
+            declared = [other for other in self.entities if other.kind == table.references.get(heading)]
+            found = declared or targets(table, heading, self.entities, is_edge_end=True)
             if len(found) > 1 and len(named) == len(ends) and hint[0] in found:
                 found = hint
             chosen.append(found or list(self.entities))
@@ -142,11 +143,6 @@ class RecordGraph:
             if len(having) > 1:
                 raise KgzooError(_which_table(table, heading, having, f", line {line}"))
             yield self.entities[having[0]][composed(cell)] if having else cell
-
-
-def _kind(table: Records) -> str:
-    """The numbered parts of one export are one kind of record."""
-    return re.sub(r"[\W_]*\d+$", "", table.name) or table.name
 
 
 def _which_table(table: Records, heading: str, found: Sequence[Records], line: str = "") -> str:

@@ -16,7 +16,7 @@ _PLAIN_ID = re.compile(r"(rec|record|row|unique|entity|node)?(id|identifier)|uui
 _ID_WORDS = {"id", "key", "no", "nr", "number", "code", "ref", "sku"}
 MAX_GAP = 10
 """Serial numbers lie at most this far apart on average, also after many rows were deleted."""
-NEARLY_DISTINCT = 0.9
+MOSTLY_DISTINCT = 0.6
 """A leading column called `…id` that is this distinct is meant as the ids, so its repeats are mistakes."""
 
 
@@ -57,6 +57,11 @@ class Records:
         return cls(
             grid.source, grid.name, [headings[column] for column in kept], rows, grid.key, grid.references
         )
+
+    @property
+    def kind(self) -> str:
+        """The numbered parts of one export are one kind of record."""
+        return re.sub(r"[\W_]*\d+$", "", self.name) or self.name
 
     def column(self, heading: str) -> list[str]:
         place = self.header.index(heading)
@@ -100,7 +105,7 @@ class Records:
             cells, says_id = self.column(heading), heading_words(heading)[-1] == "id"
             distinct = len(set(cells) - {""}) / len(cells)
             if heading == self.header[0] or (says_id and self.is_named_in(heading)):
-                if distinct >= (NEARLY_DISTINCT if says_id else 1):
+                if distinct >= (MOSTLY_DISTINCT if says_id else 1):
                     return heading
             elif says_id and distinct == 1 and is_serial(cells):
                 return heading
