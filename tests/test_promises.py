@@ -128,6 +128,13 @@ def test_a_released_keras_file_gives_its_vectors():
     assert_allclose(vectors[0], [-0.0359, 0.1073, -0.1052, 0.1271, 0.0913, -0.1148, -0.0373, -0.2], atol=1e-4)
 
 
+def test_a_keras_file_of_a_whole_model_gives_its_vectors():
+    vectors = keras.models.load_model(FIXTURES / "model-format-1.keras")(np.arange(1))
+    expected = [-0.4119, -0.1898, 0.1541, -0.3165, -0.3296, -0.1768, -0.1306, -0.1158]
+    expected += [0.2619, 0.0997, 0.2215, 0.0, 0.4396, 0.2305, 0.1911, 0.2992]
+    assert_allclose(vectors[0], expected, atol=1e-4)
+
+
 if __name__ == "__main__":
     lines = {*(PINNED.read_text().splitlines() if PINNED.exists() else ()), *surface()}
     PINNED.write_text("".join(f"{line}\n" for line in sorted(lines)))
