@@ -123,9 +123,12 @@ def test_a_benchmarks_values_reach_the_decoder_that_reads_text(cli, write):
 def test_align_gives_a_model_the_attributes_that_its_settings_ask_for(monkeypatch):
     left, right, links = address_books(40)
     tasks = []
-    monkeypatch.setattr(
-        gcn_align, "assemble", lambda task, *_: tasks.append(task) or Embeddings(np.eye(1, 0))
-    )
+
+    def assemble(task, *_):
+        tasks.append(task)
+        return Embeddings(np.eye(task.pair.entity_count))
+
+    monkeypatch.setattr(gcn_align, "assemble", assemble)
     options = {"model": "gcn-align", "settings": {"attributes": True}, "seeds": links[:5]}
     with pytest.raises(kgzoo.KgzooError, match="no attributes"):
         kgzoo.align(left, right, values="", **options)
