@@ -183,6 +183,8 @@ def test_explanations(people):
 
 
 def test_the_commands(cli, files):
+    # Read as values, the text gives p102 to an exact namesake, though another has its phone and street.
+    files = [*files, "--values", ""]
     summary = cli.json(
         "align", *files, "--out", "l.nt", "--relations", "r.csv", "--candidates", "c.tsv", "--top-k", 1
     )
