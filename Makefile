@@ -5,6 +5,9 @@ BIN := .venv/bin
 test test-all: export OMP_WAIT_POLICY = passive
 test test-all: export OPENBLAS_NUM_THREADS = 1
 
+# The order of the files is that of tests/conftest.py.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
 .PHONY: install encoder demo test test-all lint
 
 install: .venv/installed
@@ -29,7 +32,7 @@ lint: install
 	$(BIN)/mypy
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-all: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST)

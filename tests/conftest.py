@@ -13,6 +13,12 @@ os.environ["HF_HUB_OFFLINE"] = "1"  # The hub reads it once, on import.
 prepare_tensorflow()
 
 REAL_DATA = Path(os.environ.get("KGZOO_DATA") or Path(__file__).parents[2] / "shared" / "data").absolute()
+# These files take longest. When they start first, the test processes end together.
+LONGEST = ("test_accuracy.py", "test_docs.py", "test_zoo.py", "test_wheel.py", "test_gpu_path.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONGEST)
 
 
 @pytest.fixture(autouse=True)
