@@ -178,3 +178,10 @@ def test_a_misspelt_or_swapped_reference_is_no_score_of_zero(cli, write):
     assert all(part in message for part in ("2 of 2 left", "'person1'", "nearest spelling is 'Person1'"))
     assert cli.json("score", folder / "l.tsv", folder / "case.tsv", "--ignore-case")["f1"] == 1
     assert "swapped" in cli.error("score", folder / "l.tsv", folder / "swap.tsv")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_empty_file_has_no_links_and_no_warning(encoding, caplog):
+    Path("links.tsv").write_bytes("".encode(encoding))
+    assert read_links("links.tsv") == []
+    assert not caplog.records

@@ -1,6 +1,7 @@
 """A file as bytes or text, packed and unpacked if its name says that it is compressed."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import zipfile
@@ -59,6 +60,9 @@ def check_size(path: Path, size: int) -> None:
 
 def decode(content: bytes, is_xml: bool = False) -> str:
     """UTF-8, UTF-16 with its mark, else Windows-1252 or, for XML, the encoding that it declares."""
+    # The library takes an empty text for a failure, and would warn that characters were lost.
+    if content in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return ""
     encodings = ["utf-8"] if is_xml else ["utf-8", "windows-1252"]
     return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
 
