@@ -247,12 +247,11 @@ def release() -> str:
         ]
 
     rows = (
-        [f"`{work}`", *cells(row), *cells(row["release"])]
+        [f"`{work}`", str(row.get("runs", 1)), *cells(row), *cells(row["release"])]
         for work, row in read(RESULTS / "release.json").items()
     )
-    return table(
-        ["Work", "Hits@1 or F1", "Seconds", "Peak GiB", "aa3cefb: Hits@1 or F1", "Seconds", "GiB"], rows
-    )
+    own = ["Hits@1 or F1", "Seconds", "Peak GiB"]
+    return table(["Work", "Runs", *own, "aa3cefb: Hits@1 or F1", "Seconds", "GiB"], rows)
 
 
 ACCURACY = (headline, structure, names, concord, decoders, baselines, claims, linking, records)
