@@ -103,6 +103,7 @@ def main(bundle_path: str, outcome_path: str) -> None:
         "device": trainer.device.device_kind,
         "jax": jax.__version__,
         "steps": len(losses),
+        "first_loss": losses[0],
         "last_loss": losses[-1],
         "compile_seconds": round(compiled - began, 1),
         "train_seconds": round(time.perf_counter() - compiled, 1),
@@ -113,6 +114,9 @@ def main(bundle_path: str, outcome_path: str) -> None:
     # One byte a number keeps the file small enough to send back.
     scales = np.abs(vectors).max(1, keepdims=True).clip(1e-12) / 127
     codes = np.round(vectors / scales).astype(np.int8)
+    if trainer.device.platform != "cpu":
+        # A GPU adds in no fixed order, so a second run from the same state may end elsewhere.
+        result["last_loss_of_repeat"] = Trainer(trainer.bundle).train()[0][-1]
     np.savez_compressed(outcome_path, result=json.dumps(result), codes=codes, scales=scales)
     print(json.dumps(result))
 
