@@ -16,8 +16,6 @@ from kgzoo.graph.words import words
 if TYPE_CHECKING:
     from kgzoo.graph.graph import Graph
 
-MAX_NAMES = 16
-"""Every name of one entity is compared with every name of the other."""
 MAX_NAME_LENGTH = 200
 """Longer text under a name's predicate is a description."""
 SERIES_SHARE = 0.05
@@ -84,7 +82,7 @@ def _stated_names(values: list[tuple[str, str]], roles: Mapping[str, str]) -> li
     whole = sorted((PATH_JOINT in predicate, text) for predicate, text in values if role(predicate) == "name")
     parts = " ".join(text for predicate, text in values if role(predicate) == "part")
     names = dict.fromkeys([parts, *(text for _, text in whole)])
-    return [name for name in names if words(name) and len(name) <= MAX_NAME_LENGTH][:MAX_NAMES]
+    return [name for name in names if words(name) and len(name) <= MAX_NAME_LENGTH]
 
 
 def _readable_identifiers(

@@ -3,15 +3,34 @@
 import re
 import unicodedata
 
-_WORD = re.compile(r"[^\W_]+")
+import regex
+from anyascii import anyascii
+from roman import toRoman
 
-_ACCENT = re.compile(r"[\u0300-\u036f]")
+_ASCII_WORD = re.compile(r"[a-z\d]+(?:(?<=[a-z])(?:\+\+|#)(?![a-z\d]))?")
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:(?<=[a-z])(?:\+\+|#)(?![\p{L}\p{N}]))?")
+"""A vowel sign belongs to its word, and so do the signs that end C++ and C#."""
+_OPTIONAL_MARK = regex.compile(r"[\u0300-\u036f\u00ad\u200c\u200d]|(?<=[\p{Hebrew}\p{Arabic}])\p{Mn}+")
+"""Accents, invisible joiners, and the vowel points that Hebrew and Arabic mostly leave out."""
+_SPECIAL_LATIN = regex.compile(r"[\p{Latin}--\p{ASCII}]", regex.VERSION1)
+"""Letters such as ø, ł and æ, which Unicode does not take apart."""
+HIGHEST_NUMERAL = 39
+"""Higher Roman numerals need letters that spell words, such as "mix", "cd" and "li"."""
+_ARABIC = {toRoman(number).lower(): str(number) for number in range(1, HIGHEST_NUMERAL + 1)}
 
 
 def words(text: str) -> list[str]:
     """Lower-case words without accents."""
-    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    plain = _OPTIONAL_MARK.sub("", unicodedata.normalize("NFKD", text).casefold())
+    plain = _SPECIAL_LATIN.sub(lambda letter: anyascii(letter[0]).lower(), plain)
     return _WORD.findall(unicodedata.normalize("NFC", plain))
+
+
+def plain_words(text: str) -> list[str]:
+    """The words, with Roman numerals as digits."""
+    return [_ARABIC.get(word, word) for word in words(text)]
 
 
 def composed(text: str) -> str:

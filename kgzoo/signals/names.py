@@ -7,11 +7,11 @@ import scipy.sparse as sp
 
 from kgzoo.graph.arrays import spans, starts
 from kgzoo.graph.pair import GraphPair
-from kgzoo.graph.words import words
+from kgzoo.graph.words import plain_words
 from kgzoo.kernels.sparse_rows import row_products
 from kgzoo.search.shortlist import sparse_shortlist
 from kgzoo.signals.neighbourhoods import Neighbourhoods
-from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
+from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pairs
 from kgzoo.signals.terms import SHORTLISTED, affordable, every_combination, indicators
 from kgzoo.text.ngrams import tf_idf
 
@@ -22,6 +22,8 @@ UNLIKE = Feature(
 )
 OTHER_NUMBERS = 0.8
 """What is left of the similarity of names with other numbers: "Rib 3" is not "Rib 4"."""
+NAMES_CROSSED = 16
+"""So many names of one entity meet as many of the other. Further ones meet what a search finds alike."""
 SAMPLED_LINKS = 5_000
 """Enough to tell how often the names of true pairs are alike."""
 
@@ -36,16 +38,19 @@ class Names(Signal):
         self.start = starts(self.owners, len(names))
         spellings = [name for own in names for name in own]
         self.terms = tf_idf(map(_name_terms, spellings))
-        numbers = [" ".join(sorted(filter(str.isdigit, words(name)))) for name in spellings]
+        numbers = [" ".join(sorted(filter(str.isdigit, plain_words(name)))) for name in spellings]
         self.numbers = np.unique(np.array(numbers, object), return_inverse=True)[1]
         self.whole_names = _rare_matches(
-            [{" ".join(sorted(words(name))) for name in own} for own in names], pair
+            [{" ".join(sorted(plain_words(name))) for name in own} for own in names], pair
         )
         self.shortlisted = affordable(SHORTLISTED, pair)
+        self.alike = no_pairs()
 
     def shortlist(self, search: Search) -> np.ndarray:
         left, right = (spans(self.start, pool)[1] for pool in search.pools)
-        return self.owners[sparse_shortlist(self.terms, (left, right), self.shortlisted)]
+        found = sparse_shortlist(self.terms, (left, right), self.shortlisted)
+        self.alike = found[:, (found - self.start[self.owners[found]] >= NAMES_CROSSED).any(0)]
+        return self.owners[found]
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
         similarity, is_named = self._best_cosines(pairs), np.diff(self.start) > 0
@@ -61,7 +66,15 @@ class Names(Signal):
 
     def _best_cosines(self, pairs: np.ndarray) -> np.ndarray:
         """The highest cosine between any name of one entity and any of the other."""
-        places, names = every_combination(self.start, pairs)
+        places, names = every_combination(self.start, pairs, NAMES_CROSSED)
+        if self.alike.size and pairs.size:
+            keys, alike_keys = (
+                ends[0] * len(self.start) + ends[1] for ends in (pairs, self.owners[self.alike])
+            )
+            order = np.argsort(keys)
+            found = order[np.searchsorted(keys, alike_keys, sorter=order).clip(0, len(keys) - 1)]
+            is_asked = keys[found] == alike_keys
+            places, names = np.r_[places, found[is_asked]], np.c_[names, self.alike[:, is_asked]]
         discount = np.where(np.equal(*self.numbers[names]), 1, OTHER_NUMBERS).astype(np.float32)
         best = np.zeros(pairs.shape[1], np.float32)
         np.maximum.at(best, places, discount * row_products(self.terms, names))
@@ -70,7 +83,7 @@ class Names(Signal):
 
 def _name_terms(name: str) -> Iterator[str]:
     """Each word, padded so that it is no trigram, and its trigrams."""
-    for word in words(name):
+    for word in plain_words(name):
         yield f"{word}  "
         marked = f" {word} "
         yield from (marked[start : start + 3] for start in range(len(word)))

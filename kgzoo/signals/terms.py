@@ -8,7 +8,6 @@ from itertools import count
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.graph.arrays import spans
 from kgzoo.graph.pair import GraphPair
 
 SHORTLISTED = 8
@@ -24,14 +23,18 @@ def affordable(wanted: int, pair: GraphPair) -> int:
     return math.ceil(wanted * np.clip(PLENTIFUL_UP_TO / pair.entity_count, LEAST_SHARE, 1))
 
 
-def every_combination(start: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def every_combination(
+    start: np.ndarray, pairs: np.ndarray, most: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Each item of a pair's left end with each of its right end: the pair's place, and [2, n] items.
 
-    Entity i has the items from `start[i]` to `start[i + 1]`.
+    Entity i has the items from `start[i]` to `start[i + 1]`, of which the first `most` take part.
     """
-    outer, left = spans(start, pairs[0])
-    inner, right = spans(start, pairs[1][outer])
-    return outer[inner], np.array([left[inner], right])
+    left, right = np.diff(start).clip(0, most)[pairs]
+    sizes = left * right
+    places = np.repeat(np.arange(pairs.shape[1]), sizes)
+    within = np.arange(len(places)) - (sizes.cumsum() - sizes)[places]
+    return places, start[pairs[:, places]] + np.divmod(within, right[places])
 
 
 def indicators(sets: Sequence[set[str]]) -> sp.csr_array:

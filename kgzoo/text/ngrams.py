@@ -1,5 +1,7 @@
 """Names as TF-IDF over character n-grams. It needs no download and forgives misspellings."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -7,12 +9,17 @@ from itertools import count
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.graph.words import words
+_ACCENT = re.compile(r"[\u0300-\u036f]")
+_LETTERS = re.compile(r"[^\W_]+")
 
 
 def ngrams(text: str) -> list[str]:
-    """Each word's 2- and 3-grams, with its ends marked."""
-    padded = [f" {word} " for word in words(text)]
+    """Each word's 2- and 3-grams, with its ends marked.
+
+    Stored runs have their name vectors made again from these, so the cutting is fixed here.
+    """
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    padded = [f" {word} " for word in _LETTERS.findall(unicodedata.normalize("NFC", plain))]
     return [word[i : i + n] for word in padded for n in (2, 3) for i in range(len(word) - n + 1)]
 
 
