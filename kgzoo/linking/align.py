@@ -16,6 +16,7 @@ from kgzoo.graph.words import composed
 from kgzoo.linking.alignment import Alignment
 from kgzoo.linking.decisions import Decisions, Stated
 from kgzoo.linking.name_columns import name_roles
+from kgzoo.linking.ontology import with_inherited_names
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.same_as import split_off_same_as
 from kgzoo.linking.sides import solve_smaller_first
@@ -127,6 +128,7 @@ def _prepare(readings: Sequence[Reading], same_as: bool) -> tuple[list[Graph], s
             logger.info("%s", note)
         counts = (f"{len(part):,}" for part in (graph, graph.triples, graph.literals))
         logger.info("%s: entities %s, edges %s, values %s.", reading.source, *counts)
+        graph = with_inherited_names(graph)
         graphs.append(replace(graph, name_roles=roles) if roles else graph)
     if links and same_as:
         logger.info(

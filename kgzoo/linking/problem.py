@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from kgzoo.graph.graph import LEFT, SIDES, Graph, Side
 from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.classes import members
 from kgzoo.linking.decisions import Decisions
+from kgzoo.linking.ontology import Terms
 from kgzoo.linking.spelling import Pair, advice, as_known
 
 
@@ -34,6 +36,10 @@ class Problem:
         pair = replace(pair, train=pair.number(decisions.seeds + decisions.confirmed))
         seeds, rejected = pair.number(decisions.seeds), pair.number(decisions.rejected)
         return cls(pair, seeds, rejected, members(types, pair), one_to_one)
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms(self.pair)
 
     def identify(self, left: int, right: int) -> Pair:
         return self.pair.entities[left], self.pair.entities[right]

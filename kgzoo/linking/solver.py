@@ -135,6 +135,7 @@ class Solver:
         """Not what was rejected, nor a wanted entity with one that its own graph sets apart from those."""
         (left, right), wanted = pairs, self.problem.wanted
         allowed = ~np.isin(left * self.pair.entity_count + right, self.rejected)
+        allowed &= self.problem.terms.can_match(pairs)
         if not any(wanted[side].all() for side in self.pair.sides):
             allowed &= wanted[left] == wanted[right]
         return allowed
