@@ -36,3 +36,9 @@ def spans(start: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def starts(owners: np.ndarray, count: int) -> np.ndarray:
     """The CSR row starts of entries sorted by owner."""
     return np.r_[0, np.cumsum(np.bincount(owners, minlength=count))]
+
+
+def nth_best(owners: np.ndarray, scores: np.ndarray, rank: int) -> np.ndarray:
+    """For each entry, the score at this rank among its owner's, or the lowest if there are fewer."""
+    start = starts(owners, owners.max(initial=0) + 1)
+    return scores[np.lexsort((-scores, owners))][np.minimum(start[:-1] + rank, start[1:])[owners] - 1]
