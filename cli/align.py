@@ -14,7 +14,6 @@ from kgzoo.formats.link_files import Publishing, link_format
 from kgzoo.formats.merged import check_merged_name
 from kgzoo.formats.sssom import NO_LICENSE
 from kgzoo.formats.table_writer import check_no_review_sheet, check_table_name
-from kgzoo.signals.evidence import all_features
 
 from .output import (
     json_option,
@@ -47,6 +46,9 @@ _SHARED = [
     ),
     click.option("--id", multiple=True, metavar="COLUMN", help="A record table's ids. Default: found."),
     click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is no evidence."),
+    click.option(
+        "--must-agree", multiple=True, metavar="COLUMN", help="Link only if this agrees. Or LEFT=RIGHT."
+    ),
     click.option("--same-as/--no-same-as", default=True, help="Take the graphs' owl:sameAs links as seeds."),
     click.option("--many-to-one", is_flag=True, help="Let several left entities share a right one."),
     click.option("--review", type=FILE, help="A sheet of doubtful links; its yes and no are honoured."),
@@ -124,6 +126,8 @@ def align(
     rows = [("Links", f"{summary['links']:,} in {out}, {summary['new_links']:,} of them new")]
     if summary["new_links"]:
         rows.append(("Expected precision", f"{summary['expected_precision']:.3f} for the new ones"))
+    overlap = "about {expected_links:,.0f} entities, {overlap:.0%} of one side".format_map(summary)
+    rows.append(("Overlap", overlap if summary["seem_to_overlap"] else "the graphs seem not to overlap"))
     rows.append(
         ("No match", "{left[unmatched]:,} left and {right[unmatched]:,} right entities".format_map(summary))
     )
@@ -151,7 +155,6 @@ def explain(entity: str, other: str | None, as_json: bool, **options: Any) -> No
         return print_json(dataclasses.asdict(why) | lists)
     verdict = "Linked" if why.linked else "Not linked"
     click.echo(f"{why.left}\n{why.right}\n{verdict}, probability {why.probability:.4f}: {why.reason}.")
-    meanings = {feature.name: feature.meaning for feature in all_features()}
     by_points = sorted(why.points.items(), key=lambda named: -named[1])
     sections: dict[str, list[tuple[str, ...]]] = {
         "Shared values": [
@@ -159,7 +162,7 @@ def explain(entity: str, other: str | None, as_json: bool, **options: Any) -> No
         ],
         "Matched neighbours": [(left, "=", right) for left, right in why.neighbours],
         "Runners-up": [(f"{p:.4f}", left, "=", right) for left, right, p in why.rivals],
-        "Points": [(f"{points:+.2f}", name, meanings[name]) for name, points in by_points],
+        "Points": [(f"{points:+.2f}", name, why.meanings[name]) for name, points in by_points],
     }
     for title, rows in sections.items():
         if rows:

@@ -9,12 +9,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 from records import address_books, tsv
-from scipy.special import expit
 
 import kgzoo
 from kgzoo.datasets.generate import generate
 from kgzoo.formats.link_files import read_links
-from kgzoo.matching.calibration import RIGHT, UNKNOWN, WRONG, Calibration, Outcomes, priors
 from kgzoo.signals.evidence import SIGNALS
 from kgzoo.signals.signal import Feature, Signal
 
@@ -115,23 +113,6 @@ def test_a_model_that_needs_seeds_gets_self_made_ones():
 def test_neither_seeds_nor_text():
     with pytest.raises(kgzoo.KgzooError, match=r"nothing to go by.*--seeds"):
         kgzoo.align(*masked(100)[:2])
-
-
-@pytest.mark.parametrize("right_rate", [0, 0.2])
-def test_calibration_recovers_a_known_curve(right_rate):
-    rng, features = np.random.default_rng(0), np.zeros((40_000, priors().shape[1]))
-    features[:, 0], features[:, 2] = 1, rng.normal(0, 4, len(features))
-    true = expit(0.9 * features[:, 2] - 2)
-    is_right, luck = rng.random(len(true)) < true, rng.random(len(true))
-    verdicts = np.select([is_right & (luck < right_rate), ~is_right & (luck < 0.1)], [RIGHT, WRONG], UNKNOWN)
-    # The unknown entities are a sample of their own, as those outside the seeds are.
-    known = verdicts != UNKNOWN
-    trial = Outcomes(
-        np.r_[features, features[known]],
-        np.ones(len(true) + known.sum()),
-        np.r_[0 * verdicts, verdicts[known]],
-    )
-    assert np.abs(expit(features @ Calibration.fit([trial]).weights) - true).max() < 0.05
 
 
 def test_a_new_signal_needs_only_its_place_in_the_list(monkeypatch):

@@ -69,14 +69,6 @@ def test_nearby_values_are_the_strongest_of_the_dense_sum(kept):
     assert_allclose(_nearby(sp.csr_array(values), graph, kept).toarray(), nearby, atol=1e-5)
 
 
-def test_probabilities_do_not_depend_on_the_size_of_a_block(monkeypatch):
-    graphs = [("a", "name", "Ada Lovelace"), ("b", "name", "Ada Byron"), ("c", "name", "Lord Byron")]
-    whole = kgzoo.align(graphs, graphs, values="name").candidates(3)
-    monkeypatch.setattr("kgzoo.matching.calibration.PAIRS_PER_BLOCK", 2)
-    assert kgzoo.align(graphs, graphs, values="name").candidates(3) == whole
-    assert len(whole) >= 3
-
-
 def test_parts_are_even_keep_links_together_and_cut_few_edges():
     pair = kgzoo.load_dataset()
     owners = partition(pair, pair.train, 3)

@@ -39,6 +39,7 @@ def align(
     values: str | Collection[str] = (),
     id: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
+    must_agree: str | Sequence[str] = (),
     same_as: bool = True,
     many_to_one: bool = False,
     review: str | os.PathLike[str] | None = None,
@@ -61,6 +62,8 @@ def align(
         values: the predicates of a triple table whose objects are values. By default they are found.
         id: the column of a record table that holds its ids, or one for each table that differs.
         ignore: the columns that are no evidence.
+        must_agree: columns or predicates, each `NAME` or `LEFT=RIGHT`. Two entities that both have one
+            are linked only if they share a value in it.
         same_as: take the graphs' `owl:sameAs` statements about each other as seeds.
         many_to_one: let several left entities share a right one.
         review: a sheet from `Alignment.save_review`, whose answers are honoured.
@@ -91,14 +94,19 @@ def align(
             for source, side in ((left, LEFT), (right, RIGHT))
         ]
         _check_options(options, readings)
-        graphs, stated_links = _prepare(readings, same_as)
+        graphs, stated_links = prepare_graphs(readings, same_as)
         known = [graph.position for graph in graphs]
         decisions = Decisions.gather(known, stated, stated_links, bases, one_to_one=not many_to_one)
-        problem = Problem.pose(graphs[0], graphs[1], decisions, _texts(types), one_to_one=not many_to_one)
+        problem = Problem.pose(
+            graphs[0], graphs[1], decisions, _texts(types), not many_to_one, _texts(must_agree)
+        )
         solution = solve_smaller_first(
             problem, lambda posed: Solver(posed, model, settings or {}, seed, parts).solve()
         )
-    return Alignment(readings, decisions, problem, solution, threshold)
+    alignment = Alignment(readings, decisions, problem, solution, threshold)
+    if not alignment.summary["seem_to_overlap"]:
+        logger.warning("Warning: the graphs seem not to overlap. If they do, give known pairs with --seeds.")
+    return alignment
 
 
 def _texts(given: str | Iterable[str]) -> list[str]:
@@ -119,7 +127,7 @@ def _check_options(options: ReadOptions, readings: Sequence[Reading]) -> None:
             raise unknown("column", column, headings, limit=20)
 
 
-def _prepare(readings: Sequence[Reading], same_as: bool) -> tuple[list[Graph], set[Pair]]:
+def prepare_graphs(readings: Sequence[Reading], same_as: bool) -> tuple[list[Graph], set[Pair]]:
     """The graphs to match and the links that they state, after saying how they were read."""
     left, right, links = split_off_same_as(readings[0].graph, readings[1].graph)
     graphs = []

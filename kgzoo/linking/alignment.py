@@ -67,7 +67,7 @@ class Alignment:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        """Counts, the model and how the probabilities were fitted."""
+        """Counts, the estimated overlap, the model and how the probabilities were fitted."""
         pair, solution, verdicts, decisions = (
             self._problem.pair,
             self._solution,
@@ -94,6 +94,9 @@ class Alignment:
             "links": len(self.links),
             "new_links": len(new),
             "expected_precision": round(float(new.mean()), 4) if len(new) else None,
+            "expected_links": round(verdicts.expected_links, 1),
+            "overlap": round(float(verdicts.overlap), 4),
+            "seem_to_overlap": verdicts.seem_to_overlap,
             "seeds": len(decisions.seeds),
             "confirmed": len(decisions.confirmed),
             "rejected": len(decisions.rejected),

@@ -1,5 +1,7 @@
 """Gathering the evidence on one pair."""
 
+import numpy as np
+
 from kgzoo.formats.link_files import ScoredLink
 from kgzoo.linking.shared_values import shared_values
 from kgzoo.linking.verdicts import Verdicts
@@ -17,11 +19,8 @@ def explain(verdicts: Verdicts, left: int, right: int) -> Explanation:
     linked = partner == right
     if not linked:
         probability = 0.0 if place is None else float(verdicts.probabilities[place])
-    points = (
-        {}
-        if place is None
-        else {feature.name: float(found.points[feature][place]) for feature in found.points}
-    )
+    points = {} if place is None else {feature: float(own[place]) for feature, own in found.points.items()}
+    points = {feature: value for feature, value in points.items() if abs(value) > LEAST_POINTS}
     return Explanation(
         *problem.identify(left, right),
         linked,
@@ -29,10 +28,11 @@ def explain(verdicts: Verdicts, left: int, right: int) -> Explanation:
         _why_linked(probability)
         if linked
         else _why_not(verdicts, left, right, was_candidate=place is not None),
-        {name: round(value, 2) for name, value in points.items() if abs(value) > LEAST_POINTS},
+        {feature.name: round(value, 2) for feature, value in points.items()},
         [problem.identify(a, b) for a, b in found.support(left, right).tolist()],
         shared_values(problem, found.graph, left, right),
         _rival(verdicts, left, right, place) + _rival(verdicts, right, left, place),
+        {feature.name: feature.meaning for feature in points},
     )
 
 
@@ -55,6 +55,13 @@ def _why_not(verdicts: Verdicts, left: int, right: int, was_candidate: bool) -> 
         return "you rejected this link in the review"
     if not problem.wanted[[left, right]].all():
         return "one of them is not of the type asked for"
+    pair = np.array([[left], [right]])
+    if broken := [str(own.rule) for own in problem.comparisons if not own.holds(pair)[0]]:
+        return f"they differ in {', '.join(broken)}, which must agree"
+    if not problem.terms.can_match(pair)[0]:
+        return "they are different kinds of term, or one of them has a successor"
+    if problem.terms.are_vocabulary(pair)[0]:
+        return "they belong to a vocabulary that the graphs only use"
     if left in verdicts.partners or (problem.one_to_one and right in verdicts.partners):
         return "one of them is linked to another entity"
     if was_candidate:

@@ -1,11 +1,13 @@
 """What RDF's own vocabularies say about which terms can be the same."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
 from kgzoo.graph.descriptions import subjects_of
 from kgzoo.graph.graph import Graph, spelt_edges
+from kgzoo.graph.namespaces import foreign_entities, namespace
 from kgzoo.graph.pair import GraphPair
 
 W3C = ("http://www.w3.org/", "https://www.w3.org/")
@@ -19,13 +21,23 @@ class Terms:
     """[N] marks on the entities of a pair."""
 
     def __init__(self, pair: GraphPair) -> None:
+        self.entities = np.array(pair.entities, object)
         self.kinds = np.concatenate([_kinds(graph) for graph in pair.graphs])
         self.is_replaced = np.concatenate([_marks(graph, set(successors(graph))) for graph in pair.graphs])
+        self.is_standard = np.array([entity.startswith(W3C) for entity in pair.entities], bool)
+        self.is_foreign = np.concatenate([_marks(graph, foreign_entities(graph)) for graph in pair.graphs])
+        self.is_borrowed = np.concatenate([_marks(graph, _borrowed(graph)) for graph in pair.graphs])
 
     def can_match(self, pairs: np.ndarray) -> np.ndarray:
         """A class is not a property, and a term that has been replaced is no partner for a living one."""
         left, right = self.kinds[pairs]
         return ((left == right) | (left == OTHER) | (right == OTHER)) & np.equal(*self.is_replaced[pairs])
+
+    def are_vocabulary(self, pairs: np.ndarray) -> np.ndarray:
+        """Both graphs only use these. Such a match is evidence for others, and no find."""
+        is_shared = self.is_borrowed[pairs].all(0)
+        is_shared[is_shared] = np.equal(*self.entities[pairs[:, is_shared]])
+        return is_shared | self.is_standard[pairs].any(0) | self.is_foreign[pairs].all(0)
 
 
 def successors(graph: Graph) -> dict[str, str]:
@@ -35,7 +47,7 @@ def successors(graph: Graph) -> dict[str, str]:
         stated += [edge for edge in spelt_edges(graph) if edge[1].endswith(SUCCESSOR_PREDICATES)]
     described, found = subjects_of(graph) if stated else set(), {}
     for retired, _, named in sorted(stated):
-        for successor in (named, retired[: retired.rfind("/") + 1] + named.replace(":", "_")):
+        for successor in (named, namespace(retired) + named.replace(":", "_")):
             if successor in described and successor != retired:
                 found[retired] = successor
     return found
@@ -67,6 +79,14 @@ def _kinds(graph: Graph) -> np.ndarray:
                 if stated.endswith(ending):
                     kinds[graph.position[entity]] = kind
     return kinds
+
+
+def _borrowed(graph: Graph) -> set[str]:
+    """The classes and properties from another namespace than the graph's main one."""
+    terms = [graph.entities[entity] for entity in np.flatnonzero(_kinds(graph))]
+    spaces = Counter(map(namespace, sorted(subjects_of(graph)) if terms else ()))
+    main = [space for space, _ in spaces.most_common(1)]
+    return {term for term in terms if namespace(term) not in main}
 
 
 def _marks(graph: Graph, entities: set[str]) -> np.ndarray:

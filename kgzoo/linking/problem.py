@@ -14,6 +14,7 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.classes import members
 from kgzoo.linking.decisions import Decisions
 from kgzoo.linking.ontology import Terms
+from kgzoo.linking.rules import Comparison, Rule
 from kgzoo.linking.spelling import Pair, advice, as_known
 
 
@@ -27,19 +28,31 @@ class Problem:
     wanted: np.ndarray
     """[N] marks for the entities to answer for."""
     one_to_one: bool
+    rules: tuple[Rule, ...] = ()
 
     @classmethod
     def pose(
-        cls, left: Graph, right: Graph, decisions: Decisions, types: Sequence[str], one_to_one: bool
+        cls,
+        left: Graph,
+        right: Graph,
+        decisions: Decisions,
+        types: Sequence[str],
+        one_to_one: bool,
+        must_agree: Sequence[str] = (),
     ) -> Self:
         pair = GraphPair("your graphs", left, right)
         pair = replace(pair, train=pair.number(decisions.seeds + decisions.confirmed))
         seeds, rejected = pair.number(decisions.seeds), pair.number(decisions.rejected)
-        return cls(pair, seeds, rejected, members(types, pair), one_to_one)
+        rules = tuple(Rule.read(text, pair) for text in must_agree)
+        return cls(pair, seeds, rejected, members(types, pair), one_to_one, rules)
 
     @cached_property
     def terms(self) -> Terms:
         return Terms(self.pair)
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return [Comparison(rule, self.pair) for rule in self.rules]
 
     def identify(self, left: int, right: int) -> Pair:
         return self.pair.entities[left], self.pair.entities[right]

@@ -1,6 +1,7 @@
 """The links that are most worth a person's look."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
+from itertools import zip_longest
 
 import numpy as np
 
@@ -19,7 +20,15 @@ CLUES_SHOWN = 3
 
 
 def questions(verdicts: Verdicts, asked: Container[Pair]) -> Iterator[dict[str, str]]:
-    """Rows for the review sheet. The most doubtful links that bear on the most neighbours come first."""
+    """Rows for the review sheet. Doubtful links take turns with likely ones that have a conflict."""
+    for place in _in_turn([_doubtful(verdicts), _disputed(verdicts)]):
+        left, right = verdicts.pairs[:, place].tolist()
+        if verdicts.problem.identify(left, right) not in asked:
+            yield _question(verdicts, left, right)
+
+
+def _doubtful(verdicts: Verdicts) -> list[int]:
+    """The most doubtful links that bear on the most neighbours come first."""
     problem, (least, most) = verdicts.problem, DOUBTFUL
     chosen = verdicts.probabilities[verdicts.chosen]
     places = verdicts.chosen[(least <= chosen) & (chosen <= most)]
@@ -27,14 +36,25 @@ def questions(verdicts: Verdicts, asked: Container[Pair]) -> Iterator[dict[str, 
     doubt = probabilities * (1 - probabilities)
     reach = np.log(3 + verdicts.found.graph.degree[pairs].min(0))
     bonus = [NAMED_BONUS if all(map(problem.name, ends)) else 1 for ends in pairs.T.tolist()]
-    for left, right in pairs.T[np.argsort(-doubt * reach * bonus, kind="stable")].tolist():
-        if problem.identify(left, right) not in asked:
-            yield _question(verdicts, left, right)
+    return places[np.argsort(-doubt * reach * bonus, kind="stable")].tolist()
+
+
+def _disputed(verdicts: Verdicts) -> list[int]:
+    """One answer weighs a conflict anew for all links that have it, so each kind is sampled in turn."""
+    likely = verdicts.chosen[verdicts.probabilities[verdicts.chosen] > DOUBTFUL[1]]
+    shuffled = np.random.default_rng(0).permutation(likely)
+    return list(dict.fromkeys(_in_turn(shuffled[marks[shuffled]].tolist() for marks in verdicts.conflicts)))
+
+
+def _in_turn(lists: Iterable[list[int]]) -> Iterator[int]:
+    return (place for turn in zip_longest(*lists) for place in turn if place is not None)
 
 
 def _question(verdicts: Verdicts, left: int, right: int) -> dict[str, str]:
     problem, why = verdicts.problem, explain(verdicts, left, right)
-    clues = [f"shares {value.left:.60} ~ {value.right:.60}" for value in why.values[:CLUES_SHOWN]]
+    against = sorted((points, name) for name, points in why.points.items() if name in _suspicious(verdicts))
+    clues = [name for _, name in against]
+    clues += [f"shares {value.left:.60} ~ {value.right:.60}" for value in why.values[:CLUES_SHOWN]]
     clues += [f"next to {last_part(problem.label(LEFT, a))}" for a, _ in why.neighbours[:CLUES_SHOWN]]
     return {
         "left name": problem.name(left),
@@ -44,3 +64,7 @@ def _question(verdicts: Verdicts, left: int, right: int) -> dict[str, str]:
         "left": why.left,
         "right": why.right,
     }
+
+
+def _suspicious(verdicts: Verdicts) -> set[str]:
+    return {feature.name for feature in verdicts.found.points if feature.is_suspicious}

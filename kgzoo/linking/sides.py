@@ -10,6 +10,7 @@ from kgzoo.graph.arrays import fingerprint, unique_rows
 from kgzoo.graph.graph import LEFT, RIGHT, Graph, moved_to, new_places, spelt_edges
 from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.problem import Problem
+from kgzoo.linking.rules import Rule
 from kgzoo.linking.solver import Solution
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 
@@ -36,6 +37,7 @@ def solve_smaller_first(problem: Problem, solve: Callable[[Problem], Solution]) 
             swapped(problem.rejected),
             problem.wanted[outward],
             problem.one_to_one,
+            tuple(Rule(*rule[::-1]) for rule in problem.rules),
         )
     )
     pairs = outward[solution.found.pairs[::-1]]

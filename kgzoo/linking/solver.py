@@ -1,8 +1,8 @@
-"""Choosing a model for a problem, running it, and calibrating its answer on hidden seeds."""
+"""Choosing a model for a problem, running it, and setting the exams that teach the weights."""
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -15,13 +15,15 @@ from kgzoo.graph.pair import Entities, GraphPair, no_links
 from kgzoo.graph.words import words
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.trials import Trial, plan_trials
-from kgzoo.matching.calibration import Calibration, Outcomes
 from kgzoo.matching.consensus import SURE, Consensus, Constraints
+from kgzoo.matching.finalists import Finalists
+from kgzoo.matching.ruling import weighed
+from kgzoo.matching.teaching import Exam, priors_of, teach
 from kgzoo.models import Model, concord, find_model
 from kgzoo.models.spec import ModelSpec
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import is_approximate
-from kgzoo.signals.evidence import Evidence
+from kgzoo.signals.evidence import ENOUGH_TEXT, Evidence
 
 logger = logging.getLogger(__name__)
 
@@ -29,22 +31,23 @@ MIN_SEEDS = 40
 """A trial hides a quarter of them, and fewer than ten verdicts would fit nothing."""
 TRIAL_ENTITIES = 60_000
 """Trials are repeated while they cover fewer entities than this, since a small graph gives few verdicts."""
+FURTHER_TRIAL_ENTITIES = 100_000
+"""Without text, the probabilities rest on the trials alone."""
 MAX_TRAINED_ENTITIES = 300_000
 """Above this, training takes too long to be chosen unasked."""
-ENOUGH_TEXT = 0.5
-"""If this share of the entities has text in common, training adds little."""
-HELD_OUT_DECOYS = 0.3
+DECOYS = 0.3
 """The share of a trial's seeds that lose their partner. The others show how often a match is found."""
-SELF_MADE_DECOYS = 0.6
-"""That share for seeds that kgzoo found itself, of which only the decoys tell anything."""
+CEILING = 0.9999
+"""Only a seed is ever certain."""
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """`probabilities` [P] belong to the consensus's pairs. `reason` and `calibration` are sentences."""
+    """The [P] `probabilities` and the [kinds, P] marks of `conflicts` belong to the consensus's pairs."""
 
     found: Consensus
     probabilities: np.ndarray
+    conflicts: np.ndarray
     model: str
     reason: str
     calibration: str
@@ -59,7 +62,7 @@ class Solver:
         count_parts(concord.LITE, concord.LiteSettings(), self.pair, None)
         self.evidence = Evidence(self.pair, with_text=True)
         if not (self.evidence.coverage or len(self.pair.train)):
-            raise _nothing_to_go_by(self.pair)
+            _check_for_anything_to_go_by(self.pair)
         if model:
             spec, self.reason = find_model(model), "you asked for it"
         else:
@@ -75,73 +78,98 @@ class Solver:
             parts=parts,
         )
         self.rejected = problem.rejected @ [self.pair.entity_count, 1]
+        self.no_vectors = Embeddings(np.zeros((self.pair.entity_count, 0), np.float32))
         self.constraints = Constraints(self._allowed, problem.one_to_one)
 
     def solve(self) -> Solution:
         logger.info("Using %s, because %s.", self.job.spec.name, self.reason)
         if is_approximate(self.pair.sides):
             logger.info("The graphs are large, so the search for candidates is approximate.")
-        seeds = self.problem.seeds
-        held_out = len(seeds) >= MIN_SEEDS
-        found, trials = self._with_held_out_seeds(seeds) if held_out else self._with_self_made_seeds()
-        calibration = f"the decoder's own, since fitting them takes {MIN_SEEDS} seeds or clear matches"
-        if trials:
-            source = "held-out" if held_out else "self-made"
-            calibration = f"fitted on {sum(trial.known for trial in trials):,} {source} seeds"
+        finalists, exams = self.compete()
+        ruling, weights = teach(finalists, exams, priors_of(finalists))
+        calibration = _describe(exams)
         logger.info("The probabilities are %s.", calibration)
-        probabilities = Calibration.fit(trials).probabilities(found, self.problem.one_to_one)
-        return Solution(found, probabilities, self.job.spec.name, self.reason, calibration)
+        found = replace(finalists.found, points=weighed(ruling.points, weights), beliefs=ruling.probabilities)
+        return Solution(
+            found,
+            CEILING * ruling.probabilities,
+            ruling.conflicts,
+            self.job.spec.name,
+            self.reason,
+            calibration,
+        )
 
-    def _with_held_out_seeds(self, seeds: np.ndarray) -> tuple[Consensus, list[Outcomes]]:
-        pair, outcomes = self.pair, []
-        for trial in self._plan(seeds, pair.train, HELD_OUT_DECOYS):
-            embeddings = self._embed(trial.visible(pair.train), trial.withheld)
-            outcomes.append(self._try(trial, embeddings))
-        # A trained model is not trained again; the decoder still gets every seed.
-        if not self.job.spec.trains:
-            del embeddings
-            embeddings = self._embed(pair.train)
-        return self._match(embeddings, pair.train), outcomes
+    def compete(self) -> tuple[Finalists, list[Exam]]:
+        """The finalists given all that is known, and the exams from which their weights can be learned."""
+        problem, known = self.problem, self.pair.train
+        trials = self._plan(problem.seeds)
+        if trials and self.job.spec.trains:
+            # It is trained once, without the first trial's seeds. The decoder still gets every seed.
+            embeddings = self._embed(trials[0].visible(known), trials[0].withheld)
+            exams = [self._try(trials[0], embeddings), *(self._try(t, self.no_vectors) for t in trials[1:])]
+        else:
+            exams = [self._try(t, self._embed(t.visible(known), t.withheld)) for t in trials]
+            embeddings = self._embed(known) if trials else self._embed_with_clear_matches()
+        finalists = self._match(embeddings, known)
+        if len(problem.rejected) or len(known) > len(problem.seeds):
+            exams.append(self._ask_again(embeddings))
+        return finalists, exams
 
-    def _with_self_made_seeds(self) -> tuple[Consensus, list[Outcomes]]:
+    def _embed_with_clear_matches(self) -> Embeddings:
         """A model learns from the clearest matches, and the decoder stays free to doubt them."""
-        seeds, has_vectors = self.pair.train, self.job.spec is not concord.LITE
-        no_vectors = Embeddings(np.zeros((self.pair.entity_count, 0), np.float32))
-        found = self._match(no_vectors, seeds)
-        clearest = _clearest(found)
-        taught = np.r_[seeds, clearest]
-        if has_vectors:
-            found = self._match(self._embed(taught), seeds)
-        outcomes = []
-        for trial in self._plan(clearest, np.r_[seeds, found.surest], SELF_MADE_DECOYS):
-            embeddings = self._embed(trial.visible(taught), trial.withheld) if has_vectors else no_vectors
-            # They were chosen for being easy, so finding them again would say nothing.
-            outcomes.append(self._try(trial._replace(hidden=no_links()), embeddings))
-        return found, outcomes
+        if self.job.spec is concord.LITE:
+            return self.no_vectors
+        found = self.job.match(self.no_vectors, self.evidence, self.constraints)
+        return self._embed(np.r_[self.pair.train, _clearest(found)])
 
-    def _plan(self, known: np.ndarray, believed: np.ndarray, decoy_share: float) -> list[Trial]:
-        if len(known) < MIN_SEEDS:
+    def _plan(self, seeds: np.ndarray) -> list[Trial]:
+        if len(seeds) < MIN_SEEDS:
             return []
-        count = 1 if self.job.spec.trains else max(1, TRIAL_ENTITIES // self.pair.entity_count)
-        return list(islice(plan_trials(self.pair, known, believed, decoy_share, self.job.task.seed), count))
+        entities = TRIAL_ENTITIES + self.evidence.lack_of_text * FURTHER_TRIAL_ENTITIES
+        count = max(1, int(entities // self.pair.entity_count))
+        return list(islice(plan_trials(self.pair, seeds, self.pair.train, DECOYS, self.job.task.seed), count))
 
-    def _try(self, trial: Trial, embeddings: Embeddings) -> Outcomes:
+    def _try(self, trial: Trial, embeddings: Embeddings) -> Exam:
         seeds = trial.visible(self.pair.train)
-        found = self._match(embeddings, seeds, trial.withheld)
-        judged = np.setdiff1d(self.pair.sides[0], np.r_[seeds[:, 0], trial.doubtful])
-        return Outcomes.of(found, judged, trial.hidden, trial.decoys, self.problem.one_to_one)
+        others = np.setdiff1d(self.pair.sides[0], np.r_[seeds[:, 0], trial.doubtful])
+        return Exam(
+            self._match(embeddings, seeds, trial.withheld), trial.hidden, no_links(), trial.decoys, others
+        )
+
+    def _ask_again(self, embeddings: Embeddings) -> Exam:
+        """Match without the answers, so as to see the evidence that they overruled."""
+        problem, known = self.problem, self.pair.train
+        confirmed = known[~np.isin(known[:, 0], problem.seeds[:, 0])]
+        unasked = replace(self.constraints, allowed=self._may_match)
+        finalists = self._match(embeddings, problem.seeds, constraints=unasked)
+        return Exam(finalists, confirmed, problem.rejected, np.zeros(0, int), None)
 
     def _allowed(self, pairs: np.ndarray) -> np.ndarray:
-        """Not what was rejected, nor a wanted entity with one that its own graph sets apart from those."""
+        return self._may_match(pairs) & ~np.isin([self.pair.entity_count, 1] @ pairs, self.rejected)
+
+    def _may_match(self, pairs: np.ndarray) -> np.ndarray:
+        """Not a wanted entity with one that its own graph sets apart from those, nor against a rule."""
         (left, right), wanted = pairs, self.problem.wanted
-        allowed = ~np.isin(left * self.pair.entity_count + right, self.rejected)
-        allowed &= self.problem.terms.can_match(pairs)
+        allowed = self.problem.terms.can_match(pairs)
+        for comparison in self.problem.comparisons:
+            allowed &= comparison.holds(pairs)
         if not any(wanted[side].all() for side in self.pair.sides):
             allowed &= wanted[left] == wanted[right]
         return allowed
 
-    def _match(self, embeddings: Embeddings, seeds: np.ndarray, withheld: Entities = ()) -> Consensus:
-        return self.job.with_seeds(seeds, withheld).match(embeddings, self.evidence, self.constraints)
+    def _match(
+        self,
+        embeddings: Embeddings,
+        seeds: np.ndarray,
+        withheld: Entities = (),
+        constraints: Constraints | None = None,
+    ) -> Finalists:
+        found = self.job.with_seeds(seeds, withheld).match(
+            embeddings, self.evidence, constraints or self.constraints
+        )
+        left, right = map(len, self.pair.sides)
+        taken = len(withheld) + len(seeds) * self.problem.one_to_one
+        return Finalists(found, self.evidence, (left - len(seeds), right - taken), self.problem.one_to_one)
 
     def _embed(self, seeds: np.ndarray, withheld: Entities = ()) -> Embeddings:
         job = self.job.with_seeds(seeds, withheld)
@@ -150,14 +178,25 @@ class Solver:
         return job.embed(progress=logger.isEnabledFor(logging.INFO))
 
 
-def _nothing_to_go_by(pair: GraphPair) -> KgzooError:
+def _describe(exams: list[Exam]) -> str:
+    held_out = sum(exam.known for exam in exams if exam.others is not None)
+    answers = sum(exam.known for exam in exams) - held_out
+    sources = [f"{held_out:,} held-out seeds"] * bool(held_out) + [f"{answers:,} answers"] * bool(answers)
+    return "fitted on " + " and ".join(sources or ["the clearest matches, as self-made seeds"])
+
+
+def _check_for_anything_to_go_by(pair: GraphPair) -> None:
+    """Graphs that both have values, and no word in common, are a result: they have no link."""
     left, right = (
         {w for own in g.values.values() for _, text in own for w in words(text)} for g in pair.graphs
     )
     text = "no names or values that the graphs share"
     if shared := sorted(left & right):
         text = f"the words that the graphs share ({listed(shared, 3)}) single out no pair"
-    return KgzooError(
+    elif left and right and all(graph.literals for graph in pair.graphs):
+        logger.warning("Warning: the graphs share no word. Are they in different languages?")
+        return
+    raise KgzooError(
         f"There is nothing to go by: no seed links, and {text}. Give some known pairs with --seeds, add "
         "labels or other literals to both graphs, or say with --values which predicates hold values."
     )

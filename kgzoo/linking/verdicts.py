@@ -8,9 +8,12 @@ from kgzoo.formats.link_files import ScoredLink
 from kgzoo.graph.arrays import starts
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.solver import Solution
+from kgzoo.matching.consensus import MAJORITY, SURE
 
 MIN_PROBABILITY = 1e-4
 """Probabilities are written with four decimals, so a lower one would read as 0."""
+LEAST_OVERLAP = 0.05
+"""Look-alikes add up to less. Above it, graphs overlap even if no single link is sure."""
 
 
 class Verdicts:
@@ -18,13 +21,29 @@ class Verdicts:
 
     def __init__(self, problem: Problem, solution: Solution, threshold: float) -> None:
         self.problem, self.found, self.threshold = problem, solution.found, threshold
+        self.conflicts = solution.conflicts
         self.pairs, self._exact = solution.found.pairs, solution.probabilities
         self.probabilities = np.floor(self._exact * 1e4) / 1e4
-        self.usable = np.flatnonzero(
-            problem.wanted[self.pairs].all(0) & (self.probabilities >= MIN_PROBABILITY)
-        )
+        self.is_find = problem.wanted[self.pairs].all(0) & ~problem.terms.are_vocabulary(self.pairs)
+        self.usable = np.flatnonzero(self.is_find & (self.probabilities >= MIN_PROBABILITY))
         self.chosen = self._choose()
         self.accepted = self.chosen[self.probabilities[self.chosen] >= threshold]
+
+    @property
+    def expected_links(self) -> float:
+        """The seeds and the sum of all probabilities, which no threshold changes."""
+        return len(self.problem.pair.train) + float(self._exact[self.is_find].sum())
+
+    @property
+    def overlap(self) -> float:
+        """Those, as a share of the smaller side, or of the left one if many may share a partner."""
+        sizes = [self.problem.wanted[side].sum() for side in self.problem.pair.sides]
+        return min(1, self.expected_links / max(1, min(sizes) if self.problem.one_to_one else sizes[0]))
+
+    @property
+    def seem_to_overlap(self) -> bool:
+        has_sure_link = len(self.problem.pair.train) or (self._exact[self.is_find] > SURE).any()
+        return bool(has_sure_link or (self.overlap >= LEAST_OVERLAP and self.expected_links >= MAJORITY))
 
     def scored(self, places: np.ndarray) -> list[ScoredLink]:
         return [ScoredLink(*self.problem.identify(left, right), p) for left, right, p in self._rows(places)]

@@ -5,8 +5,9 @@ an entity may stay unmatched. docs/consensus.md has the formulas and the sources
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -76,6 +77,17 @@ class Consensus:
     @cached_property
     def relations(self) -> RelationAgreement:
         return RelationAgreement(self.graph, self.links)
+
+    def among(self, kept: np.ndarray) -> Self:
+        """Only the pairs with these [P] marks."""
+        points = {feature: values[kept] for feature, values in self.points.items()}
+        return replace(
+            self,
+            pairs=self.pairs[:, kept],
+            points=points,
+            scores=self.scores[kept],
+            beliefs=self.beliefs[kept],
+        )
 
     def support(self, left: int, right: int) -> np.ndarray:
         """The [links, 2] between neighbours of `left` and of `right`, the most telling first."""

@@ -1,6 +1,6 @@
 """Why two entities were or were not linked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kgzoo.formats.link_files import ScoredLink
@@ -17,7 +17,10 @@ class SharedValue(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
-    """`points` is what each signal adds to the pair's score; `rivals` are each end's best other candidate."""
+    """`points` is what each feature adds to the pair's log-odds, and `meanings` what each measures.
+
+    `rivals` are each end's best other candidate.
+    """
 
     left: str
     right: str
@@ -28,3 +31,4 @@ class Explanation:
     neighbours: list[tuple[str, str]]
     values: list[SharedValue]
     rivals: list[ScoredLink]
+    meanings: dict[str, str] = field(default_factory=dict)

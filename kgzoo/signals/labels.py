@@ -6,8 +6,10 @@ from kgzoo.kernels.consensus import pair_products
 from kgzoo.signals.propagation import Propagation
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
 
-PROFILE = Feature("profile", 5.5, "having relations that matched entities share")
-TWO_HOPS = Feature("two hops", 3.7, "matched entities two steps away")
+PROFILE = Feature(
+    "profile", 5.5, "having relations that matched entities share", prior=0.07, prior_alone=0.12
+)
+TWO_HOPS = Feature("two hops", 3.7, "matched entities two steps away", prior=0.58, prior_alone=0.37)
 
 
 class SpreadLabels(Signal):

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.graph.arrays import spans, starts
+from kgzoo.graph.fields import usable_names
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.words import plain_words
 from kgzoo.kernels.sparse_rows import row_products
@@ -15,15 +16,19 @@ from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pair
 from kgzoo.signals.terms import SHORTLISTED, affordable, every_combination, indicators
 from kgzoo.text.ngrams import tf_idf
 
-SIMILAR = Feature("similar names", 10.0, "names that are spelt alike", is_calibrated=True)
-SAME = Feature("same name", 3.0, "one name that few others have", is_calibrated=True)
+SIMILAR = Feature("similar names", 10.0, "names that are spelt alike", is_calibrated=True, prior=0.22)
+SAME = Feature("same name", 3.0, "one name that few others have", is_calibrated=True, prior=0.02)
 UNLIKE = Feature(
-    "unlike names", -10.0, "names that differ, where those of sure links agree", is_calibrated=True
+    "unlike names",
+    -10.0,
+    "names that differ, where those of sure links agree",
+    is_calibrated=True,
+    prior=0.02,
 )
 OTHER_NUMBERS = 0.8
 """What is left of the similarity of names with other numbers: "Rib 3" is not "Rib 4"."""
 NAMES_CROSSED = 16
-"""So many names of one entity meet as many of the other. Further ones meet what a search finds alike."""
+"""So many names of one entity meet as many of the other. Further ones meet those found alike."""
 SAMPLED_LINKS = 5_000
 """Enough to tell how often the names of true pairs are alike."""
 
@@ -33,7 +38,7 @@ class Names(Signal):
     reads_text = True
 
     def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
-        names = [side.names.get(entity, ()) for side in pair.graphs for entity in side.entities]
+        names = [own for side in pair.graphs for own in usable_names(side)]
         self.owners = np.repeat(np.arange(len(names)), list(map(len, names)))
         self.start = starts(self.owners, len(names))
         spellings = [name for own in names for name in own]

@@ -7,11 +7,20 @@ from kgzoo.kernels.consensus import Lists, compare, propose
 from kgzoo.signals.relations import RelationAgreement
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
 
-SHARED = Feature("shared neighbours", 1.5, "matched neighbours")
-RARE_SHARED = Feature("rare shared neighbours", 3.0, "matched neighbours that few others have")
-SHARE = Feature("share of neighbours", 3.5, "how much of both neighbourhoods is matched")
+SHARED = Feature("shared neighbours", 1.5, "matched neighbours", prior=0.02, prior_alone=1)
+RARE_SHARED = Feature(
+    "rare shared neighbours", 3.0, "matched neighbours that few others have", prior=0.28, prior_alone=0.27
+)
+SHARE = Feature(
+    "share of neighbours", 3.5, "how much of both neighbourhoods is matched", prior=0.03, prior_alone=0.02
+)
 CONTRADICTIONS = Feature(
-    "contradictions", -1.25, "edges to matched entities that the other end lacks", is_calibrated=True
+    "contradictions",
+    -1.25,
+    "edges to matched entities that the other end lacks",
+    is_calibrated=True,
+    prior=0.02,
+    prior_alone=0.17,
 )
 MOST_MIRRORED = 0.95
 """No relation is taken to be complete, so one missing edge never rules a pair out."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -24,7 +24,19 @@ class Feature:
     meaning: str
     """What it measures, in words that fit after "points for"."""
     is_calibrated: bool = False
-    """Whether the probabilities may weigh it anew, besides its part in the score."""
+    """Whether a few seeds or answers may weigh it quite anew."""
+    prior: float = 1
+    """The log-odds that one point is worth, before the task has taught anything."""
+    prior_alone: float | None = None
+    """That, where the graphs share no text, if it differs."""
+    is_suspicious: bool = False
+    """Whether a link that has it is worth a question, however likely it is."""
+    family: str = ""
+    """The feature whose prior it takes, if it is one of several that are made for a task's own fields."""
+
+    def prior_at(self, lack_of_text: float) -> float:
+        alone = self.prior if self.prior_alone is None else self.prior_alone
+        return self.prior + lack_of_text * (alone - self.prior)
 
 
 Values = dict[Feature, np.ndarray]
@@ -84,6 +96,32 @@ class Signal:
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
         """The values of those of its features that it has data for."""
+        raise NotImplementedError
+
+
+class Contest(NamedTuple):
+    """The [2, P] best candidates after the last round, with what the signals made of them."""
+
+    pairs: np.ndarray
+    points: Values
+    scores: np.ndarray
+    beliefs: np.ndarray
+    links: np.ndarray
+    sizes: tuple[int, int]
+    """How many entities of each side were open to a match."""
+
+
+class Judge:
+    """A signal that comes after the last round. It measures the finalists, and learns from links."""
+
+    features: ClassVar[tuple[Feature, ...]]
+    reads_text: ClassVar[bool] = True
+
+    def __init__(self, pair: GraphPair) -> None:
+        pass
+
+    def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
+        """Compare the pairs once. The result gives their values as any [links, 2] teach them."""
         raise NotImplementedError
 
 

@@ -6,8 +6,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.graph.arrays import spans
+from kgzoo.graph.fields import fields_of
+from kgzoo.graph.graph import Graph
 from kgzoo.graph.pair import GraphPair
-from kgzoo.graph.words import words
+from kgzoo.graph.typed_values import DATE
 from kgzoo.kernels.consensus import Lists, propose
 from kgzoo.kernels.sparse_rows import row_products
 from kgzoo.search.shortlist import sparse_shortlist
@@ -16,8 +18,10 @@ from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
 from kgzoo.signals.terms import SHORTLISTED, affordable
 from kgzoo.text.ngrams import tf_idf, unit_rows
 
-OWN = Feature("values", 10.0, "words that their values share", is_calibrated=True)
-NEARBY = Feature("values nearby", 12.0, "words that the values around them share", is_calibrated=True)
+OWN = Feature("values", 10.0, "words that their values share", is_calibrated=True, prior=0.04)
+NEARBY = Feature(
+    "values nearby", 12.0, "words that the values around them share", is_calibrated=True, prior=0.02
+)
 HOPS = 3
 """In a catalogue, a work's composer's name lies this far from the work."""
 HOP_DECAY = 0.7
@@ -37,15 +41,11 @@ class SharedValues(Signal):
     reads_text = True
 
     def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
-        values = (side.values.get(entity, ()) for side in pair.graphs for entity in side.entities)
-        self.own = _strongest(
-            tf_idf([term for _, text in own for term in _value_terms(text)] for own in values)
-        )
+        self.own = _strongest(tf_idf(own for side in pair.graphs for own in _terms_by_entity(side)))
         self.nearby = _nearby(self.own, graph, affordable(TERMS_KEPT, pair))
         self.shortlisted = affordable(SHORTLISTED, pair)
         left, right = (self.own[side] for side in pair.sides)
-        found_weight = left.power(2) @ (right.sum(0) > 0)
-        self.coverage = float((found_weight > PARTLY_FOUND).mean())
+        self.coverage = _share_found(left, right) or _share_found(right, left)
 
     def shortlist(self, search: Search) -> np.ndarray:
         found = [sparse_shortlist(terms, search.pools, self.shortlisted) for terms in (self.own, self.nearby)]
@@ -55,10 +55,25 @@ class SharedValues(Signal):
         return {OWN: row_products(self.own, pairs), NEARBY: row_products(self.nearby, pairs)}
 
 
-def _value_terms(text: str) -> Iterator[str]:
-    """Words; for a short value also its whole, unpunctuated, so that 555-0100 meets 555 0100."""
-    found = words(text)[:MAX_WORDS]
+def _share_found(ours: sp.csr_array, theirs: sp.csr_array) -> float:
+    return float((ours.power(2) @ (theirs.sum(0) > 0) > PARTLY_FOUND).mean())
+
+
+def _terms_by_entity(graph: Graph) -> list[list[str]]:
+    terms: list[list[str]] = [[] for _ in graph.entities]
+    for field in fields_of(graph):
+        by_value = [list(_value_terms(spelling, field.kind)) for spelling in field.spellings]
+        for owner, value in zip(field.owners.tolist(), field.values.tolist(), strict=True):
+            terms[owner] += by_value[value]
+    return terms
+
+
+def _value_terms(spelling: str, kind: str) -> Iterator[str]:
+    """Words; for a short value also its whole, so that "de la Rue" meets "Delarue"; for a date its year."""
+    found = spelling.split()[:MAX_WORDS]
     yield from found
+    if kind == DATE and len(spelling) > 4:
+        yield spelling[:4]
     if 1 < len(found) <= SHORT_VALUE:
         yield "".join(found)
 

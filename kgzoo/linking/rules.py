@@ -1,0 +1,86 @@
+"""Hard rules: fields in which two entities must agree to be linked."""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from kgzoo.errors import unknown
+from kgzoo.graph.fields import Field, read_field
+from kgzoo.graph.graph import SIDES, Graph, Side, spelt_edges
+from kgzoo.graph.identifiers import last_part
+from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.typed_values import DATE
+from kgzoo.graph.words import composed
+from kgzoo.signals.terms import every_combination
+
+
+class Rule(NamedTuple):
+    """A column or a predicate of each side, as the user named it."""
+
+    left: str
+    right: str
+
+    @classmethod
+    def read(cls, text: str, pair: GraphPair) -> Self:
+        """`COLUMN`, or `LEFT=RIGHT`. Both must exist."""
+        left, _, right = text.partition("=")
+        rule = cls(text, text) if not right or _predicates(pair.left, text) else cls(left, right)
+        for side, graph, name in zip(SIDES, pair.graphs, rule, strict=True):
+            _check(side, graph, name)
+        return rule
+
+    def __str__(self) -> str:
+        return self.left if self.left == self.right else f"{self.left}={self.right}"
+
+
+class Comparison:
+    """One rule's values. Dates agree if they do as far as both are stated."""
+
+    def __init__(self, rule: Rule, pair: GraphPair) -> None:
+        left, right = (_field(graph, name) for graph, name in zip(pair.graphs, rule, strict=True))
+        self.rule, self.has_dates = rule, DATE in (left.kind, right.kind)
+        self.start = np.r_[left.start[:-1], len(left.values) + right.start]
+        self.cells = np.array([f.spellings[value] for f in (left, right) for value in f.values], object)
+
+    def holds(self, pairs: np.ndarray) -> np.ndarray:
+        """[P] marks on the [2, P] pairs that share a value, or of which one has none."""
+        places, cells = every_combination(self.start, pairs)
+        agree = np.equal(*self._numbers[cells])
+        if self.has_dates:
+            agree = np.array([a.startswith(b) or b.startswith(a) for a, b in self.cells[cells].T], bool)
+        compared, agreeing = (np.bincount(own, minlength=pairs.shape[1]) for own in (places, places[agree]))
+        return (compared == 0) | (agreeing > 0)
+
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        return np.unique(self.cells, return_inverse=True)[1]
+
+
+def _field(graph: Graph, name: str) -> Field:
+    """An edge's value is the name of the entity that it points to."""
+    predicates = _predicates(graph, name)
+    stated = [literal[:3] for literal in graph.literals if literal.predicate in predicates]
+    for entity, relation, target in spelt_edges(graph) if predicates & set(graph.relations) else ():
+        if relation in predicates:
+            stated += [(entity, relation, text) for text in graph.names.get(target, [target])]
+    return read_field(name, [(graph.position[entity], text) for entity, _, text in stated], len(graph))
+
+
+def _all_predicates(graph: Graph) -> Collection[str]:
+    return {*graph.relations, *(literal.predicate for literal in graph.literals)}
+
+
+def _predicates(graph: Graph, name: str) -> set[str]:
+    """Those with this name or last part, whatever the case."""
+
+    def folded(text: str) -> str:
+        return composed(text).strip().casefold()
+
+    return {p for p in _all_predicates(graph) if folded(name) in (folded(p), folded(last_part(p)))}
+
+
+def _check(side: Side, graph: Graph, name: str) -> None:
+    if not _predicates(graph, name):
+        raise unknown(f"{side} column or predicate", name, sorted(_all_predicates(graph)), limit=20)

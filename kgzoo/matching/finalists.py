@@ -1,0 +1,56 @@
+"""The best candidates of a consensus, with all that the signals and the judges say of them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from kgzoo.graph.arrays import nth_best
+from kgzoo.matching.consensus import Consensus
+from kgzoo.signals.evidence import Evidence
+from kgzoo.signals.signal import Contest, Values
+
+FINALISTS = (6, 3)
+"""For each left and each right entity. A partner that ranks lower at both ends is never the likeliest."""
+FINALISTS_IF_MANY = (3, 1)
+MANY = 50_000
+"""With more left entities than this, judging the lower candidates would take most of the time."""
+HOPEFUL = 0.01
+"""A pair that the consensus believes this much is a finalist at any rank."""
+WELL_CONNECTED = 0.1
+"""The share of entities, by their number of neighbours, whose partners structure seldom misses."""
+
+
+class Finalists:
+    """`sizes` are the numbers of entities of each side that were open to a match."""
+
+    def __init__(
+        self, found: Consensus, evidence: Evidence, sizes: tuple[int, int], one_to_one: bool
+    ) -> None:
+        self.sizes, self.one_to_one, self.lack_of_text = sizes, one_to_one, evidence.lack_of_text
+        kept = found.beliefs > HOPEFUL
+        for ends, count in zip(found.pairs, FINALISTS_IF_MANY if sizes[0] > MANY else FINALISTS, strict=True):
+            kept |= found.scores >= nth_best(ends, found.scores, count)
+        self.found, self.first_links = found.among(kept), found.links
+        self.pairs = self.found.pairs
+        best = self.found
+        contest = Contest(best.pairs, best.points, best.scores, best.beliefs, found.links, sizes)
+        self._measures = [judge.examine(contest) for judge in evidence.judges]
+
+    @cached_property
+    def stands_for(self) -> np.ndarray:
+        """[P] How many links each pair counts as, when the overlap is estimated.
+
+        Structure finds the partners of only the well connected, so without text those stand for all.
+        """
+        graph, left = self.found.graph, self.pairs[0]
+        degrees = graph.degree[np.unique(left)]
+        least = np.quantile(degrees, 1 - WELL_CONNECTED) if len(left) else 0
+        share = (degrees >= least).sum() / max(1, self.sizes[0])
+        return 1 - self.lack_of_text + self.lack_of_text * (graph.degree[left] >= least) / (share or 1)
+
+    def points(self, links: np.ndarray) -> Values:
+        """Each feature's [P] points, as these [links, 2] teach the judges."""
+        judged = (measure(links) for measure in self._measures)
+        return self.found.points | {
+            feature: feature.weight * own[feature] for own in judged for feature in own
+        }

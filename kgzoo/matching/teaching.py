@@ -1,0 +1,145 @@
+"""What a task teaches the weights: through its clear matches, its seeds and its answers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kgzoo.graph.pair import no_links
+from kgzoo.matching.finalists import Finalists
+from kgzoo.matching.lessons import ALONE, ASKED, PAIRED, UNKNOWN, Lesson, learn
+from kgzoo.matching.ruling import Ruling, Weights
+from kgzoo.signals.signal import Feature
+
+CLEAR = 0.9
+"""A pair that is this likely leads its runners-up rightly, even if it is no match."""
+CLEAR_MATCHES = 200
+"""Clear matches are the model's own opinion, so together they count as no more than this many rows."""
+CERTAIN = 20
+"""Log-odds that rule out no match, so that clear matches teach only the order of the candidates."""
+MOST_ROWS = 20_000
+"""Of one kind. A larger sample would only slow the fit."""
+SPREAD = 0.3
+"""A weight's standard deviation, as a share of its prior."""
+LEAST_SPREAD = 0.15
+"""In log-odds for a whole value, so that a task can give weight to a feature that has none."""
+WIDE_SPREAD = 5
+"""That, for a feature that seeds and answers may weigh quite anew."""
+TURNS = 2
+"""Of teaching the judges and the weights, each from the other's links."""
+
+
+class Exam(NamedTuple):
+    """A matching that was kept from some of what is known."""
+
+    finalists: Finalists
+    right: np.ndarray
+    """True [links, 2] that it was not given."""
+    wrong: np.ndarray
+    """Rejected [pairs, 2] that it was not told of."""
+    decoys: np.ndarray
+    """Left entities whose partners were out of play."""
+    others: np.ndarray | None
+    """The left entities among which those were drawn, or None if they were picked by their evidence."""
+
+    @property
+    def are_wrong(self) -> np.ndarray:
+        """[P] marks on the finalists."""
+        key = [self.finalists.found.graph.count, 1]
+        return np.isin(key @ self.finalists.pairs, self.wrong @ key)
+
+    @property
+    def known(self) -> int:
+        return len(self.right) + len(self.wrong) + len(self.decoys)
+
+
+def priors_of(finalists: Finalists) -> Weights:
+    return {feature: feature.prior_at(finalists.lack_of_text) for feature in finalists.points(no_links())}
+
+
+def teach(finalists: Finalists, exams: Sequence[Exam], priors: Weights) -> tuple[Ruling, Weights]:
+    """The ruling on the finalists, and the weights that it has come to."""
+    ruling, weights = Ruling.of(finalists, finalists.first_links, priors), priors
+    features = list(priors)
+    for _ in range(TURNS):
+        ranking = _from_clear_matches(ruling, features, ruling.probabilities > CLEAR)
+        weights = _learn(ranking._replace(offsets=ranking.offsets + CERTAIN), priors, has_answers=False)
+        ruling = ruling.again(weights)
+    return _examine(ruling, weights, exams) if exams else (ruling, weights)
+
+
+def _examine(ruling: Ruling, self_taught: Weights, exams: Sequence[Exam]) -> tuple[Ruling, Weights]:
+    """The overlap is held still, since the exams now say how likely a link is."""
+    features, weights, overlap = list(self_taught), self_taught, ruling.overlap
+    sittings = [Ruling.of(exam.finalists, exam.finalists.first_links, weights, overlap) for exam in exams]
+    anchors = []
+    if all(exam.others is None for exam in exams):
+        # A few rejections must not cast doubt on the many clear matches that share no conflict with them.
+        doubted = np.any(
+            [s.conflicts[:, e.are_wrong].any(1) for e, s in zip(exams, sittings, strict=True)], 0
+        )
+        is_clear = (ruling.probabilities > CLEAR) & ~ruling.conflicts[doubted].any(0)
+        anchors.append(_from_clear_matches(ruling, features, is_clear))
+    for _ in range(TURNS):
+        sittings = [sitting.again(weights, overlap) for sitting in sittings]
+        lessons = [lesson_of(exam, sitting, features) for exam, sitting in zip(exams, sittings, strict=True)]
+        weights = _learn(Lesson.joined(lessons + anchors), self_taught, has_answers=True)
+    return ruling.again(weights, overlap), weights
+
+
+def lesson_of(exam: Exam, ruling: Ruling, features: Sequence[Feature]) -> Lesson:
+    (left, right), count = ruling.finalists.pairs, ruling.finalists.found.graph.count
+    partners, kinds = np.full(count, -1), np.full(count, -1)
+    partners[exam.right[:, 0]] = exam.right[:, 1]
+    is_right = partners[left] == right
+    is_wrong = exam.are_wrong
+    if exam.others is None:
+        kinds[left[is_right | is_wrong]] = ASKED
+    else:
+        kinds[exam.others[:: 1 + len(exam.others) // MOST_ROWS]] = UNKNOWN
+        kinds[exam.right[:, 0]] = PAIRED
+    # An entity whose partner is no finalist has none, as far as a ruling can tell.
+    is_alone = np.isin(np.arange(count), np.r_[exam.decoys, np.setdiff1d(exam.right[:, 0], left[is_right])])
+    kinds[is_alone] = ASKED if exam.others is None else ALONE
+    possible = np.where(partners[left] >= 0, is_right, ~is_wrong & ~is_alone[left])
+    entities = np.flatnonzero(kinds >= 0)
+    may_be_alone = (is_alone | (partners < 0))[entities]
+    return _lesson(ruling, features, entities, possible, may_be_alone, kinds[entities])
+
+
+def _from_clear_matches(ruling: Ruling, features: Sequence[Feature], is_clear: np.ndarray) -> Lesson:
+    entities = np.unique(ruling.finalists.pairs[0, is_clear])
+    entities = entities[:: 1 + len(entities) // MOST_ROWS]
+    count = len(entities)
+    lesson = _lesson(ruling, features, entities, is_clear, np.zeros(count, bool), np.full(count, ASKED))
+    # Structure would only confirm itself, since the clear matches are its evidence too.
+    share = min(1, CLEAR_MATCHES / max(1, count)) * (1 - ruling.finalists.lack_of_text)
+    return lesson._replace(counts=share * lesson.counts)
+
+
+def _lesson(
+    ruling: Ruling,
+    features: Sequence[Feature],
+    entities: np.ndarray,
+    possible: np.ndarray,
+    may_be_alone: np.ndarray,
+    kinds: np.ndarray,
+) -> Lesson:
+    """A row for each of the sorted left `entities`. `possible` is [P], and the others are for the rows."""
+    left = ruling.finalists.pairs[0]
+    places = np.flatnonzero(np.isin(left, entities))
+    inputs = np.zeros((len(places), len(features)))
+    for column, feature in enumerate(features):
+        if feature in ruling.points:
+            inputs[:, column] = ruling.points[feature][places]
+    rows = np.searchsorted(entities, left[places])
+    return Lesson(
+        inputs, ruling.offsets[places], rows, possible[places], may_be_alone, kinds, np.ones(len(kinds))
+    )
+
+
+def _learn(lesson: Lesson, priors: Weights, has_answers: bool) -> Weights:
+    means = np.array(list(priors.values()))
+    least = [WIDE_SPREAD if has_answers and f.is_calibrated else LEAST_SPREAD for f in priors]
+    spreads = SPREAD * means + np.array(least) / [abs(feature.weight) or 1 for feature in priors]
+    return dict(zip(priors, learn(lesson, means, spreads, 0 * means, means + np.inf).tolist(), strict=True))

@@ -1,0 +1,119 @@
+"""Values compared field by field, after Fellegi and Sunter (1969).
+
+A level of agreement is worth log(m / u), where m is its share among sure links and u among strangers.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from kgzoo.graph.fields import NAME, fields_of
+from kgzoo.graph.pair import GraphPair
+from kgzoo.signals.agreement import DIFFERENT, NEAR, ONE_MISSING, SAME, Agreement
+from kgzoo.signals.correspondence import find_correspondences
+from kgzoo.signals.signal import Contest, Feature, Judge, Values
+
+EQUAL = Feature("equal field", 1, "a value that is equal, and the rarer the better", prior=0.45)
+AGREEING = Feature("agreeing field", 1, "values that nearly agree", prior=0.22)
+DIFFERING = Feature("differing field", -1, "values that differ", prior=0.19)
+CONFLICT = Feature(
+    "conflicting field",
+    -1,
+    "a conflict in a field that usually agrees",
+    is_calibrated=True,
+    is_suspicious=True,
+    prior=2.08,
+)
+EQUAL_NAME = Feature("equal name", 1, "a name that is equal, and the rarer the better", prior=0.02)
+AGREEING_NAME = Feature("agreeing name", 1, "names that nearly agree", prior=0.14)
+DIFFERING_NAME = Feature("differing name", -1, "names that differ", prior=0.02)
+CONFLICT_NAME = Feature(
+    "conflicting name",
+    -1,
+    "a conflict in names that usually agree",
+    is_calibrated=True,
+    is_suspicious=True,
+    prior=0.02,
+)
+MISSING = Feature("missing values", -1, "values that one has and the other lacks", prior=0.42)
+BEST = Feature("best field", 1, "the field that agrees best", prior=0.14)
+USUAL_LEVELS = np.array([0.7, 0.15, 0.05, 0, 0, 0])
+"""What is expected of a true pair before any is seen. In the remaining tenth it agrees as strangers do."""
+PRIOR_LINKS = 10
+"""That expectation counts as much as this many links."""
+SAMPLED_LINKS = 5_000
+"""Enough to count the levels."""
+
+
+class Fields(Judge):
+    """The first links that it is shown decide which fields correspond."""
+
+    features = (
+        EQUAL,
+        AGREEING,
+        DIFFERING,
+        CONFLICT,
+        EQUAL_NAME,
+        AGREEING_NAME,
+        DIFFERING_NAME,
+        CONFLICT_NAME,
+        MISSING,
+        BEST,
+    )
+
+    def __init__(self, pair: GraphPair) -> None:
+        self.left, self.right = ([f for f in fields_of(side) if len(f.owners)] for side in pair.graphs)
+        self.first = np.array([[0], [len(pair.left)]])
+        self.agreements: list[Agreement] = []
+
+    def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
+        if self.left and self.right and not self.agreements:
+            found = find_correspondences(self.left, self.right, contest.links - self.first.T)
+            self.agreements = list(map(Agreement, found))
+        compared = [agreement.compare(contest.pairs - self.first) for agreement in self.agreements]
+
+        def measure(links: np.ndarray) -> Values:
+            sample, values = links[:: 1 + len(links) // SAMPLED_LINKS].T - self.first, Values()
+            for agreement, (levels, chances) in zip(self.agreements, compared, strict=True):
+                for feature, own in _worth(agreement, levels, chances, sample).items():
+                    values[feature] = values.get(feature, 0) + own
+            agreeing = [values[feature] for feature in values if feature.weight > 0]
+            return values | ({BEST: np.max(agreeing, axis=0)} if agreeing else {})
+
+        return measure
+
+
+def _worth(agreement: Agreement, levels: np.ndarray, chances: np.ndarray, links: np.ndarray) -> Values:
+    """What one field says of the pairs that are at these [P] levels, given [2, L] links."""
+    seen = np.bincount(agreement.compare(links)[0], minlength=ONE_MISSING + 2)
+    shares = _among_links(seen[:ONE_MISSING], agreement.among_strangers)
+    by_level = np.minimum.accumulate(np.log(shares / agreement.among_strangers))
+    by_rarity = np.log(np.float32(shares[SAME]) / chances).clip(0)
+    points = np.where(levels == SAME, by_rarity, np.r_[by_level, 0, 0].astype(np.float32)[levels])
+    is_name = agreement.fields.left.predicate == agreement.fields.right.predicate == NAME
+    is_conflict = (levels > NEAR) & (levels <= DIFFERENT)
+
+    def own(kind: Feature) -> Feature:
+        return replace(kind, name=f"{kind.name.split()[0]} {agreement.fields.title}", family=kind.name)
+
+    return {
+        own(EQUAL_NAME if is_name else EQUAL): points.clip(0) * (levels == SAME),
+        own(AGREEING_NAME if is_name else AGREEING): points.clip(0) * (levels != SAME),
+        own(DIFFERING_NAME if is_name else DIFFERING): (-points).clip(0),
+        own(CONFLICT_NAME if is_name else CONFLICT): is_conflict * np.float32(shares[: NEAR + 1].sum() ** 2),
+        MISSING: (levels == ONE_MISSING) * _surprise_if_missing(seen, levels),
+    }
+
+
+def _among_links(seen: np.ndarray, among_strangers: np.ndarray) -> np.ndarray:
+    expected = USUAL_LEVELS + (1 - USUAL_LEVELS.sum()) * among_strangers
+    return (seen + PRIOR_LINKS * expected) / (seen.sum() + PRIOR_LINKS)
+
+
+def _surprise_if_missing(seen: np.ndarray, levels: np.ndarray) -> np.float32:
+    """How much rarer it is among links than among all candidates that one end alone has the field."""
+    among_all = ((levels == ONE_MISSING).sum() + 1) / ((levels <= ONE_MISSING).sum() + 2)
+    with_field = seen[: ONE_MISSING + 1].sum()
+    among_links = (seen[ONE_MISSING] + PRIOR_LINKS * among_all) / (with_field + PRIOR_LINKS)
+    return np.float32(max(0, np.log(among_all / among_links)))

@@ -1,0 +1,63 @@
+"""What a pair's points are worth, given the size of the graphs, and the pair's rivals."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import logit
+
+from kgzoo.graph.arrays import nth_best
+from kgzoo.signals.labels import PROFILE, TWO_HOPS
+from kgzoo.signals.names import UNLIKE
+from kgzoo.signals.neighbours import RARE_SHARED, SHARE, SHARED
+from kgzoo.signals.signal import Contest, Feature, Judge, Values
+from kgzoo.signals.vectors import EMBEDDINGS
+
+START = Feature("start", -1, "being two entities, before any evidence", prior=1.73, prior_alone=6.24)
+SIZE = Feature("size", 1, "standing out among many entities", prior=0.13, prior_alone=0.98)
+CROWD = Feature("crowd", -1, "having look-alikes", prior=0.06, prior_alone=0.02)
+LAST_SIBLING = Feature("last sibling", -1, "unlike names that only one neighbour brings together", prior=0.05)
+OUTWEIGHED = Feature("names over structure", -1, "structure that the names contradict", prior=0.29)
+LARGE_GRAPHS = Feature(
+    "structure at large",
+    1,
+    "structure, which chance seldom repeats in large graphs",
+    prior=0.49,
+    prior_alone=0.02,
+)
+BELIEVED = Feature("consensus", 1, "the lead over its rivals", prior=0.02, prior_alone=0.2)
+SMALL, LARGE = np.log([100, 10_000])
+"""Sizes of a side. In a small graph, neighbourhoods are alike by chance."""
+MOST_BELIEVED = 0.999
+"""The consensus's beliefs say nothing more beyond it."""
+ALIKE_IN_STRUCTURE = (SHARED, RARE_SHARED, SHARE, PROFILE, TWO_HOPS, EMBEDDINGS)
+
+
+class Standing(Judge):
+    features = (START, SIZE, CROWD, LAST_SIBLING, OUTWEIGHED, LARGE_GRAPHS, BELIEVED)
+    reads_text = False
+
+    def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
+        nothing, size = np.zeros(len(contest.scores)), np.log(np.maximum(contest.sizes, 1)).mean()
+
+        def points(*features: Feature) -> np.ndarray:
+            return sum((contest.points.get(feature, nothing) for feature in features), nothing)
+
+        structure, unlike = points(*ALIKE_IN_STRUCTURE).clip(0), points(UNLIKE) / UNLIKE.weight
+        has_one_neighbour = points(SHARED) / SHARED.weight < np.log1p(1.5)
+        largeness = np.clip((size - SMALL) / (LARGE - SMALL), 0, 1)
+        values = {
+            START: nothing + 1,
+            SIZE: nothing + size,
+            CROWD: np.mean([_best_rival(ends, contest.scores).clip(0) for ends in contest.pairs], axis=0),
+            LAST_SIBLING: unlike * has_one_neighbour * structure,
+            OUTWEIGHED: unlike * structure,
+            LARGE_GRAPHS: largeness * structure,
+            BELIEVED: logit(contest.beliefs.clip(1 - MOST_BELIEVED, MOST_BELIEVED)),
+        }
+        return lambda links: {feature: own.astype(np.float32) for feature, own in values.items()}
+
+
+def _best_rival(ends: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """For each pair, the best score of another pair with its end, or 0."""
+    best, second = (nth_best(ends, scores, rank) for rank in (1, 2))
+    return np.where(scores < best, best, second) * (np.bincount(ends)[ends] > 1)

@@ -1,0 +1,238 @@
+"""The words of one entity's name that the other entity does not account for.
+
+How seldom a true partner lacks a word is learned from the sure links, for each word and each kind of word.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import fuzz, process
+
+from kgzoo.graph.arrays import spans, starts
+from kgzoo.graph.fields import usable_names
+from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.words import plain_words
+from kgzoo.signals.signal import Contest, Feature, Judge, Values
+
+SHARED_WORDS = Feature("shared words", 1, "words of one name that the other entity has too", prior=1.62)
+SHARED_CODE = Feature("shared code", 1, "a code in one name that the other entity has too", prior=2.84)
+ADDED = Feature("added words", -1, "words of one name that the other entity lacks", prior=0.19)
+REPLACED = Feature(
+    "replaced words",
+    -1,
+    "words in each name that the other entity lacks",
+    is_calibrated=True,
+    is_suspicious=True,
+    prior=0.42,
+)
+OTHER_NUMBER = Feature("other number", -1, "different numbers in the names", prior=1.1)
+OTHER_CODE = Feature("other code", -1, "different codes in the names", prior=1.35)
+SIBLINGS = Feature(
+    "siblings",
+    -1,
+    "names that differ in a word which tells entities of one graph apart",
+    is_calibrated=True,
+    prior=1.37,
+)
+NUMBERED_SIBLINGS = Feature(
+    "numbered siblings", -1, "names that differ in a number which does so", prior=8.28
+)
+NUMBER, CODE, RARE_WORD, COMMON_WORD = KINDS = range(4)
+SHORTEST_CODE = 5
+"""A shorter mix of letters and digits, such as 4GB, is a number with a unit."""
+RARE = 3
+"""A word in no more of a graph's names than this is rare."""
+SHORTEST_MISSPELT = 4
+"""A shorter word must be found exactly."""
+MISSPELT = 80
+"""A word is found if this percentage of it lines up with the other's name."""
+CHARACTERS_READ = 2_000
+"""Of one value."""
+PRIOR_LINKS = 3
+"""What is known of a word's kind counts as much as this many links with the word itself."""
+USUALLY_KEPT = 0.8
+"""The share of its words that a true partner is expected to have, before any is seen."""
+SAMPLED_LINKS = 20_000
+"""Enough to learn the common words."""
+_RUN = re.compile(r"\d+|\D+")
+_ZERO_DECIMALS = re.compile(r"(?<=\d)\.0+\b")
+
+
+class _Search(NamedTuple):
+    """Each word of each name of some entities, looked for in other entities."""
+
+    places: np.ndarray
+    """For each name, the place of its entity."""
+    names: np.ndarray
+    """For each word, its name's place in `places`."""
+    words: np.ndarray
+    cells: np.ndarray
+    found: np.ndarray
+
+
+class _Account(NamedTuple):
+    """Sums over the words of a name. The first five are the costs of words that the other entity lacks."""
+
+    words: np.ndarray
+    numbers: np.ndarray
+    codes: np.ndarray
+    telling: np.ndarray
+    telling_numbers: np.ndarray
+    shared_words: np.ndarray
+    shared_codes: np.ndarray
+
+
+class Wording(Judge):
+    features = (
+        SHARED_WORDS,
+        SHARED_CODE,
+        ADDED,
+        REPLACED,
+        OTHER_NUMBER,
+        OTHER_CODE,
+        SIBLINGS,
+        NUMBERED_SIBLINGS,
+    )
+
+    def __init__(self, pair: GraphPair) -> None:
+        names = [[_tokens(name) for name in own] for side in pair.graphs for own in usable_names(side)]
+        number: dict[str, int] = defaultdict(count().__next__)
+        name_owners = np.repeat(np.arange(len(names)), list(map(len, names)))
+        self.name_start = starts(name_owners, len(names))
+        all_names = [name for own in names for name in own]
+        self.word_start = np.r_[0, np.cumsum(list(map(len, all_names)))].astype(int)
+        self.words = np.array([number[word] for name in all_names for word in name], int)
+        self.spellings = np.array(list(number), object)
+        self.joined = np.array([" ".join(map("".join, own))[:CHARACTERS_READ] for own in names], object)
+        owners = np.repeat(name_owners, np.diff(self.word_start))
+        self.side = (owners >= len(pair.left)).astype(int)
+        numbered = cache(lambda text: [number[token] for token in _tokens_and_parts(text) if token in number])
+        held = [
+            entity * len(number) + word
+            for entity, values in enumerate(s.values.get(e, ()) for s in pair.graphs for e in s.entities)
+            for _, text in values
+            for word in numbered(text[:CHARACTERS_READ])
+        ]
+        self.held = np.unique(np.r_[held, owners * len(number) + self.words].astype(int))
+        distinct = np.unique(owners * len(number) + self.words)
+        holders = np.bincount(distinct % max(1, len(number)), minlength=len(number))
+        self.rarity = np.log(len(names) / holders.clip(1))
+        self.share = 2 / holders.clip(2)
+        self.kinds = np.array(list(map(_kind, self.spellings, holders)), int)
+        self.may_be_misspelt = (self.kinds != NUMBER) & (
+            np.array(list(map(len, self.spellings))) >= SHORTEST_MISSPELT
+        )
+        self.is_telling = np.concatenate([_telling(names[side[0] : side[-1] + 1]) for side in pair.sides])
+
+    def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
+        pairs = contest.pairs
+        searches = [self._search(*ends) for ends in (pairs, pairs[::-1])]
+        return lambda links: self._measure(pairs, searches, links[:: 1 + len(links) // SAMPLED_LINKS].T)
+
+    def _measure(self, pairs: np.ndarray, searches: list[_Search], links: np.ndarray) -> Values:
+        costs = self._costs(links)
+        sides = [self._account(search, costs, pairs.shape[1]) for search in searches]
+        is_named = (np.diff(self.name_start) > 0)[pairs].all(0)
+        both = _Account(*np.stack(sides, axis=1) * is_named)
+        shared_code = both.shared_codes.max(0).clip(0, 1)
+        values = {
+            SHARED_WORDS: np.log1p(both.shared_words.mean(0)),
+            SHARED_CODE: shared_code,
+            ADDED: np.log1p(both.words.max(0)),
+            REPLACED: np.log1p(both.words.min(0)),
+            OTHER_NUMBER: np.log1p(both.numbers.min(0)),
+            OTHER_CODE: np.log1p(both.codes.min(0)) * (shared_code == 0),
+            SIBLINGS: np.log1p(both.telling.min(0)),
+            NUMBERED_SIBLINGS: both.telling_numbers.min(0) > 0,
+        }
+        return {feature: value.astype(np.float32) for feature, value in values.items()}
+
+    def _search(self, entities: np.ndarray, others: np.ndarray) -> _Search:
+        places, names = spans(self.name_start, entities)
+        of_name, cells = spans(self.word_start, names)
+        words, where = self.words[cells], others[places[of_name]]
+        found = np.isin(where * len(self.spellings) + words, self.held)
+        sought = np.flatnonzero(~found & self.may_be_misspelt[words])
+        texts = self.spellings[words[sought]], self.joined[where[sought]]
+        scores = process.cpdist(*texts, scorer=fuzz.partial_ratio, score_cutoff=MISSPELT, workers=-1)
+        fits = np.array([len(word) <= len(text) + 1 for word, text in zip(*texts, strict=True)], bool)
+        found[sought] = fits & (scores >= np.where(self.kinds[words[sought]] == CODE, 100, MISSPELT))
+        return _Search(places, of_name, words, cells, found)
+
+    def _costs(self, links: np.ndarray) -> np.ndarray:
+        """For each word of each name, −log of the chance that a true partner lacks it."""
+        links = links[:, (np.diff(self.name_start) > 0)[links].all(0)]
+        search = self._search(*np.c_[links, links[::-1]])
+        tried = np.bincount(search.cells, minlength=len(self.words)).astype(float)
+        lacked = np.bincount(search.cells, ~search.found, len(self.words))
+
+        def rate(groups: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
+            # An entity's own link is left out, or it would excuse itself.
+            others_lacked, others_tried = (np.bincount(groups, own)[groups] - own for own in (lacked, tried))
+            return (others_lacked + PRIOR_LINKS * prior) / (others_tried + PRIOR_LINKS)
+
+        of_kind = rate((2 * self.kinds[self.words] + self.is_telling) * 2 + self.side, 1 - USUALLY_KEPT)
+        return -np.log(rate(2 * self.words + self.side, of_kind).clip(0.01))
+
+    def _account(self, search: _Search, costs: np.ndarray, pair_count: int) -> np.ndarray:
+        """[sums, P] for the name of each entity that is best accounted for."""
+        kinds, lacking = self.kinds[search.words], costs[search.cells] * ~search.found
+        telling = lacking * self.is_telling[search.cells]
+        by_word = _Account(
+            words=lacking,
+            numbers=lacking * (kinds == NUMBER),
+            codes=lacking * (kinds == CODE),
+            telling=telling,
+            telling_numbers=telling * (kinds == NUMBER),
+            shared_words=search.found * self.rarity[search.words],
+            shared_codes=search.found * (kinds == CODE) * self.share[search.words],
+        )
+        by_name = _Account(*(np.bincount(search.names, values, len(search.places)) for values in by_word))
+        # Later assignments win.
+        worst_first = np.lexsort((by_name.shared_words, -by_name.words))
+        sums = np.zeros((len(by_name), pair_count))
+        sums[:, search.places[worst_first]] = np.array(by_name)[:, worst_first]
+        return sums
+
+
+def _tokens(text: str) -> list[str]:
+    """Words, numbers, and codes without their punctuation."""
+    tokens = []
+    for chunk in _ZERO_DECIMALS.sub("", text).split():
+        found = plain_words(chunk)
+        bare = "".join(found)
+        if not any(map(str.isdigit, bare)):
+            tokens += found
+        elif len(bare) >= SHORTEST_CODE:
+            tokens.append(bare)
+        else:
+            tokens += [run.lstrip("0") or "0" for word in found for run in _RUN.findall(word)]
+    return tokens
+
+
+def _tokens_and_parts(text: str) -> set[str]:
+    return {*_tokens(text), *plain_words(text)}
+
+
+def _kind(word: str, holders: int) -> int:
+    if any(map(str.isdigit, word)):
+        return CODE if len(word) >= SHORTEST_CODE else NUMBER
+    return RARE_WORD if holders <= RARE else COMMON_WORD
+
+
+def _telling(names: Sequence[Sequence[list[str]]]) -> np.ndarray:
+    """For each word of each name of one graph: whether another entity's name differs in it alone."""
+    rests = [
+        (hash((*name[:place], "", *name[place + 1 :])), word, entity, len(name) > 1)
+        for entity, own in enumerate(names)
+        for name in own
+        for place, word in enumerate(name)
+    ]
+    fillers = Counter(rest for rest, _ in {(rest, word) for rest, word, _, _ in rests})
+    owners = Counter(rest for rest, _ in {(rest, entity) for rest, _, entity, _ in rests})
+    return np.array([has_rest and min(fillers[r], owners[r]) > 1 for r, _, _, has_rest in rests], bool)
