@@ -1,112 +1,127 @@
-"""Measure `kgzoo align` with its defaults, on OAEI's pairs and on benchmarks with entities removed.
+"""Measure `kgzoo align` with its defaults on record tables, ontologies, and benchmarks with entities removed.
 
-Usage: KGZOO_DATA=FOLDER python benchmarks/linking.py [--development] [--busy] [TASK...]
+Usage: KGZOO_DATA=FOLDER python benchmarks/linking.py [--busy] [TASK...]
 
-Results go to benchmarks/results/linking.json. A fixed 30% of each reference is for development:
-`--development` scores that part alone and records nothing, and the rest is also reported apart.
+Results go to benchmarks/results/linking.json. The part of each reference that is not for development is
+also scored apart.
 """
 
 import argparse
-import os
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
+import linking_tasks as tasks
 import numpy as np
 from measure import KGZOO, record, timed
 
 import kgzoo
-from kgzoo.formats.link_files import read_links
+from kgzoo.formats.link_files import ScoredLink, read_links
+from kgzoo.graph.identifiers import last_part
+from kgzoo.graph.words import words
 
-OAEI = {
-    "restaurants": ("restaurant1.rdf", "restaurant2.rdf", "restaurant1_restaurant2_goldstandard.rdf"),
-    "person1": ("person11.rdf", "person12.rdf", "dataset11_dataset12_goldstandard_person.xml"),
-    "anatomy": ("mouse.owl", "human.owl", "reference.rdf"),
-    "doremus_ht": ("source.ttl", "target.ttl", "refDHT.rdf"),
-}
-THINNED = ("srprs_en_fr", "openea_d_y_15k_v1")
-REMOVED, SEEDS, DEVELOPMENT = 0.2, 0.3, 0.3
-
-
-def split(links: list, share: float, seed: int) -> tuple[list, list]:
-    order = np.random.default_rng(seed).permutation(len(links))
-    return [links[i] for i in order[: round(share * len(links))]], [
-        links[i] for i in order[round(share * len(links)) :]
-    ]
+CONFERENCE = "conference"
+REVIEWED = "amazon_google, 100 answers"
+SHEETS = 2
+"""Of 50 questions each."""
+TASKS = (*tasks.RECORDS, REVIEWED, tasks.PLACES, *tasks.OAEI, CONFERENCE, *tasks.GRAPHS)
+SURE = (0.8, 0.99)
+"""Links in this band are many, and a user would not check them."""
 
 
-def thin(name: str, folder: Path, development: bool) -> tuple[list[str], list]:
-    """Write the graphs less a random fifth of each side. Returns `align`'s arguments and the other links."""
-    pair, rng, kept = kgzoo.load_dataset(name), np.random.default_rng(int(development)), []
-    for side, graph in (("left", pair.left), ("right", pair.right)):
-        triples = graph.triples[(rng.random(len(graph)) >= REMOVED)[graph.triples[:, ::2]].all(1)].tolist()
-        rows = [(graph.entities[h], graph.relations[r], graph.entities[t]) for h, r, t in triples]
-        (folder / f"{side}.tsv").write_text("".join("\t".join(row) + "\n" for row in rows), "utf-8")
-        kept.append({entity for row in rows for entity in row[::2]})
-    links = [(pair.entities[a], pair.entities[b]) for a, b in np.r_[pair.train, pair.valid, pair.test]]
-    seeds, rest = split([(a, b) for a, b in links if a in kept[0] and b in kept[1]], SEEDS, 0)
-    (folder / "seeds.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in seeds), "utf-8")
-    return ["left.tsv", "right.tsv", "--seeds", "seeds.tsv"], rest
+class Outcome(NamedTuple):
+    task: tasks.Task
+    links: list[ScoredLink]
+    summary: dict
 
 
-def measure(task: str, development: bool, options: list[str], program: str = KGZOO) -> dict:
-    command = [program, "align", "--out", "links.tsv", "--json", *options]
-    with tempfile.TemporaryDirectory() as folder:
-        if task in OAEI:
-            *arguments, reference = (
-                str(Path(os.environ["KGZOO_DATA"], "oaei", task, f).absolute()) for f in OAEI[task]
-            )
-            truth = sorted(link[:2] for link in read_links(reference))
-        else:
-            arguments, truth = thin(task, Path(folder), development)
-        result = timed([*command, *arguments, "--threshold", "0"], folder)
-        links = [link for link in read_links(Path(folder, "links.tsv")) if link.probability < 1]
+def run(task: tasks.Task, folder: Path, program: str, *options: str) -> Outcome:
+    seeds = ["--seeds", str(task.seeds)] if task.seeds else []
+    command = [program, "align", str(task.left), str(task.right), "--out", "links.tsv", "--json"]
+    summary = timed([*command, *seeds, *options], str(folder))
+    links = [link for link in read_links(folder / "links.tsv") if not (seeds and link.probability == 1)]
+    return Outcome(task, links, summary)
 
-    def score(links: list, reference: list, threshold: float = 0.5) -> dict:
-        # person1's reference spells its left IRIs in another case.
-        return kgzoo.score(
-            links, reference, partial=task in OAEI, threshold=threshold, ignore_case=task == "person1"
+
+def reviewed(folder: Path, program: str) -> Outcome:
+    task = tasks.prepare(REVIEWED.partition(",")[0], folder)
+    for _ in range(SHEETS):
+        run(task, folder, program, "--review", "review.csv")
+        tasks.answer(folder / "review.csv", set(task.reference))
+    return run(task, folder, program, "--review", "review.csv")
+
+
+def conference(folder: Path, program: str) -> dict:
+    """The six pairs as one task, on classes only, beside the links between classes of one name."""
+    found, equal = [], []
+    for name in tasks.CONFERENCE:
+        outcome = run(task := tasks.prepare(name, folder), folder, program)
+        problem = tasks.pose(task)
+        is_class, entities = tasks.are_own_classes(problem), problem.pair.entities
+        left, right = ({entities[e] for e in side if is_class[e]} for side in problem.pair.sides)
+        found.append(
+            outcome._replace(links=[x for x in outcome.links if x.left in left and x.right in right])
         )
+        same = [ScoredLink(a, b, 1) for a in left for b in right if _plain(a) == _plain(b)]
+        equal.append(outcome._replace(links=same))
+    seconds = round(sum(outcome.summary["wall_seconds"] for outcome in found), 1)
+    return scores(found, False) | {"wall_seconds": seconds, "equal_names": scores(equal, False)}
 
-    part = split(truth, DEVELOPMENT, 0)[0]
-    # Entities without a partner are shared out too, so that links between them are judged.
-    strangers = sorted({link.left for link in links} - {left for left, _ in truth})
-    chosen = {left.casefold() for left in [*(left for left, _ in part), *split(strangers, DEVELOPMENT, 0)[0]]}
-    if task in OAEI:
-        inside, outside = (links, part), (links, [link for link in truth if link not in part])
-    else:
-        inside, outside = (
-            [[link for link in both if (link[0].casefold() in chosen) == wanted] for both in (links, truth)]
-            for wanted in (True, False)
+
+def _plain(iri: str) -> str:
+    return "".join(words(last_part(iri).replace("_", "")))
+
+
+def scores(outcomes: list[Outcome], partial: bool) -> dict:
+    def pooled(only_held_back: bool) -> tuple[list, list]:
+        """person1's reference spells its left IRIs in another case."""
+        links, reference = (
+            [
+                (f"{number} {link[0]}".casefold(), f"{number} {link[1]}".casefold(), *link[2:])
+                for number, outcome in enumerate(outcomes)
+                for link in (outcome.task.reference if is_reference else outcome.links)
+                if not (only_held_back and outcome.task.is_for_development(link[0]))
+            ]
+            for is_reference in (False, True)
         )
-    if development:
-        scores = {threshold: score(*inside, threshold) for threshold in (0, 0.2, 0.5, 0.8)}
-        return {
-            t: [round(s[key], 3) for key in ("precision", "recall", "f1", "calibration_error")]
-            for t, s in scores.items()
-        }
-    kept = {key: result[key] for key in ("model", "calibration", "wall_seconds", "peak_gib")}
+        return links, reference
+
+    (links, reference), summary = pooled(False), outcomes[0].summary
+    result = {
+        key: summary.get(key) for key in ("model", "calibration", "overlap", "wall_seconds", "peak_gib")
+    }
+    if not reference:
+        return result | {"links": len(links)}
+    true, (left, right) = set(reference), map(set, zip(*reference, strict=True))
+    judged = [link for link in links if not partial or link[0] in left or link[1] in right]
+    sure = [(link[2], link[:2] in true) for link in judged if SURE[0] <= link[2] < SURE[1]]
     return (
-        kept
-        | score(links, truth)
-        | {
-            "f1_outside_development": score(*outside)["f1"],
-            "calibration_error_at_threshold_0": score(links, truth, 0)["calibration_error"],
-        }
+        result
+        | kgzoo.score(links, reference, partial=partial)
+        | {"f1_outside_development": kgzoo.score(*pooled(True), partial=partial)["f1"]}
+        | {"sure_rated_and_right": np.mean(sure, axis=0).tolist() if sure else None}
     )
+
+
+def measure(name: str, program: str = KGZOO) -> dict:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if name == CONFERENCE:
+            return conference(folder, program)
+        outcome = (
+            reviewed(folder, program)
+            if name == REVIEWED
+            else run(tasks.prepare(name, folder), folder, program)
+        )
+    return scores([outcome], name in tasks.PARTIAL)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("tasks", nargs="*", default=[*OAEI, *THINNED])
-    parser.add_argument("--development", action="store_true")
+    parser.add_argument("tasks", nargs="*", default=TASKS)
     parser.add_argument("--busy", action="store_true", help="record no times")
-    given, options = parser.parse_known_args()
-    for task in given.tasks:
-        result = measure(task, given.development, options)
-        print(task, result, flush=True)
-        if not (given.development or options):
-            record(
-                "linking",
-                task,
-                result | ({"wall_seconds": None} if given.busy else {}),
-            )
+    given = parser.parse_args()
+    for name in given.tasks:
+        result = measure(name) | ({"wall_seconds": None} if given.busy else {})
+        record("linking", name, result)
+        print(name, result, flush=True)

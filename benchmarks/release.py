@@ -11,18 +11,19 @@ import argparse
 import statistics
 
 import linking
+from linking_tasks import OAEI
 from measure import KGZOO, measure, record
 
 FITS = ("rrea-semi --dataset zh_en --recipe fast", "concord-lite --dataset zh_en")
 WORK = [
     *(f"fit {options}" for options in FITS),
-    *(f"align {task}" for task in [*linking.OAEI, *linking.THINNED]),
+    *(f"align {task}" for task in [*OAEI, "srprs_en_fr", "openea_d_y_15k_v1"]),
 ]
 
 
 def figures(work: str, program: str) -> dict:
     command, _, rest = work.partition(" ")
-    result = measure(rest, [], program) if command == "fit" else linking.measure(rest, False, [], program)
+    result = measure(rest, [], program) if command == "fit" else linking.measure(rest, program)
     return {key: result[key] for key in ("hits@1", "f1", "wall_seconds", "peak_gib") if key in result}
 
 

@@ -1,0 +1,151 @@
+"""Fit the features' priors on the development parts of the linking tasks and on invented traps.
+
+Usage: KGZOO_DATA=FOLDER python benchmarks/priors.py
+
+The result goes to benchmarks/results/priors.json, and from there by hand into the features.
+"""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import linking_tasks as tasks
+import numpy as np
+import traps
+from measure import record
+
+from kgzoo.graph.pair import no_links
+from kgzoo.linking.problem import Problem
+from kgzoo.linking.solver import Solver
+from kgzoo.matching.assignment import overlap_log_odds
+from kgzoo.matching.finalists import Finalists
+from kgzoo.matching.lessons import Lesson, learn
+from kgzoo.matching.ruling import Ruling, Weights
+from kgzoo.matching.teaching import Exam, lesson_of, priors_of, teach
+from kgzoo.signals.evidence import all_features, judged_features
+from kgzoo.signals.signal import Feature
+
+ROWS = 150
+"""A task counts as this many rows, times its share."""
+MOST_PER_ROW = 5
+"""A row of a tiny task counts no more than this."""
+VARIED = ("abt_buy", "dblp_acm", "febrl4", "febrl4_sparse")
+VARIANTS = 12
+TRAP_DRAWS = 2
+DEVELOPMENT_DRAW = 1
+"""Thinned tasks are reported on draw 0."""
+ALONE = ", alone"
+TURNS = 6
+STEP = 0.6
+"""A turn goes this part of the way, since new priors change the rows."""
+SPREAD = 3
+"""Of the log-odds that a feature gives a usual pair that has it."""
+LEAST = 0.02
+"""Every feature keeps a little weight, so that ties are broken its way."""
+
+
+class Sample(NamedTuple):
+    name: str
+    share: float
+    exam: Exam
+    """Its `others` are the left entities that may be learned from."""
+    exams: list[Exam]
+
+
+def development_tasks(scratch: Path) -> Iterator[tuple[str, float, tasks.Task]]:
+    """Each one's name and share. amazon_google counts little, since its reference is incomplete."""
+    for name in (*tasks.RECORDS, *tasks.OAEI, *tasks.CONFERENCE, *tasks.GRAPHS):
+        if name != "amazon_google" + tasks.TENTH:
+            share = 0.2 if name == "amazon_google" else 1 if name in (*tasks.CONFERENCE, *tasks.GRAPHS) else 2
+            yield name, share, tasks.prepare(name, scratch, DEVELOPMENT_DRAW)
+    for name in VARIED:
+        for draw in range(VARIANTS):
+            yield f"{name}, variant {draw}", 0.3, tasks.vary(name, scratch, draw)
+    for kind in traps.SETTLED:
+        for draw in range(TRAP_DRAWS):
+            yield (
+                f"{kind.__name__}, {draw}",
+                2,
+                tasks.Task(*traps.write(kind, scratch, draw), is_invented=True),
+            )
+
+
+def sample(name: str, share: float, task: tasks.Task) -> Sample:
+    problem = tasks.pose(task)
+    finalists, exams = Solver(problem, None, {}, 0, None).compete()
+    pair = problem.pair
+    left, right = ({pair.entities[e].casefold(): e for e in side} for side in pair.sides)
+    ends = ((left.get(a.casefold()), right.get(b.casefold())) for a, b in task.reference)
+    links = np.array([link for link in ends if None not in link], int).reshape(-1, 2)
+    judged = np.intersect1d(_judged(name, problem, finalists, links), finalists.pairs[0])
+    others = np.array([e for e in judged if task.is_for_development(pair.entities[e])], int)
+    return Sample(name, share, Exam(finalists, links, no_links(), np.zeros(0, int), others), exams)
+
+
+def _judged(name: str, problem: Problem, finalists: Finalists, links: np.ndarray) -> np.ndarray:
+    """The left entities of which the reference knows whether they have a partner."""
+    entities = problem.pair.sides[0]
+    if name in tasks.CONFERENCE:
+        return entities[tasks.are_own_classes(problem)[entities]]
+    if name in tasks.PARTIAL:
+        best = finalists.pairs[:, finalists.found.beliefs > 0.1]
+        return np.r_[links[:, 0], best[0, np.isin(best[1], links[:, 1])]]
+    return entities
+
+
+def blend(feature: Feature, lack_of_text: float, priors: dict[str, float]) -> list[float]:
+    """The share of each of the priors in the feature's own."""
+    name = feature.family or feature.name
+    shares = {name: 1 - lack_of_text, name + ALONE: lack_of_text} if name + ALONE in priors else {name: 1}
+    return [shares.get(prior, 0) for prior in priors]
+
+
+def lessons(sample: Sample, priors: dict[str, float]) -> list[Lesson]:
+    """The development rows, as the task is first ruled and once it has taught itself."""
+    finalists, links, _, _, others = sample.exam
+    features = list(priors_of(finalists))
+    families = np.array([blend(feature, finalists.lack_of_text, priors) for feature in features])
+    own = dict(zip(features, families @ list(priors.values()), strict=True))
+    exam = Exam(finalists, links[np.isin(links[:, 0], others)], no_links(), np.setdiff1d(others, links), None)
+    true_overlap = overlap_log_odds(len(links), *finalists.sizes, one_to_one=True)
+    count = min(MOST_PER_ROW, ROWS / max(1, len(others))) * sample.share
+
+    def lesson(ruling: Ruling, weights: Weights) -> Lesson:
+        rows = lesson_of(exam, ruling, features)
+        # Halfway to the true overlap, so that the fit neither relies on the estimate nor swings with it.
+        shift = (true_overlap - ruling.overlap) / 2 * (1 - finalists.lack_of_text)
+        shift += rows.inputs @ [weights[f] - own[f] for f in features]
+        return rows._replace(
+            inputs=rows.inputs @ families, offsets=rows.offsets + shift, counts=count * rows.counts
+        )
+
+    return [lesson(Ruling.of(finalists, finalists.first_links, own), own), lesson(*teach(finalists, [], own))]
+
+
+def improve(samples: list[Sample], priors: dict[str, float]) -> dict[str, float]:
+    rows = Lesson.joined([lesson for sample in samples for lesson in lessons(sample, priors)])
+    usual = np.sqrt((rows.inputs**2).sum(0) / (rows.inputs != 0).sum(0).clip(1))
+    is_seen, old = usual > 0, np.array(list(priors.values()))
+    spreads = np.where(is_seen, SPREAD / usual.clip(1e-6), 1)
+    # A signal's points were fitted as log-odds once already.
+    signals = {feature.name for feature in all_features()}
+    most = np.array([1 if name.removesuffix(ALONE) in signals else np.inf for name in priors])
+    new = learn(rows, np.where(is_seen, LEAST, old), spreads, np.full(len(old), LEAST), most)
+    return dict(zip(priors, (old + STEP * (new - old)).round(2).tolist(), strict=True))
+
+
+def current() -> dict[str, float]:
+    features = (*all_features(), *judged_features())
+    alone = {f.name + ALONE: f.prior_alone for f in features if f.prior_alone is not None}
+    return {feature.name: feature.prior for feature in features} | alone
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        samples = [sample(*task) for task in development_tasks(Path(folder))]
+    priors = current()
+    for _ in range(TURNS):
+        priors = improve(samples, priors)
+        print(priors, flush=True)
+    record("priors", "priors", {"priors": priors, "tasks": [sample.name for sample in samples]})
