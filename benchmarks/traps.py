@@ -122,6 +122,20 @@ def amounts(new: Inventor) -> Drawn:
     )
 
 
+def keys(new: Inventor) -> Drawn:
+    """A long number is all that the tables have in common, and a fifth of the rows have a partner."""
+    rows = [{"barcode": [str(number)]} for number in new.sample(range(10**11, 10**12), 900)]
+    return Drawn([(row, row) for row in rows[:100]], list(zip(rows[100:500], rows[500:], strict=True)))
+
+
+def row_numbers(new: Inventor) -> Drawn:
+    """Strangers, whom each table numbers from the same start."""
+    people = [(new.person(), new.person()) for _ in range(ORDINARY)]
+    return Drawn(
+        [], [(a | {"no": [str(n)]}, b | {"no": [str(n)]}) for n, (a, b) in enumerate(people, 50_000)]
+    )
+
+
 def short_list(new: Inventor) -> Drawn:
     """Names alone: three in common, and one more on each side."""
     people = [{"name": [f"{new.word()} {new.word()}".title()]} for _ in range(5)]
@@ -187,6 +201,8 @@ SETTLED = (
     strangers,
     dates,
     amounts,
+    keys,
+    row_numbers,
     short_list,
     numbered_siblings,
     roman_numerals,
@@ -203,7 +219,7 @@ def write(kind: Callable[[Inventor], Drawn], folder: Path, seed: int) -> tuple[P
     new = Inventor(seed)
     drawn = kind(new)
     twosomes = drawn.same + drawn.different
-    is_table = all(PARENT not in a and len(a["name"]) == 1 for a, _ in twosomes)
+    is_table = all(PARENT not in a and len(a.get("name", ())) <= 1 for a, _ in twosomes)
     files, identifiers = [], []
     for side, records in zip(("left", "right"), zip(*twosomes, strict=True), strict=True):
         prefix = side[0] if is_table else f"http://{side}.example/{side[0]}"

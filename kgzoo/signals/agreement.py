@@ -1,5 +1,6 @@
 """How far two entities agree in one field, and how often strangers would agree as far."""
 
+import re
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +34,7 @@ STRANGERS = 20_000
 """Random pairs, on which the chance of each level is counted."""
 RAREST = 0.02
 """However unique the values seem, one in fifty is taken to have a chance twin."""
+_LAST_DIGIT = re.compile(r"\d$")
 
 
 class Agreement:
@@ -68,6 +70,21 @@ class Agreement:
         levels, _ = self.compare(np.array([rng.choice(field.owners, count) for field in self.sides]))
         seen = np.bincount(levels, minlength=DIFFERENT + 1) + 0.5
         return seen / seen.sum()
+
+    @cached_property
+    def decisiveness(self) -> float:
+        """The log of how many times more values the sides share than chance explains.
+
+        Chance shows in the values that repeat within a side, and in serial numbers that run on in the other.
+        """
+        sizes = self.counts.sum(1)
+        repeats = (self.counts * (self.counts - 1)).sum() / max(1, sizes @ (sizes - 1))
+        ours, theirs = (field.spellings for field in self.sides)
+        serial = len(
+            {_LAST_DIGIT.sub(_next_digit, text) for text in ours if text[-1].isdecimal()} & set(theirs)
+        )
+        by_chance = repeats * sizes.prod() + serial
+        return float(np.log((self.counts.prod(0).sum() + 1) / (by_chance + 1)).clip(0))
 
     def _combinations(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The place of a pair, and [2, n] values: the first few of each end, and those that both have."""
@@ -153,3 +170,7 @@ class Agreement:
 
 def _by_letters(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     return process.cpdist(ours, theirs, scorer=OSA.normalized_similarity, workers=-1)
+
+
+def _next_digit(digit: re.Match[str]) -> str:
+    return str((int(digit[0]) + 1) % 10)

@@ -35,6 +35,10 @@ class Correspondence(NamedTuple):
     """The side, 0 or 1, whose value is only a part of the other's."""
 
     @property
+    def are_names(self) -> bool:
+        return self.left.predicate == self.right.predicate == NAME
+
+    @property
     def title(self) -> str:
         """The same whichever graph is on the left."""
         return " ~ ".join(sorted({self.left.title, self.right.title}))

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgzoo.graph.fields import NAME, fields_of
+from kgzoo.graph.fields import fields_of
 from kgzoo.graph.pair import GraphPair
 from kgzoo.signals.agreement import DIFFERENT, NEAR, ONE_MISSING, SAME, Agreement
 from kgzoo.signals.correspondence import find_correspondences
@@ -38,6 +38,7 @@ CONFLICT_NAME = Feature(
 )
 MISSING = Feature("missing values", -1, "values that one has and the other lacks", prior=0.42)
 BEST = Feature("best field", 1, "the field that agrees best", prior=0.14)
+KEY = Feature("key", 1, "an equal value in a field whose values seldom meet by chance", prior=1)
 USUAL_LEVELS = np.array([0.7, 0.15, 0.05, 0, 0, 0])
 """What is expected of a true pair before any is seen. In the remaining tenth it agrees as strangers do."""
 PRIOR_LINKS = 10
@@ -60,6 +61,7 @@ class Fields(Judge):
         CONFLICT_NAME,
         MISSING,
         BEST,
+        KEY,
     )
 
     def __init__(self, pair: GraphPair) -> None:
@@ -73,13 +75,18 @@ class Fields(Judge):
             self.agreements = list(map(Agreement, found))
         compared = [agreement.compare(contest.pairs - self.first) for agreement in self.agreements]
 
+        key = np.zeros(contest.pairs.shape[1], np.float32)
+        for agreement, (levels, _) in zip(self.agreements, compared, strict=True):
+            if not agreement.fields.are_names:
+                key[levels == SAME] = key[levels == SAME].clip(agreement.decisiveness)
+
         def measure(links: np.ndarray) -> Values:
             sample, values = links[:: 1 + len(links) // SAMPLED_LINKS].T - self.first, Values()
             for agreement, (levels, chances) in zip(self.agreements, compared, strict=True):
                 for feature, own in _worth(agreement, levels, chances, sample).items():
                     values[feature] = values.get(feature, 0) + own
             agreeing = [values[feature] for feature in values if feature.weight > 0]
-            return values | ({BEST: np.max(agreeing, axis=0)} if agreeing else {})
+            return values | ({BEST: np.max(agreeing, axis=0), KEY: key} if agreeing else {})
 
         return measure
 
@@ -91,7 +98,7 @@ def _worth(agreement: Agreement, levels: np.ndarray, chances: np.ndarray, links:
     by_level = np.minimum.accumulate(np.log(shares / agreement.among_strangers))
     by_rarity = np.log(np.float32(shares[SAME]) / chances).clip(0)
     points = np.where(levels == SAME, by_rarity, np.r_[by_level, 0, 0].astype(np.float32)[levels])
-    is_name = agreement.fields.left.predicate == agreement.fields.right.predicate == NAME
+    is_name = agreement.fields.are_names
     is_conflict = (levels > NEAR) & (levels <= DIFFERENT)
 
     def own(kind: Feature) -> Feature:
