@@ -118,6 +118,11 @@ class TestMustAgree:
         alignment = kgzoo.align(left, table("b", renamed), must_agree="born=birthday")
         assert pairs(alignment) == {(f"a{number}", f"b{number}") for number in range(1, 30)}
 
+    def test_dates_that_became_numbers_are_reported(self, caplog):
+        serial = [row | {"born": str(20_000 + number)} for number, row in enumerate(self.rows)]
+        assert kgzoo.align(table("a", self.rows), table("b", serial), must_agree="born").links == []
+        assert "holds a date on one side and a number on the other" in caplog.text
+
     def test_a_misspelt_column_is_refused(self):
         with pytest.raises(kgzoo.KgzooError, match="Unknown right column or predicate 'bron'"):
             kgzoo.align(table("a", self.rows), table("b", self.rows), must_agree="born=bron")

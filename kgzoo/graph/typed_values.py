@@ -1,6 +1,7 @@
 """Reading a column's values for what they are, so that one value has one spelling."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from decimal import Decimal
@@ -45,7 +46,11 @@ class Typed(NamedTuple):
 
 
 def read_column(texts: Sequence[str]) -> tuple[str, list[Typed]]:
-    """The column's kind, and each of its values. One that is not of the kind is read as a code."""
+    """The column's kind, and each of its values. One that is not of the kind is read as a code.
+
+    Among numbers or dates, a value with no digit, such as "n/a", is missing and has no spelling.
+    """
+    texts = [unicodedata.normalize("NFKC", text) for text in texts]
     sample = texts[:: 1 + len(texts) // SAMPLED]
     with_digits = [text for text in sample if _may_be_typed(text)]
     readers: list[tuple[str, Callable[[str], Typed | None]]] = []
@@ -59,7 +64,7 @@ def read_column(texts: Sequence[str]) -> tuple[str, list[Typed]]:
         if len(found) >= MOST * len(sample) and not (
             kind == DATE and all(len(t.spelling) == 4 for t in found)
         ):
-            return kind, [(_may_be_typed(text) and read(text)) or _code(text) for text in texts]
+            return kind, [(_may_be_typed(text) and read(text)) or _stray(text) for text in texts]
     if sum(map(_is_code, sample)) >= MOST * len(sample):
         return CODE, [_code(text) for text in texts]
     return TEXT, [Typed(" ".join(plain_words(_without_address(text)))) for text in texts]
@@ -70,7 +75,7 @@ def _may_be_typed(text: str) -> bool:
 
 
 def _number(text: str, locale: str) -> Typed | None:
-    if not (amount := _AMOUNT.fullmatch(text.replace("−", "-").replace("\xa0", " ").replace("\u202f", " "))):
+    if not (amount := _AMOUNT.fullmatch(text.replace("−", "-"))):
         return None
     digits = amount[1].strip()
     try:
@@ -118,6 +123,10 @@ def _is_code(text: str) -> bool:
 
 def _code(text: str) -> Typed:
     return Typed(_LEADING_ZEROS.sub("", "".join(words(_without_address(text)))))
+
+
+def _stray(text: str) -> Typed:
+    return _code(text) if any(map(str.isdigit, text)) else Typed("")
 
 
 def _without_address(text: str) -> str:

@@ -1,5 +1,6 @@
 """Hard rules: fields in which two entities must agree to be linked."""
 
+import logging
 from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -14,6 +15,8 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.typed_values import DATE
 from kgzoo.graph.words import composed
 from kgzoo.signals.terms import every_combination
+
+logger = logging.getLogger(__name__)
 
 
 class Rule(NamedTuple):
@@ -41,6 +44,12 @@ class Comparison:
     def __init__(self, rule: Rule, pair: GraphPair) -> None:
         left, right = (_field(graph, name) for graph, name in zip(pair.graphs, rule, strict=True))
         self.rule, self.has_dates = rule, DATE in (left.kind, right.kind)
+        if left.kind != right.kind and set(left.spellings).isdisjoint(right.spellings):
+            logger.warning(
+                "Warning: %s must agree, but holds a %s on one side and a %s on the other.",
+                rule,
+                *sorted((left.kind, right.kind)),
+            )
         self.start = np.r_[left.start[:-1], len(left.values) + right.start]
         self.cells = np.array([f.spellings[value] for f in (left, right) for value in f.values], object)
 
