@@ -146,3 +146,13 @@ def test_shared_vocabulary_is_no_find():
         (f"http://a.example/{name}", f"http://b.example/{name}") for name in ("Baker", "Miller", "Loaf")
     }
     assert pairs(kgzoo.align("a.ttl", "b.ttl")) == expected
+
+
+def test_easy_seeds_cast_no_doubt_on_harder_links():
+    rows = people(300)
+    moved = [row | {"town": "Elsewhere", "postcode": ""} for row in rows[150:250]]
+    seeds = [(f"a{number}", f"b{number}") for number in range(150)]
+    alignment = kgzoo.align(
+        table("a", rows), table("b", rows[:150] + moved + people(50, seed=1)), seeds=seeds
+    )
+    assert pairs(alignment) == {(f"a{number}", f"b{number}") for number in range(250)}

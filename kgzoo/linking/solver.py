@@ -35,6 +35,8 @@ FURTHER_TRIAL_ENTITIES = 100_000
 """Without text, the probabilities rest on the trials alone."""
 MAX_TRAINED_ENTITIES = 300_000
 """Above this, training takes too long to be chosen unasked."""
+NEXT_TO_NO_TEXT = 0.9
+"""With a greater lack of text, seeds are taken to be a random sample of the true links."""
 DECOYS = 0.3
 """The share of a trial's seeds that lose their partner. The others show how often a match is found."""
 CEILING = 0.9999
@@ -111,8 +113,10 @@ class Solver:
             exams = [self._try(t, self._embed(t.visible(known), t.withheld)) for t in trials]
             embeddings = self._embed(known) if trials else self._embed_with_clear_matches()
         finalists = self._match(embeddings, known)
-        if len(problem.rejected) or len(known) > len(problem.seeds):
-            exams.append(self._ask_again(embeddings))
+        # Seeds that are too few for trials teach as answers do, if the text can stand in for them.
+        kept = problem.seeds if trials or self.evidence.lack_of_text else no_links()
+        if len(problem.rejected) or len(known) > len(kept):
+            exams.append(self._ask_again(embeddings, kept))
         return finalists, exams
 
     def _embed_with_clear_matches(self) -> Embeddings:
@@ -132,16 +136,19 @@ class Solver:
     def _try(self, trial: Trial, embeddings: Embeddings) -> Exam:
         seeds = trial.visible(self.pair.train)
         others = np.setdiff1d(self.pair.sides[0], np.r_[seeds[:, 0], trial.doubtful])
+        # Seeds are often the pairs whose text is most alike, and would teach that no other is a match.
+        are_random = self.evidence.lack_of_text > NEXT_TO_NO_TEXT
+        finalists = self._match(embeddings, seeds, trial.withheld)
         return Exam(
-            self._match(embeddings, seeds, trial.withheld), trial.hidden, no_links(), trial.decoys, others
+            finalists, trial.hidden, no_links(), trial.decoys, others if are_random else None, is_trial=True
         )
 
-    def _ask_again(self, embeddings: Embeddings) -> Exam:
-        """Match without the answers, so as to see the evidence that they overruled."""
+    def _ask_again(self, embeddings: Embeddings, seeds: np.ndarray) -> Exam:
+        """Match with these seeds alone, so as to see the evidence that the answers overruled."""
         problem, known = self.problem, self.pair.train
-        confirmed = known[~np.isin(known[:, 0], problem.seeds[:, 0])]
+        confirmed = known[~np.isin(known[:, 0], seeds[:, 0])]
         unasked = replace(self.constraints, allowed=self._may_match)
-        finalists = self._match(embeddings, problem.seeds, constraints=unasked)
+        finalists = self._match(embeddings, seeds, constraints=unasked)
         return Exam(finalists, confirmed, problem.rejected, np.zeros(0, int), None)
 
     def _allowed(self, pairs: np.ndarray) -> np.ndarray:
@@ -179,7 +186,7 @@ class Solver:
 
 
 def _describe(exams: list[Exam]) -> str:
-    held_out = sum(exam.known for exam in exams if exam.others is not None)
+    held_out = sum(exam.known for exam in exams if exam.is_trial)
     answers = sum(exam.known for exam in exams) - held_out
     sources = [f"{held_out:,} held-out seeds"] * bool(held_out) + [f"{answers:,} answers"] * bool(answers)
     return "fitted on " + " and ".join(sources or ["the clearest matches, as self-made seeds"])

@@ -1,7 +1,7 @@
 """The one likelihood through which clear matches, seeds and answers teach the weights.
 
 A row is a left entity with its candidates. It takes candidate j with odds exp(w · xⱼ + oⱼ), or none with
-odds 1. docs/linking.md has the whole formula.
+odds 1. docs/evidence.md has the whole formula.
 """
 
 from collections.abc import Sequence

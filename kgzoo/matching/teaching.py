@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgzoo.graph.pair import no_links
+from kgzoo.matching.assignment import overlap_log_odds
 from kgzoo.matching.finalists import Finalists
 from kgzoo.matching.lessons import ALONE, ASKED, PAIRED, UNKNOWN, Lesson, learn
 from kgzoo.matching.ruling import Ruling, Weights
@@ -19,6 +20,8 @@ CERTAIN = 20
 """Log-odds that rule out no match, so that clear matches teach only the order of the candidates."""
 MOST_ROWS = 20_000
 """Of one kind. A larger sample would only slow the fit."""
+MOST_PER_DECOY = 5
+"""Where nearly all are alone, a few decoys would otherwise decide everything."""
 SPREAD = 0.3
 """A weight's standard deviation, as a share of its prior."""
 LEAST_SPREAD = 0.15
@@ -40,7 +43,8 @@ class Exam(NamedTuple):
     decoys: np.ndarray
     """Left entities whose partners were out of play."""
     others: np.ndarray | None
-    """The left entities among which those were drawn, or None if they were picked by their evidence."""
+    """The left entities among which those were drawn, or None if they may be no random sample."""
+    is_trial: bool = False
 
     @property
     def are_wrong(self) -> np.ndarray:
@@ -71,9 +75,9 @@ def teach(finalists: Finalists, exams: Sequence[Exam], priors: Weights) -> tuple
 def _examine(ruling: Ruling, self_taught: Weights, exams: Sequence[Exam]) -> tuple[Ruling, Weights]:
     """The overlap is held still, since the exams now say how likely a link is."""
     features, weights, overlap = list(self_taught), self_taught, ruling.overlap
-    sittings = [Ruling.of(exam.finalists, exam.finalists.first_links, weights, overlap) for exam in exams]
+    sittings = [_sit(exam, ruling, weights) for exam in exams]
     anchors = []
-    if all(exam.others is None for exam in exams):
+    if not any(exam.is_trial for exam in exams):
         # A few rejections must not cast doubt on the many clear matches that share no conflict with them.
         doubted = np.any(
             [s.conflicts[:, e.are_wrong].any(1) for e, s in zip(exams, sittings, strict=True)], 0
@@ -81,10 +85,18 @@ def _examine(ruling: Ruling, self_taught: Weights, exams: Sequence[Exam]) -> tup
         is_clear = (ruling.probabilities > CLEAR) & ~ruling.conflicts[doubted].any(0)
         anchors.append(_from_clear_matches(ruling, features, is_clear))
     for _ in range(TURNS):
-        sittings = [sitting.again(weights, overlap) for sitting in sittings]
+        sittings = [sitting.again(weights, sitting.overlap) for sitting in sittings]
         lessons = [lesson_of(exam, sitting, features) for exam, sitting in zip(exams, sittings, strict=True)]
         weights = _learn(Lesson.joined(lessons + anchors), self_taught, has_answers=True)
     return ruling.again(weights, overlap), weights
+
+
+def _sit(exam: Exam, ruling: Ruling, weights: Weights) -> Ruling:
+    """An exam's overlap is the task's, with the hidden links added."""
+    ours, theirs, links = ruling.finalists, exam.finalists, ruling.probabilities.sum()
+    gain = overlap_log_odds(links + len(exam.right), *theirs.sizes, theirs.one_to_one)
+    gain -= overlap_log_odds(links, *ours.sizes, ours.one_to_one)
+    return Ruling.of(theirs, theirs.first_links, weights, ruling.overlap + gain)
 
 
 def lesson_of(exam: Exam, ruling: Ruling, features: Sequence[Feature]) -> Lesson:
@@ -104,7 +116,17 @@ def lesson_of(exam: Exam, ruling: Ruling, features: Sequence[Feature]) -> Lesson
     possible = np.where(partners[left] >= 0, is_right, ~is_wrong & ~is_alone[left])
     entities = np.flatnonzero(kinds >= 0)
     may_be_alone = (is_alone | (partners < 0))[entities]
-    return _lesson(ruling, features, entities, possible, may_be_alone, kinds[entities])
+    lesson = _lesson(ruling, features, entities, possible, may_be_alone, kinds[entities])
+    if exam.is_trial and exam.others is None:
+        lesson.counts[np.isin(entities, exam.decoys)] = _decoy_count(exam, ruling)
+    return lesson
+
+
+def _decoy_count(exam: Exam, ruling: Ruling) -> float:
+    """How much a decoy counts, so that the lesson has the task's own share of entities that are alone."""
+    paired = ruling.probabilities.sum() + 1
+    alone_per_link = max(0, exam.finalists.sizes[0] - paired) / paired
+    return min(MOST_PER_DECOY, alone_per_link * len(exam.right) / max(1, len(exam.decoys)))
 
 
 def _from_clear_matches(ruling: Ruling, features: Sequence[Feature], is_clear: np.ndarray) -> Lesson:
