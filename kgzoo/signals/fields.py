@@ -14,16 +14,16 @@ from kgzoo.signals.agreement import DIFFERENT, NEAR, ONE_MISSING, SAME, Agreemen
 from kgzoo.signals.correspondence import find_correspondences
 from kgzoo.signals.signal import Contest, Feature, Judge, Values
 
-EQUAL = Feature("equal field", 1, "a value that is equal, and the rarer the better", prior=0.45)
-AGREEING = Feature("agreeing field", 1, "values that nearly agree", prior=0.22)
-DIFFERING = Feature("differing field", -1, "values that differ", prior=0.19)
+EQUAL = Feature("equal field", 1, "a value that is equal, and the rarer the better", prior=0.35)
+AGREEING = Feature("agreeing field", 1, "values that nearly agree", prior=0.23)
+DIFFERING = Feature("differing field", -1, "values that differ", prior=0.17)
 CONFLICT = Feature(
     "conflicting field",
     -1,
     "a conflict in a field that usually agrees",
     is_calibrated=True,
     is_suspicious=True,
-    prior=2.08,
+    prior=2.29,
 )
 EQUAL_NAME = Feature("equal name", 1, "a name that is equal, and the rarer the better", prior=0.02)
 AGREEING_NAME = Feature("agreeing name", 1, "names that nearly agree", prior=0.14)
@@ -36,9 +36,9 @@ CONFLICT_NAME = Feature(
     is_suspicious=True,
     prior=0.02,
 )
-MISSING = Feature("missing values", -1, "values that one has and the other lacks", prior=0.42)
+MISSING = Feature("missing values", -1, "values that one has and the other lacks", prior=0.46)
 BEST = Feature("best field", 1, "the field that agrees best", prior=0.14)
-KEY = Feature("key", 1, "an equal value in a field whose values seldom meet by chance", prior=1)
+KEY = Feature("key", 1, "an equal value in a field whose values seldom meet by chance", prior=1.75)
 USUAL_LEVELS = np.array([0.7, 0.15, 0.05, 0, 0, 0])
 """What is expected of a true pair before any is seen. In the remaining tenth it agrees as strangers do."""
 PRIOR_LINKS = 10

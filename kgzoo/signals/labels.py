@@ -7,9 +7,9 @@ from kgzoo.signals.propagation import Propagation
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
 
 PROFILE = Feature(
-    "profile", 5.5, "having relations that matched entities share", prior=0.07, prior_alone=0.12
+    "profile", 5.5, "having relations that matched entities share", prior=0.05, prior_alone=0.11
 )
-TWO_HOPS = Feature("two hops", 3.7, "matched entities two steps away", prior=0.58, prior_alone=0.37)
+TWO_HOPS = Feature("two hops", 3.7, "matched entities two steps away", prior=0.62, prior_alone=0.36)
 
 
 class SpreadLabels(Signal):

@@ -16,7 +16,7 @@ from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pair
 from kgzoo.signals.terms import SHORTLISTED, affordable, every_combination, indicators
 from kgzoo.text.ngrams import tf_idf
 
-SIMILAR = Feature("similar names", 10.0, "names that are spelt alike", is_calibrated=True, prior=0.22)
+SIMILAR = Feature("similar names", 10.0, "names that are spelt alike", is_calibrated=True, prior=0.23)
 SAME = Feature("same name", 3.0, "one name that few others have", is_calibrated=True, prior=0.02)
 UNLIKE = Feature(
     "unlike names",

@@ -9,10 +9,10 @@ from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
 
 SHARED = Feature("shared neighbours", 1.5, "matched neighbours", prior=0.02, prior_alone=1)
 RARE_SHARED = Feature(
-    "rare shared neighbours", 3.0, "matched neighbours that few others have", prior=0.28, prior_alone=0.27
+    "rare shared neighbours", 3.0, "matched neighbours that few others have", prior=0.29, prior_alone=0.27
 )
 SHARE = Feature(
-    "share of neighbours", 3.5, "how much of both neighbourhoods is matched", prior=0.03, prior_alone=0.02
+    "share of neighbours", 3.5, "how much of both neighbourhoods is matched", prior=0.02, prior_alone=0.02
 )
 CONTRADICTIONS = Feature(
     "contradictions",
@@ -20,7 +20,7 @@ CONTRADICTIONS = Feature(
     "edges to matched entities that the other end lacks",
     is_calibrated=True,
     prior=0.02,
-    prior_alone=0.17,
+    prior_alone=0.18,
 )
 MOST_MIRRORED = 0.95
 """No relation is taken to be complete, so one missing edge never rules a pair out."""

@@ -12,8 +12,8 @@ from kgzoo.signals.neighbours import RARE_SHARED, SHARE, SHARED
 from kgzoo.signals.signal import Contest, Feature, Judge, Values
 from kgzoo.signals.vectors import EMBEDDINGS
 
-START = Feature("start", -1, "being two entities, before any evidence", prior=1.73, prior_alone=6.24)
-SIZE = Feature("size", 1, "standing out among many entities", prior=0.13, prior_alone=0.98)
+START = Feature("start", -1, "being two entities, before any evidence", prior=1.88, prior_alone=6.25)
+SIZE = Feature("size", 1, "standing out among many entities", prior=0.17, prior_alone=0.99)
 CROWD = Feature("crowd", -1, "having look-alikes", prior=0.06, prior_alone=0.02)
 LAST_SIBLING = Feature("last sibling", -1, "unlike names that only one neighbour brings together", prior=0.05)
 OUTWEIGHED = Feature("names over structure", -1, "structure that the names contradict", prior=0.29)
@@ -21,7 +21,7 @@ LARGE_GRAPHS = Feature(
     "structure at large",
     1,
     "structure, which chance seldom repeats in large graphs",
-    prior=0.49,
+    prior=0.5,
     prior_alone=0.02,
 )
 BELIEVED = Feature("consensus", 1, "the lead over its rivals", prior=0.02, prior_alone=0.2)

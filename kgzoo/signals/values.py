@@ -18,7 +18,7 @@ from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
 from kgzoo.signals.terms import SHORTLISTED, affordable
 from kgzoo.text.ngrams import tf_idf, unit_rows
 
-OWN = Feature("values", 10.0, "words that their values share", is_calibrated=True, prior=0.04)
+OWN = Feature("values", 10.0, "words that their values share", is_calibrated=True, prior=0.05)
 NEARBY = Feature(
     "values nearby", 12.0, "words that the values around them share", is_calibrated=True, prior=0.02
 )

@@ -8,7 +8,7 @@ from kgzoo.search.shortlist import shortlist
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pairs
 
 EMBEDDINGS = Feature(
-    "embeddings", 5.0, "near vectors of the model", is_calibrated=True, prior=0.05, prior_alone=0.02
+    "embeddings", 5.0, "near vectors of the model", is_calibrated=True, prior=0.02, prior_alone=0.02
 )
 NAME_VECTORS = Feature("names", 12.0, "near name vectors", prior=0.5, prior_alone=1)
 

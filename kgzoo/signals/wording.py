@@ -19,25 +19,25 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.words import plain_words
 from kgzoo.signals.signal import Contest, Feature, Judge, Values
 
-SHARED_WORDS = Feature("shared words", 1, "words of one name that the other entity has too", prior=1.62)
-SHARED_CODE = Feature("shared code", 1, "a code in one name that the other entity has too", prior=2.84)
-ADDED = Feature("added words", -1, "words of one name that the other entity lacks", prior=0.19)
+SHARED_WORDS = Feature("shared words", 1, "words of one name that the other entity has too", prior=1.6)
+SHARED_CODE = Feature("shared code", 1, "a code in one name that the other entity has too", prior=2.95)
+ADDED = Feature("added words", -1, "words of one name that the other entity lacks", prior=0.21)
 REPLACED = Feature(
     "replaced words",
     -1,
     "words in each name that the other entity lacks",
     is_calibrated=True,
     is_suspicious=True,
-    prior=0.42,
+    prior=0.45,
 )
-OTHER_NUMBER = Feature("other number", -1, "different numbers in the names", prior=1.1)
-OTHER_CODE = Feature("other code", -1, "different codes in the names", prior=1.35)
+OTHER_NUMBER = Feature("other number", -1, "different numbers in the names", prior=1.03)
+OTHER_CODE = Feature("other code", -1, "different codes in the names", prior=1.24)
 SIBLINGS = Feature(
     "siblings",
     -1,
     "names that differ in a word which tells entities of one graph apart",
     is_calibrated=True,
-    prior=1.37,
+    prior=1.35,
 )
 NUMBERED_SIBLINGS = Feature(
     "numbered siblings", -1, "names that differ in a number which does so", prior=8.28
