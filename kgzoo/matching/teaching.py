@@ -28,6 +28,8 @@ LEAST_SPREAD = 0.15
 """In log-odds for a whole value, so that a task can give weight to a feature that has none."""
 WIDE_SPREAD = 5
 """That, for a feature that seeds and answers may weigh quite anew."""
+NO_SPREAD = 1e-6
+"""It holds a weight still."""
 TURNS = 2
 """Of teaching the judges and the weights, each from the other's links."""
 
@@ -162,6 +164,12 @@ def _lesson(
 
 def _learn(lesson: Lesson, priors: Weights, has_answers: bool) -> Weights:
     means = np.array(list(priors.values()))
-    least = [WIDE_SPREAD if has_answers and f.is_calibrated else LEAST_SPREAD for f in priors]
-    spreads = SPREAD * means + np.array(least) / [abs(feature.weight) or 1 for feature in priors]
+    spreads = np.array([_spread(feature, prior, has_answers) for feature, prior in priors.items()])
     return dict(zip(priors, learn(lesson, means, spreads, 0 * means, means + np.inf).tolist(), strict=True))
+
+
+def _spread(feature: Feature, prior: float, has_answers: bool) -> float:
+    if feature.compares_rivals and not has_answers:
+        return NO_SPREAD
+    least = WIDE_SPREAD if has_answers and feature.is_calibrated else LEAST_SPREAD
+    return SPREAD * prior + least / (abs(feature.weight) or 1)

@@ -31,6 +31,8 @@ class Feature:
     """That, where the graphs share no text, if it differs."""
     is_suspicious: bool = False
     """Whether a link that has it is worth a question, however likely it is."""
+    compares_rivals: bool = False
+    """If so, clear matches cannot teach its weight, since they lead by definition."""
     family: str = ""
     """The feature whose prior it takes, if it is one of several that are made for a task's own fields."""
 

@@ -14,7 +14,7 @@ from kgzoo.signals.vectors import EMBEDDINGS
 
 START = Feature("start", -1, "being two entities, before any evidence", prior=1.88, prior_alone=6.25)
 SIZE = Feature("size", 1, "standing out among many entities", prior=0.17, prior_alone=0.99)
-CROWD = Feature("crowd", -1, "having look-alikes", prior=0.06, prior_alone=0.02)
+CROWD = Feature("crowd", -1, "having look-alikes", compares_rivals=True, prior=0.06, prior_alone=0.02)
 LAST_SIBLING = Feature("last sibling", -1, "unlike names that only one neighbour brings together", prior=0.05)
 OUTWEIGHED = Feature("names over structure", -1, "structure that the names contradict", prior=0.29)
 LARGE_GRAPHS = Feature(
@@ -24,7 +24,9 @@ LARGE_GRAPHS = Feature(
     prior=0.5,
     prior_alone=0.02,
 )
-BELIEVED = Feature("consensus", 1, "the lead over its rivals", prior=0.02, prior_alone=0.2)
+BELIEVED = Feature(
+    "consensus", 1, "the lead over its rivals", compares_rivals=True, prior=0.02, prior_alone=0.2
+)
 SMALL, LARGE = np.log([100, 10_000])
 """Sizes of a side. In a small graph, neighbourhoods are alike by chance."""
 MOST_BELIEVED = 0.999
