@@ -156,3 +156,9 @@ def test_easy_seeds_cast_no_doubt_on_harder_links():
         table("a", rows), table("b", rows[:150] + moved + people(50, seed=1)), seeds=seeds
     )
     assert pairs(alignment) == {(f"a{number}", f"b{number}") for number in range(250)}
+
+
+@pytest.mark.parametrize("count", [3, 50])
+def test_seeds_may_leave_nothing_to_find(count):
+    seeds = [(f"a{number}", f"b{number}") for number in range(count)]
+    assert pairs(kgzoo.align(table("a", people(count)), table("b", people(count)), seeds=seeds)) == set(seeds)

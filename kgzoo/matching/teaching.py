@@ -71,7 +71,7 @@ def teach(finalists: Finalists, exams: Sequence[Exam], priors: Weights) -> tuple
         ranking = _from_clear_matches(ruling, features, ruling.probabilities > CLEAR)
         weights = _learn(ranking._replace(offsets=ranking.offsets + CERTAIN), priors, has_answers=False)
         ruling = ruling.again(weights)
-    return _examine(ruling, weights, exams) if exams else (ruling, weights)
+    return _examine(ruling, weights, exams) if exams and finalists.pairs.size else (ruling, weights)
 
 
 def _examine(ruling: Ruling, self_taught: Weights, exams: Sequence[Exam]) -> tuple[Ruling, Weights]:
