@@ -123,13 +123,14 @@ def _terms_of(field: Field, entity: int) -> set[str]:
 
 
 def _terms(field: Field, value: int) -> Iterator[str]:
-    """The words, and a rounded form by which near numbers and dates meet."""
+    """The words, and rounded forms by which near numbers and dates meet."""
     spelling = field.spellings[value]
     own = spelling.split()[:WORDS_READ]
     yield from own
     if field.kind == DATE:
         yield spelling[:4]
-    elif field.kind == NUMBER:
-        yield f"about {field.magnitudes[value]:.2g}"
     else:
-        yield from (f"about {float(word):.2g}" for word in own if word.isdecimal())
+        numbers = (
+            [field.magnitudes[value]] if field.kind == NUMBER else map(float, filter(str.isdecimal, own))
+        )
+        yield from (f"about {number:.{digits}e}" for number in numbers for digits in (0, 1))
