@@ -54,7 +54,14 @@ def test_align_without_seeds(real_data, task, files, floor):
     assert kgzoo.score(kgzoo.align(left, right).links, reference, partial=True)["f1"] > floor
 
 
-def test_align_on_record_tables(real_data):
-    folder = real_data / "records" / "abt_buy"
-    links = kgzoo.align(folder / "left.csv", folder / "right.csv").links
-    assert kgzoo.score(links, folder / "links.tsv")["f1"] > 0.928
+@pytest.mark.parametrize(("task", "floor"), [("abt_buy", 0.96), ("febrl4_sparse", 0.99)])
+def test_align_on_record_tables(real_data, task, floor):
+    folder = real_data / "records" / task
+    scores = kgzoo.score(kgzoo.align(folder / "left.csv", folder / "right.csv").links, folder / "links.tsv")
+    assert scores["f1"] > floor
+    assert scores["calibration_error"] < 0.03
+
+
+def test_lists_with_nobody_in_common_give_no_link(real_data):
+    folder = real_data / "records" / "febrl4_disjoint"
+    assert kgzoo.align(folder / "left.csv", folder / "right.csv").links == []
