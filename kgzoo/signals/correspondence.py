@@ -1,6 +1,6 @@
 """Which field of one graph holds what a field of the other does, whole or as a part."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from kgzoo.graph.words import words
 from kgzoo.signals.terms import indicators
 from kgzoo.text.ngrams import tf_idf
 
+Terms = Callable[[Field, int], list[str]]
 SAMPLED = 500
 """Links, or values of a field, that are enough to tell what it holds."""
 WORDS_READ = 30
@@ -61,8 +62,11 @@ def find_correspondences(
 ) -> list[Correspondence]:
     """`links` are [L, 2] positions in the two graphs. The best attested come first."""
     links = links[:: 1 + len(links) // SAMPLED]
-    in_right, in_left, support = _found_above_chance(left, right, links)
-    affinity = np.maximum((in_right + in_left) / 2, WITHOUT_LINKS * likeness_of_columns(left, right))
+    in_right, in_left, support = _found_above_chance(left, right, links, _words)
+    roughly = np.mean(_found_above_chance(left, right, links, _terms)[:2], axis=0)
+    affinity = np.max(
+        [(in_right + in_left) / 2, roughly, WITHOUT_LINKS * likeness_of_columns(left, right)], axis=0
+    )
     found, used = [], set[Field]()
     for a, b in sorted(np.argwhere(affinity >= LEAST_AFFINITY).tolist(), key=lambda at: -affinity[*at]):
         fields = left[a], right[b]
@@ -88,11 +92,11 @@ def _which_is_part(fields: Sequence[Field], found_in_other: Sequence[float]) -> 
 
 
 def _found_above_chance(
-    left: Sequence[Field], right: Sequence[Field], links: np.ndarray
+    left: Sequence[Field], right: Sequence[Field], links: np.ndarray, terms: Terms
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each [left, right]: Cohen's κ of left terms found on the right, the reverse, and their support."""
-    ours = [[_terms_of(field, entity) for entity in links[:, 0]] for field in left]
-    theirs = [[_terms_of(field, entity) for entity in links[:, 1]] for field in right]
+    ours = [[_terms_of(field, entity, terms) for entity in links[:, 0]] for field in left]
+    theirs = [[_terms_of(field, entity, terms) for entity in links[:, 1]] for field in right]
     (in_right, in_left), support = _shares_found(ours, theirs)
     chances, _ = _shares_found(ours, [[*column[1:], *column[:1]] for column in theirs])
     trust = support / (support + DOUBT)
@@ -117,20 +121,19 @@ def _shares_found(
     return (in_right, in_left), np.sign(our_sizes) @ np.sign(their_sizes).T
 
 
-def _terms_of(field: Field, entity: int) -> set[str]:
+def _terms_of(field: Field, entity: int, terms: Terms) -> set[str]:
     values = field.values[field.start[entity] : field.start[entity + 1]]
-    return {term for value in values for term in _terms(field, value)}
+    return {term for value in values for term in terms(field, value)}
 
 
-def _terms(field: Field, value: int) -> Iterator[str]:
+def _words(field: Field, value: int) -> list[str]:
+    return field.spellings[value].split()[:WORDS_READ]
+
+
+def _terms(field: Field, value: int) -> list[str]:
     """The words, and rounded forms by which near numbers and dates meet."""
-    spelling = field.spellings[value]
-    own = spelling.split()[:WORDS_READ]
-    yield from own
     if field.kind == DATE:
-        yield spelling[:4]
-    else:
-        numbers = (
-            [field.magnitudes[value]] if field.kind == NUMBER else map(float, filter(str.isdecimal, own))
-        )
-        yield from (f"about {number:.{digits}e}" for number in numbers for digits in (0, 1))
+        return [*_words(field, value), field.spellings[value][:4]]
+    if field.kind == NUMBER:
+        return [*_words(field, value), *(f"about {field.magnitudes[value]:.{digits}e}" for digits in (0, 1))]
+    return _words(field, value)
