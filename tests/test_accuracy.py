@@ -45,7 +45,7 @@ def test_consensus_on_names_without_seeds(real_data, cli):
             ("restaurant1.rdf", "restaurant2.rdf", "restaurant1_restaurant2_goldstandard.rdf"),
             0.98,
         ),
-        ("anatomy", ("mouse.owl", "human.owl", "reference.rdf"), 0.87),
+        ("anatomy", ("mouse.owl", "human.owl", "reference.rdf"), 0.93),
         ("doremus_ht", ("source.ttl", "target.ttl", "refDHT.rdf"), 0.95),
     ],
 )
