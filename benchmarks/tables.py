@@ -22,6 +22,8 @@ from groups import (
 )
 from measure import RESULTS, read
 
+from kgzoo.signals.evidence import all_features, judged_features
+
 ROOT = Path(__file__).parents[1]
 RUNS = {key: row for path in sorted(RESULTS.glob("*.json")) for key, row in read(path).items()}
 PUBLISHED = {
@@ -198,13 +200,42 @@ def speed() -> str:
 
 
 def linking() -> str:
-    measures = ["precision", "recall", "f1", "f1_outside_development", "calibration_error"]
+    def cells(task: str, row: dict) -> list[str]:
+        if "f1" not in row:
+            return [task, str(row["links"]), *[NOT_RUN] * 6]
+        measures = ["precision", "recall", "f1", "f1_outside_development", "calibration_error"]
+        sure = row["sure_rated_and_right"]
+        return [
+            task,
+            f"{row['judged']:,}",
+            *(NOT_RUN if row[key] is None else f"{row[key]:.3f}" for key in measures),
+            "{:.2f}, {:.2f}".format(*sure) if sure else NOT_RUN,
+        ]
+
+    rows = []
+    for task, row in read(RESULTS / "linking.json").items():
+        rows.append([*cells(task, row), row["wall_seconds"]])
+        if "equal_names" in row:
+            rows.append([*cells(f"{task}, by equal names alone", row["equal_names"]), NOT_RUN])
+    header = [
+        "Task",
+        "Links",
+        "Precision",
+        "Recall",
+        "F1",
+        "F1, other 70%",
+        "Calibration error",
+        "Rated, right",
+    ]
+    return table([*header, "Seconds"], rows)
+
+
+def priors() -> str:
     rows = (
-        [task, f"`{row['model']}`", *(f"{row[key]:.3f}" for key in measures), row["wall_seconds"]]
-        for task, row in read(RESULTS / "linking.json").items()
+        [f.name, "for" if f.weight > 0 else "against", f"{f.prior:g}", f"{f.prior_at(1):.3g}", f.meaning]
+        for f in (*all_features(), *judged_features())
     )
-    header = ["Task", "Model", "Precision", "Recall", "F1", "F1, other 70%", "Calibration error", "Seconds"]
-    return table(header, rows)
+    return table(["Feature", "Speaks", "Prior", "Without text", "What it measures"], rows)
 
 
 def xla() -> str:
@@ -254,7 +285,7 @@ def release() -> str:
     return table(["Work", "Runs", *own, "aa3cefb: Hits@1 or F1", "Seconds", "GiB"], rows)
 
 
-ACCURACY = (headline, structure, names, concord, decoders, baselines, claims, linking, records)
+ACCURACY = (headline, structure, names, concord, decoders, baselines, claims, linking, priors, records)
 TABLES = {make.__name__: make for make in (*ACCURACY, cost, speed, contea, scale, search, xla, release)}
 
 

@@ -11,8 +11,10 @@ from pathlib import Path
 
 import api
 import numpy as np
+import priors
 import pytest
 import tensorflow as tf
+from measure import RESULTS, read
 from tables import filled
 
 import kgzoo
@@ -82,3 +84,7 @@ def test_a_public_name_documents_its_arguments_and_its_example_runs(path, shared
 def test_every_feature_is_listed_with_its_weight():
     for feature in all_features():
         assert f"| {feature.name} | {feature.weight:g} |" in PAGES["docs/consensus.md"].replace("−", "-")
+
+
+def test_the_priors_are_those_that_were_fitted():
+    assert priors.current() == read(RESULTS / "priors.json")["priors"]["priors"]
