@@ -10,7 +10,7 @@ from kgzoo.signals.evidence import Evidence
 from kgzoo.signals.signal import Contest, Values
 
 FINALISTS = (6, 3)
-"""For each left and each right entity. A partner that ranks lower at both ends is never the likeliest."""
+"""For each left and each right entity. A partner that ranks lower at both ends is seldom the likeliest."""
 FINALISTS_IF_MANY = (3, 1)
 MANY = 50_000
 """With more left entities than this, judging the lower candidates would take most of the time."""
