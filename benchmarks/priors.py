@@ -48,9 +48,10 @@ LEAST = 0.02
 class Sample(NamedTuple):
     name: str
     share: float
-    exam: Exam
-    """Its `others` are the left entities that may be learned from."""
-    exams: list[Exam]
+    finalists: Finalists
+    links: np.ndarray
+    entities: np.ndarray
+    """The left entities that may be learned from."""
 
 
 def development_tasks(scratch: Path) -> Iterator[tuple[str, float, tasks.Task]]:
@@ -73,14 +74,14 @@ def development_tasks(scratch: Path) -> Iterator[tuple[str, float, tasks.Task]]:
 
 def sample(name: str, share: float, task: tasks.Task) -> Sample:
     problem = tasks.pose(task)
-    finalists, exams = Solver(problem, None, {}, 0, None).compete()
+    finalists, _ = Solver(problem, None, {}, 0, None).compete()
     pair = problem.pair
     left, right = ({pair.entities[e].casefold(): e for e in side} for side in pair.sides)
     ends = ((left.get(a.casefold()), right.get(b.casefold())) for a, b in task.reference)
     links = np.array([link for link in ends if None not in link], int).reshape(-1, 2)
     judged = np.intersect1d(_judged(name, problem, finalists, links), finalists.pairs[0])
     others = np.array([e for e in judged if task.is_for_development(pair.entities[e])], int)
-    return Sample(name, share, Exam(finalists, links, no_links(), np.zeros(0, int), others), exams)
+    return Sample(name, share, finalists, links, others)
 
 
 def _judged(name: str, problem: Problem, finalists: Finalists, links: np.ndarray) -> np.ndarray:
@@ -103,7 +104,7 @@ def blend(feature: Feature, lack_of_text: float, priors: dict[str, float]) -> li
 
 def lessons(sample: Sample, priors: dict[str, float]) -> list[Lesson]:
     """The development rows, as the task is first ruled and once it has taught itself."""
-    finalists, links, _, _, others = sample.exam
+    finalists, links, others = sample.finalists, sample.links, sample.entities
     features = list(priors_of(finalists))
     families = np.array([blend(feature, finalists.lack_of_text, priors) for feature in features])
     own = dict(zip(features, families @ list(priors.values()), strict=True))

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+import priors
 import pytest
 import traps
-from linking_tasks import answer
+from linking_tasks import Task, answer
 
 import kgzoo
 
@@ -162,3 +163,10 @@ def test_easy_seeds_cast_no_doubt_on_harder_links():
 def test_seeds_may_leave_nothing_to_find(count):
     seeds = [(f"a{number}", f"b{number}") for number in range(count)]
     assert pairs(kgzoo.align(table("a", people(count)), table("b", people(count)), seeds=seeds)) == set(seeds)
+
+
+def test_fitting_the_priors_raises_that_of_a_conflict_which_was_ignored():
+    sample = priors.sample(
+        "namesakes", 1, Task(*traps.write(traps.namesakes, Path(), SEED), is_invented=True)
+    )
+    assert priors.improve([sample], priors.current() | {"conflicting field": 0})["conflicting field"] > 0.1
