@@ -40,9 +40,12 @@ SIBLINGS = Feature(
     prior=1.35,
 )
 NUMBERED_SIBLINGS = Feature(
-    "numbered siblings", -1, "names that differ in a number which does so", prior=8.28
+    "numbered siblings",
+    -1,
+    "names that differ in a number which tells entities of one graph apart",
+    prior=8.28,
 )
-NUMBER, CODE, RARE_WORD, COMMON_WORD = KINDS = range(4)
+NUMBER, CODE, RARE_WORD, COMMON_WORD = range(4)
 SHORTEST_CODE = 5
 """A shorter mix of letters and digits, such as 4GB, is a number with a unit."""
 RARE = 3
