@@ -85,14 +85,14 @@ def usable_names(graph: Graph) -> list[list[str]]:
     return [[name for name in _spaced_names(graph, e) if name not in left_out] for e in graph.entities]
 
 
-def read_field(predicate: str, cells: list[tuple[int, str]], count: int, whole: bool = False) -> Field:
-    """`cells` are entity numbers with a text. A `whole` field keeps its placeholders."""
+def read_field(predicate: str, cells: list[tuple[int, str]], count: int) -> Field:
+    """`cells` are entity numbers with a text."""
     texts = sorted({text for _, text in cells})
     kind, read = read_column(texts)
     typed = dict(zip(texts, read, strict=True))
     spelt = sorted({(owner, typed[text].spelling) for owner, text in cells if typed[text].spelling})
     counts = Counter(spelling for _, spelling in spelt)
-    left_out = set() if whole else _placeholders(counts)
+    left_out = _placeholders(counts)
     spellings = sorted(counts.keys() - left_out)
     place = {spelling: number for number, spelling in enumerate(spellings)}
     kept = [(owner, place[spelling]) for owner, spelling in spelt if spelling in place]

@@ -151,6 +151,11 @@ def spelt_edges(graph: Graph) -> Iterator[tuple[str, str, str]]:
     return ((entities[h], relations[r], entities[t]) for h, r, t in graph.triples.tolist())
 
 
+def predicates_of(graph: Graph) -> set[str]:
+    """Those of the edges and of the literals."""
+    return {*graph.relations, *(literal.predicate for literal in graph.literals)}
+
+
 def moved_to(side: Side, graph: Graph) -> Graph:
     """The graph as it would be numbered had it been read for that side."""
     entities, relations = _hash_order(side, graph.entities), _hash_order(side, graph.relations)

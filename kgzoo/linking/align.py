@@ -11,7 +11,7 @@ from kgzoo.formats.draft import ReadOptions
 from kgzoo.formats.graphs import GraphInput, Reading, read_side
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import LinkInput
-from kgzoo.graph.graph import LEFT, RIGHT, Graph
+from kgzoo.graph.graph import LEFT, RIGHT, Graph, predicates_of
 from kgzoo.graph.words import composed
 from kgzoo.linking.alignment import Alignment
 from kgzoo.linking.decisions import Decisions, Stated
@@ -117,7 +117,7 @@ def _check_options(options: ReadOptions, readings: Sequence[Reading]) -> None:
     """Each predicate and column that the user names must be on one side at least."""
     predicates = {""}  # `--values ""` says that none holds values.
     for graph in (reading.graph for reading in readings) if options.values else ():
-        predicates.update(graph.relations, (literal.predicate for literal in graph.literals))
+        predicates |= predicates_of(graph)
     for predicate in options.values:
         if composed(predicate) not in map(composed, predicates):
             raise unknown("predicate", predicate, sorted(predicates - {""}), limit=20)

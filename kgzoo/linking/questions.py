@@ -52,8 +52,8 @@ def _in_turn(lists: Iterable[list[int]]) -> Iterator[int]:
 
 def _question(verdicts: Verdicts, left: int, right: int) -> dict[str, str]:
     problem, why = verdicts.problem, explain(verdicts, left, right)
-    against = sorted((points, name) for name, points in why.points.items() if name in _suspicious(verdicts))
-    clues = [name for _, name in against]
+    suspicious = {feature.name for feature in verdicts.found.points if feature.is_suspicious}
+    clues = sorted(suspicious & why.points.keys(), key=lambda name: (why.points[name], name))
     clues += [f"shares {value.left:.60} ~ {value.right:.60}" for value in why.values[:CLUES_SHOWN]]
     clues += [f"next to {last_part(problem.label(LEFT, a))}" for a, _ in why.neighbours[:CLUES_SHOWN]]
     return {
@@ -64,7 +64,3 @@ def _question(verdicts: Verdicts, left: int, right: int) -> dict[str, str]:
         "left": why.left,
         "right": why.right,
     }
-
-
-def _suspicious(verdicts: Verdicts) -> set[str]:
-    return {feature.name for feature in verdicts.found.points if feature.is_suspicious}

@@ -1,7 +1,6 @@
 """Hard rules: fields in which two entities must agree to be linked."""
 
 import logging
-from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from kgzoo.errors import unknown
 from kgzoo.graph.fields import Field, read_field
-from kgzoo.graph.graph import SIDES, Graph, Side, spelt_edges
+from kgzoo.graph.graph import SIDES, Graph, Side, predicates_of, spelt_edges
 from kgzoo.graph.identifiers import last_part
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.typed_values import DATE
@@ -56,9 +55,10 @@ class Comparison:
     def holds(self, pairs: np.ndarray) -> np.ndarray:
         """[P] marks on the [2, P] pairs that share a value, or of which one has none."""
         places, cells = every_combination(self.start, pairs)
-        agree = np.equal(*self._numbers[cells])
         if self.has_dates:
             agree = np.array([a.startswith(b) or b.startswith(a) for a, b in self.cells[cells].T], bool)
+        else:
+            agree = np.equal(*self._numbers[cells])
         compared, agreeing = (np.bincount(own, minlength=pairs.shape[1]) for own in (places, places[agree]))
         return (compared == 0) | (agreeing > 0)
 
@@ -77,19 +77,15 @@ def _field(graph: Graph, name: str) -> Field:
     return read_field(name, [(graph.position[entity], text) for entity, _, text in stated], len(graph))
 
 
-def _all_predicates(graph: Graph) -> Collection[str]:
-    return {*graph.relations, *(literal.predicate for literal in graph.literals)}
-
-
 def _predicates(graph: Graph, name: str) -> set[str]:
     """Those with this name or last part, whatever the case."""
 
     def folded(text: str) -> str:
         return composed(text).strip().casefold()
 
-    return {p for p in _all_predicates(graph) if folded(name) in (folded(p), folded(last_part(p)))}
+    return {p for p in predicates_of(graph) if folded(name) in (folded(p), folded(last_part(p)))}
 
 
 def _check(side: Side, graph: Graph, name: str) -> None:
     if not _predicates(graph, name):
-        raise unknown(f"{side} column or predicate", name, sorted(_all_predicates(graph)), limit=20)
+        raise unknown(f"{side} column or predicate", name, sorted(predicates_of(graph)), limit=20)
