@@ -74,7 +74,7 @@ class Graph:
         if labels is not _NOT_GIVEN:
             literals = with_labels(literals, labels)
         # They are sorted so that a file's order reaches no model.
-        statements = {"literals": sorted(set(literals)), "types": sorted(set(types))}
+        statements = {"literals": _in_order(literals), "types": _in_order(types)}
         edges = {"entities": entities, "relations": relations, "triples": triples}
         vars(self).update(edges | statements, ids=dict(ids), is_table=is_table, name_roles=dict(name_roles))
 
@@ -174,6 +174,11 @@ def new_places(old: Sequence[str], new: Sequence[str]) -> np.ndarray:
 def _hash_order(side: Side, identifiers: Iterable[str]) -> list[str]:
     """Benchmark files give the answer away by line order and id arithmetic; a hash hides both."""
     return sorted(set(identifiers), key=lambda text: hashlib.blake2b(f"{side}\t{text}".encode()).digest())
+
+
+def _in_order(statements: Iterable[Any]) -> list[Any]:
+    """Sorted and distinct. A set would shuffle them first, and most come nearly sorted."""
+    return sorted(dict.fromkeys(statements))
 
 
 def _positions(identifiers: Sequence[str]) -> dict[str, int]:
