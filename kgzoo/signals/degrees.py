@@ -3,12 +3,21 @@
 import numpy as np
 
 from kgzoo.graph.pair import GraphPair
+from kgzoo.signals import topics
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.signal import Feature, Round, Signal, Values
 
-DEGREES = Feature("degrees", 0.6, "having many neighbours", prior=1, prior_alone=0.96)
+DEGREES = Feature(
+    "degrees", 0.6, "having many neighbours", prior=1, prior_alone=0.96, topic=topics.BACKGROUND
+)
 DEGREE_GAP = Feature(
-    "degree gap", -0.45, "unlike numbers of neighbours", is_calibrated=True, prior=1, prior_alone=1
+    "degree gap",
+    -0.45,
+    "unlike numbers of neighbours",
+    is_calibrated=True,
+    prior=1,
+    prior_alone=1,
+    topic=topics.SIZES,
 )
 
 

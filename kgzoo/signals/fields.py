@@ -8,11 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgzoo.graph.fields import fields_of
+from kgzoo.graph.fields import NAME, fields_of
 from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.titles import plain_title
+from kgzoo.signals import topics
 from kgzoo.signals.agreement import DIFFERENT, NEAR, ONE_MISSING, SAME, Agreement
-from kgzoo.signals.correspondence import find_correspondences
-from kgzoo.signals.signal import Contest, Feature, Judge, Values
+from kgzoo.signals.correspondence import Correspondence, find_correspondences
+from kgzoo.signals.signal import Contest, Feature, FieldPair, Judge, Values
 
 EQUAL = Feature("equal field", 1, "a value that is equal, and the rarer the better", prior=0.35)
 AGREEING = Feature("agreeing field", 1, "values that nearly agree", prior=0.23)
@@ -36,9 +38,13 @@ CONFLICT_NAME = Feature(
     is_suspicious=True,
     prior=0.02,
 )
-MISSING = Feature("missing values", -1, "values that one has and the other lacks", prior=0.46)
-BEST = Feature("best field", 1, "the field that agrees best", prior=0.14)
-KEY = Feature("key", 1, "an equal value in a field whose values seldom meet by chance", prior=1.75)
+MISSING = Feature(
+    "missing values", -1, "values that one has and the other lacks", prior=0.46, topic=topics.GAPS
+)
+BEST = Feature("best field", 1, "the field that agrees best", prior=0.14, topic=topics.VALUES)
+KEY = Feature(
+    "key", 1, "an equal value in a field whose values seldom meet by chance", prior=1.75, topic=topics.KEYS
+)
 USUAL_LEVELS = np.array([0.7, 0.15, 0.05, 0, 0, 0])
 """What is expected of a true pair before any is seen. In the remaining tenth it agrees as strangers do."""
 PRIOR_LINKS = 10
@@ -90,6 +96,18 @@ class Fields(Judge):
 
         return measure
 
+    def compared_fields(self) -> list[FieldPair]:
+        found = (agreement.fields for agreement in self.agreements)
+        return [FieldPair(f.left.predicate, f.right.predicate, _for_field(EQUAL, f).name) for f in found]
+
+
+def _for_field(kind: Feature, fields: Correspondence) -> Feature:
+    titles = sorted(
+        {plain_title(fields.left.predicate), plain_title(fields.right.predicate)} - {plain_title(NAME)}
+    )
+    topic = topics.NAMES if fields.are_names else topics.of_field(" / ".join(titles))
+    return replace(kind, name=f"{kind.name.split()[0]} {fields.title}", family=kind.name, topic=topic)
+
 
 def _worth(agreement: Agreement, levels: np.ndarray, chances: np.ndarray, links: np.ndarray) -> Values:
     """What one field says of the pairs that are at these [P] levels, given [2, L] links."""
@@ -98,11 +116,11 @@ def _worth(agreement: Agreement, levels: np.ndarray, chances: np.ndarray, links:
     by_level = np.minimum.accumulate(np.log(shares / agreement.among_strangers))
     by_rarity = np.log(np.float32(shares[SAME]) / chances).clip(0)
     points = np.where(levels == SAME, by_rarity, np.r_[by_level, 0, 0].astype(np.float32)[levels])
-    is_name = agreement.fields.are_names
+    fields, is_name = agreement.fields, agreement.fields.are_names
     is_conflict = (levels > NEAR) & (levels <= DIFFERENT)
 
     def own(kind: Feature) -> Feature:
-        return replace(kind, name=f"{kind.name.split()[0]} {agreement.fields.title}", family=kind.name)
+        return _for_field(kind, fields)
 
     return {
         own(EQUAL_NAME if is_name else EQUAL): points.clip(0) * (levels == SAME),

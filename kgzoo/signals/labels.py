@@ -3,13 +3,26 @@
 import numpy as np
 
 from kgzoo.kernels.consensus import pair_products
+from kgzoo.signals import topics
 from kgzoo.signals.propagation import Propagation
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
 
 PROFILE = Feature(
-    "profile", 5.5, "having relations that matched entities share", prior=0.05, prior_alone=0.11
+    "profile",
+    5.5,
+    "having relations that matched entities share",
+    prior=0.05,
+    prior_alone=0.11,
+    topic=topics.SURROUNDINGS,
 )
-TWO_HOPS = Feature("two hops", 3.7, "matched entities two steps away", prior=0.62, prior_alone=0.36)
+TWO_HOPS = Feature(
+    "two hops",
+    3.7,
+    "matched entities two steps away",
+    prior=0.62,
+    prior_alone=0.36,
+    topic=topics.SURROUNDINGS,
+)
 
 
 class SpreadLabels(Signal):

@@ -11,19 +11,25 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.words import plain_words
 from kgzoo.kernels.sparse_rows import row_products
 from kgzoo.search.shortlist import sparse_shortlist
+from kgzoo.signals import topics
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pairs
 from kgzoo.signals.terms import SHORTLISTED, affordable, every_combination, indicators
 from kgzoo.text.ngrams import tf_idf
 
-SIMILAR = Feature("similar names", 10.0, "names that are spelt alike", is_calibrated=True, prior=0.23)
-SAME = Feature("same name", 3.0, "one name that few others have", is_calibrated=True, prior=0.02)
+SIMILAR = Feature(
+    "similar names", 10.0, "names that are spelt alike", is_calibrated=True, prior=0.23, topic=topics.NAMES
+)
+SAME = Feature(
+    "same name", 3.0, "one name that few others have", is_calibrated=True, prior=0.02, topic=topics.NAMES
+)
 UNLIKE = Feature(
     "unlike names",
     -10.0,
     "names that differ, where those of sure links agree",
     is_calibrated=True,
     prior=0.02,
+    topic=topics.NAMES,
 )
 OTHER_NUMBERS = 0.8
 """What is left of the similarity of names with other numbers: "Rib 3" is not "Rib 4"."""

@@ -4,15 +4,28 @@ import numpy as np
 
 from kgzoo.graph.arrays import spans, starts
 from kgzoo.kernels.consensus import Lists, compare, propose
+from kgzoo.signals import topics
 from kgzoo.signals.relations import RelationAgreement
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
 
-SHARED = Feature("shared neighbours", 1.5, "matched neighbours", prior=0.02, prior_alone=1)
+SHARED = Feature(
+    "shared neighbours", 1.5, "matched neighbours", prior=0.02, prior_alone=1, topic=topics.SURROUNDINGS
+)
 RARE_SHARED = Feature(
-    "rare shared neighbours", 3.0, "matched neighbours that few others have", prior=0.29, prior_alone=0.27
+    "rare shared neighbours",
+    3.0,
+    "matched neighbours that few others have",
+    prior=0.29,
+    prior_alone=0.27,
+    topic=topics.SURROUNDINGS,
 )
 SHARE = Feature(
-    "share of neighbours", 3.5, "how much of both neighbourhoods is matched", prior=0.02, prior_alone=0.02
+    "share of neighbours",
+    3.5,
+    "how much of both neighbourhoods is matched",
+    prior=0.02,
+    prior_alone=0.02,
+    topic=topics.SURROUNDINGS,
 )
 CONTRADICTIONS = Feature(
     "contradictions",
@@ -21,6 +34,7 @@ CONTRADICTIONS = Feature(
     is_calibrated=True,
     prior=0.02,
     prior_alone=0.18,
+    topic=topics.SURROUNDINGS,
 )
 MOST_MIRRORED = 0.95
 """No relation is taken to be complete, so one missing edge never rules a pair out."""

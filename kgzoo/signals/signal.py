@@ -11,6 +11,7 @@ from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.search.effort import Effort
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.topics import Topic
 
 T = TypeVar("T")
 
@@ -35,6 +36,8 @@ class Feature:
     """If so, clear matches cannot teach its weight, since they lead by definition."""
     family: str = ""
     """The feature whose prior it takes, if it is one of several that are made for a task's own fields."""
+    topic: Topic | None = None
+    """Without one, a person is shown its meaning."""
 
     def prior_at(self, lack_of_text: float) -> float:
         alone = self.prior if self.prior_alone is None else self.prior_alone
@@ -113,6 +116,14 @@ class Contest(NamedTuple):
     """How many entities of each side were open to a match."""
 
 
+class FieldPair(NamedTuple):
+    """Two predicates whose values are compared, and the name of the feature that says they are equal."""
+
+    left: str
+    right: str
+    equal: str
+
+
 class Judge:
     """A signal that comes after the last round. It measures the finalists, and learns from links."""
 
@@ -125,6 +136,9 @@ class Judge:
     def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
         """Compare the pairs once. The result gives their values as any [links, 2] teach them."""
         raise NotImplementedError
+
+    def compared_fields(self) -> list[FieldPair]:
+        return []
 
 
 def no_pairs() -> np.ndarray:

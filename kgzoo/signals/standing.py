@@ -6,26 +6,53 @@ import numpy as np
 from scipy.special import logit
 
 from kgzoo.graph.arrays import nth_best
+from kgzoo.signals import topics
 from kgzoo.signals.labels import PROFILE, TWO_HOPS
 from kgzoo.signals.names import UNLIKE
 from kgzoo.signals.neighbours import RARE_SHARED, SHARE, SHARED
 from kgzoo.signals.signal import Contest, Feature, Judge, Values
 from kgzoo.signals.vectors import EMBEDDINGS
 
-START = Feature("start", -1, "being two entities, before any evidence", prior=1.88, prior_alone=6.25)
-SIZE = Feature("size", 1, "standing out among many entities", prior=0.17, prior_alone=0.99)
-CROWD = Feature("crowd", -1, "having look-alikes", compares_rivals=True, prior=0.06, prior_alone=0.02)
-LAST_SIBLING = Feature("last sibling", -1, "unlike names that only one neighbour brings together", prior=0.05)
-OUTWEIGHED = Feature("names over structure", -1, "structure that the names contradict", prior=0.29)
+START = Feature(
+    "start",
+    -1,
+    "being two entities, before any evidence",
+    prior=1.88,
+    prior_alone=6.25,
+    topic=topics.BACKGROUND,
+)
+SIZE = Feature(
+    "size", 1, "standing out among many entities", prior=0.17, prior_alone=0.99, topic=topics.BACKGROUND
+)
+CROWD = Feature(
+    "crowd", -1, "having look-alikes", compares_rivals=True, prior=0.06, prior_alone=0.02, topic=topics.RIVALS
+)
+LAST_SIBLING = Feature(
+    "last sibling",
+    -1,
+    "unlike names that only one neighbour brings together",
+    prior=0.05,
+    topic=topics.SURROUNDINGS,
+)
+OUTWEIGHED = Feature(
+    "names over structure", -1, "structure that the names contradict", prior=0.29, topic=topics.SURROUNDINGS
+)
 LARGE_GRAPHS = Feature(
     "structure at large",
     1,
     "structure, which chance seldom repeats in large graphs",
     prior=0.5,
     prior_alone=0.02,
+    topic=topics.SURROUNDINGS,
 )
 BELIEVED = Feature(
-    "consensus", 1, "the lead over its rivals", compares_rivals=True, prior=0.02, prior_alone=0.2
+    "consensus",
+    1,
+    "the lead over its rivals",
+    compares_rivals=True,
+    prior=0.02,
+    prior_alone=0.2,
+    topic=topics.RIVALS,
 )
 SMALL, LARGE = np.log([100, 10_000])
 """Sizes of a side. In a small graph, neighbourhoods are alike by chance."""

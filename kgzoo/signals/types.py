@@ -7,11 +7,14 @@ import scipy.sparse as sp
 
 from kgzoo.graph.identifiers import last_part
 from kgzoo.graph.pair import GraphPair
+from kgzoo.signals import topics
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.signal import Feature, Round, Signal, Values
 from kgzoo.signals.terms import every_combination, indicators
 
-UNLIKE_TYPES = Feature("unlike types", -8.0, "types that are seldom matched with each other", prior=0.11)
+UNLIKE_TYPES = Feature(
+    "unlike types", -8.0, "types that are seldom matched with each other", prior=0.11, topic=topics.KINDS
+)
 HALF_SURE = 3
 """A type that has been seen in this many links counts half."""
 

@@ -13,14 +13,22 @@ from kgzoo.graph.typed_values import DATE
 from kgzoo.kernels.consensus import Lists, propose
 from kgzoo.kernels.sparse_rows import row_products
 from kgzoo.search.shortlist import sparse_shortlist
+from kgzoo.signals import topics
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
 from kgzoo.signals.terms import SHORTLISTED, affordable
 from kgzoo.text.ngrams import tf_idf, unit_rows
 
-OWN = Feature("values", 10.0, "words that their values share", is_calibrated=True, prior=0.05)
+OWN = Feature(
+    "values", 10.0, "words that their values share", is_calibrated=True, prior=0.05, topic=topics.VALUES
+)
 NEARBY = Feature(
-    "values nearby", 12.0, "words that the values around them share", is_calibrated=True, prior=0.02
+    "values nearby",
+    12.0,
+    "words that the values around them share",
+    is_calibrated=True,
+    prior=0.02,
+    topic=topics.VALUES,
 )
 HOPS = 3
 """In a catalogue, a work's composer's name lies this far from the work."""

@@ -5,12 +5,19 @@ import numpy as np
 from kgzoo.kernels.consensus import pair_products
 from kgzoo.search.embeddings import unit
 from kgzoo.search.shortlist import shortlist
+from kgzoo.signals import topics
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pairs
 
 EMBEDDINGS = Feature(
-    "embeddings", 5.0, "near vectors of the model", is_calibrated=True, prior=0.02, prior_alone=0.02
+    "embeddings",
+    5.0,
+    "near vectors of the model",
+    is_calibrated=True,
+    prior=0.02,
+    prior_alone=0.02,
+    topic=topics.MODEL,
 )
-NAME_VECTORS = Feature("names", 12.0, "near name vectors", prior=0.5, prior_alone=1)
+NAME_VECTORS = Feature("names", 12.0, "near name vectors", prior=0.5, prior_alone=1, topic=topics.NAMES)
 
 
 class Vectors(Signal):

@@ -17,11 +17,18 @@ from kgzoo.graph.arrays import spans, starts
 from kgzoo.graph.fields import usable_names
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.words import plain_words
+from kgzoo.signals import topics
 from kgzoo.signals.signal import Contest, Feature, Judge, Values
 
-SHARED_WORDS = Feature("shared words", 1, "words of one name that the other entity has too", prior=1.6)
-SHARED_CODE = Feature("shared code", 1, "a code in one name that the other entity has too", prior=2.95)
-ADDED = Feature("added words", -1, "words of one name that the other entity lacks", prior=0.21)
+SHARED_WORDS = Feature(
+    "shared words", 1, "words of one name that the other entity has too", prior=1.6, topic=topics.NAMES
+)
+SHARED_CODE = Feature(
+    "shared code", 1, "a code in one name that the other entity has too", prior=2.95, topic=topics.CODES
+)
+ADDED = Feature(
+    "added words", -1, "words of one name that the other entity lacks", prior=0.21, topic=topics.NAMES
+)
 REPLACED = Feature(
     "replaced words",
     -1,
@@ -29,21 +36,24 @@ REPLACED = Feature(
     is_calibrated=True,
     is_suspicious=True,
     prior=0.45,
+    topic=topics.NAMES,
 )
-OTHER_NUMBER = Feature("other number", -1, "different numbers in the names", prior=1.03)
-OTHER_CODE = Feature("other code", -1, "different codes in the names", prior=1.24)
+OTHER_NUMBER = Feature("other number", -1, "different numbers in the names", prior=1.03, topic=topics.CODES)
+OTHER_CODE = Feature("other code", -1, "different codes in the names", prior=1.24, topic=topics.CODES)
 SIBLINGS = Feature(
     "siblings",
     -1,
     "names that differ in a word which tells entities of one graph apart",
     is_calibrated=True,
     prior=1.35,
+    topic=topics.TELLING_WORDS,
 )
 NUMBERED_SIBLINGS = Feature(
     "numbered siblings",
     -1,
     "names that differ in a number which tells entities of one graph apart",
     prior=8.28,
+    topic=topics.CODES,
 )
 NUMBER, CODE, RARE_WORD, COMMON_WORD = range(4)
 SHORTEST_CODE = 5

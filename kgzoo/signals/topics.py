@@ -1,0 +1,29 @@
+"""What the evidence is about, in words for a person. The points of one topic's features are added up."""
+
+from typing import NamedTuple
+
+
+class Topic(NamedTuple):
+    """A clause for when its points speak for a pair, and one for when they speak against it."""
+
+    pro: str
+    con: str
+
+
+BACKGROUND = Topic("", "")
+"""What holds for any pair, and so is not shown."""
+NAMES = Topic("the names are alike", "the names differ")
+CODES = Topic("the names share a code", "the names have different numbers or codes")
+TELLING_WORDS = Topic("the names agree in the telling words", "the names differ in a telling word")
+VALUES = Topic("their values have words in common", "their values have little in common")
+KEYS = Topic("a value that few others have is equal", "no rare value is equal")
+GAPS = Topic("they state the same things", "one states something that the other leaves out")
+SURROUNDINGS = Topic("their surroundings match", "their surroundings do not match")
+SIZES = Topic("they have about as many neighbours", "one has more neighbours than the other")
+KINDS = Topic("they are the same kind of thing", "they are different kinds of thing")
+MODEL = Topic("the trained model finds them alike", "the trained model finds them unlike")
+RIVALS = Topic("no rival comes close", "a rival fits too")
+
+
+def of_field(title: str) -> Topic:
+    return Topic(f"“{title}” agrees", f"“{title}” differs")
