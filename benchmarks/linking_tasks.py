@@ -16,9 +16,9 @@ from kgzoo.formats.graphs import read_side
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import read_links
 from kgzoo.graph.graph import SIDES
+from kgzoo.graph.ontology import CLASS
 from kgzoo.linking.align import prepare_graphs
 from kgzoo.linking.decisions import Decisions, Stated
-from kgzoo.linking.ontology import CLASS
 from kgzoo.linking.problem import Problem
 
 OAEI = {

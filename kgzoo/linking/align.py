@@ -12,11 +12,11 @@ from kgzoo.formats.graphs import GraphInput, Reading, read_side
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import LinkInput
 from kgzoo.graph.graph import LEFT, RIGHT, Graph, predicates_of
+from kgzoo.graph.ontology import with_inherited_names
 from kgzoo.graph.words import composed
 from kgzoo.linking.alignment import Alignment
 from kgzoo.linking.decisions import Decisions, Stated
 from kgzoo.linking.name_columns import name_roles
-from kgzoo.linking.ontology import with_inherited_names
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.same_as import split_off_same_as
 from kgzoo.linking.sides import solve_smaller_first

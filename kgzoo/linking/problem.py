@@ -10,10 +10,10 @@ import numpy as np
 from kgzoo.errors import KgzooError
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.graph.graph import LEFT, SIDES, Graph, Side
+from kgzoo.graph.ontology import Terms
 from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.classes import members
 from kgzoo.linking.decisions import Decisions
-from kgzoo.linking.ontology import Terms
 from kgzoo.linking.rules import Comparison, Rule
 from kgzoo.linking.spelling import Pair, advice, as_known
 
@@ -48,7 +48,7 @@ class Problem:
 
     @cached_property
     def terms(self) -> Terms:
-        return Terms(self.pair)
+        return Terms.of(self.pair)
 
     @cached_property
     def comparisons(self) -> list[Comparison]:

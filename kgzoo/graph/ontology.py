@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,16 +18,26 @@ SUCCESSOR_PREDICATES = ("/IAO_0100001", "/isReplacedBy", "/supersededBy", "#repl
 _KIND_OF_ENDS = {"#subClassOf": CLASS, "#subPropertyOf": PROPERTY}
 
 
-class Terms:
-    """[N] marks on the entities of a pair."""
+class Terms(NamedTuple):
+    """[N] marks on the `entities` of a pair."""
 
-    def __init__(self, pair: GraphPair) -> None:
-        self.entities = np.array(pair.entities, object)
-        self.kinds = np.concatenate([_kinds(graph) for graph in pair.graphs])
-        self.is_replaced = np.concatenate([_marks(graph, set(successors(graph))) for graph in pair.graphs])
-        self.is_standard = np.array([entity.startswith(W3C) for entity in pair.entities], bool)
-        self.is_foreign = np.concatenate([_marks(graph, foreign_entities(graph)) for graph in pair.graphs])
-        self.is_borrowed = np.concatenate([_marks(graph, _borrowed(graph)) for graph in pair.graphs])
+    entities: np.ndarray
+    kinds: np.ndarray
+    is_replaced: np.ndarray
+    is_standard: np.ndarray
+    is_foreign: np.ndarray
+    is_borrowed: np.ndarray
+
+    @classmethod
+    def of(cls, pair: GraphPair) -> Self:
+        return cls(
+            np.array(pair.entities, object),
+            np.concatenate([_kinds(graph) for graph in pair.graphs]),
+            np.concatenate([_marks(graph, set(successors(graph))) for graph in pair.graphs]),
+            np.array([entity.startswith(W3C) for entity in pair.entities], bool),
+            np.concatenate([_marks(graph, foreign_entities(graph)) for graph in pair.graphs]),
+            np.concatenate([_marks(graph, _borrowed(graph)) for graph in pair.graphs]),
+        )
 
     def can_match(self, pairs: np.ndarray) -> np.ndarray:
         """A class is not a property, and a term that has been replaced is no partner for a living one."""
