@@ -1,10 +1,13 @@
 """Process-wide settings that training needs. Importing this module changes nothing."""
 
 import ctypes
+import gc
 import importlib
 import os
 import platform
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from types import ModuleType
 
@@ -14,6 +17,8 @@ from kgzoo.errors import KgzooError
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_MAX = -4
 _M_ARENA_MAX = -8
+
+OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def reuse_large_blocks() -> None:
@@ -61,3 +66,14 @@ def load_keras() -> ModuleType:
     check_backend()
     prepare_tensorflow()
     return importlib.import_module("keras")
+
+
+@contextmanager
+def rarer_collections() -> Iterator[None]:
+    """Graphs are millions of small objects without cycles, which Python would search again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], OBJECTS_BETWEEN_COLLECTIONS), *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)

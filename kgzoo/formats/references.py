@@ -22,7 +22,7 @@ Ids = Mapping[Records, Mapping[str, str]]
 
 def targets(table: Records, heading: str, ids: Ids, is_edge_end: bool = False) -> list[Records]:
     """The tables that a column may refer to. There are several if the data cannot tell which."""
-    values = {composed(part) for cell in table.column(heading) for part in parts_of(cell)}
+    values = {composed(part) for cell in set(table.column(heading)) for part in parts_of(cell)}
     holding = [
         other for other in ids if values and len(values & ids[other].keys()) >= MOSTLY_FOUND * len(values)
     ]

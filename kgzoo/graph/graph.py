@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter, itemgetter
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -153,7 +154,7 @@ def spelt_edges(graph: Graph) -> Iterator[tuple[str, str, str]]:
 
 def predicates_of(graph: Graph) -> set[str]:
     """Those of the edges and of the literals."""
-    return {*graph.relations, *(literal.predicate for literal in graph.literals)}
+    return {*graph.relations, *map(attrgetter("predicate"), graph.literals)}
 
 
 def moved_to(side: Side, graph: Graph) -> Graph:
@@ -163,6 +164,15 @@ def moved_to(side: Side, graph: Graph) -> Graph:
     heads, kinds, tails = graph.triples.T
     triples = unique_rows(np.c_[entity[heads], relation[kinds], entity[tails]])
     return replace(graph, entities=entities, relations=relations, triples=triples)
+
+
+def with_name_roles(graph: Graph, roles: Mapping[str, str]) -> Graph:
+    """As `replace`, which would sort the literals again."""
+    copy = Graph(
+        graph.entities, graph.relations, graph.triples, graph.ids, is_table=graph.is_table, name_roles=roles
+    )
+    vars(copy).update(literals=graph.literals, types=graph.types)
+    return copy
 
 
 def new_places(old: Sequence[str], new: Sequence[str]) -> np.ndarray:
@@ -177,8 +187,8 @@ def _hash_order(side: Side, identifiers: Iterable[str]) -> list[str]:
 
 
 def _in_order(statements: Iterable[Any]) -> list[Any]:
-    """Sorted and distinct. A set would shuffle them first, and most come nearly sorted."""
-    return sorted(dict.fromkeys(statements))
+    """Sorted and distinct. Texts compare much faster than tuples, so they are first sorted by entity."""
+    return sorted(sorted(dict.fromkeys(statements), key=itemgetter(0)))
 
 
 def _positions(identifiers: Sequence[str]) -> dict[str, int]:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kgzoo.graph.descriptions import subjects_of
-from kgzoo.graph.graph import Graph, spelt_edges
+from kgzoo.graph.graph import Graph, predicates_of, spelt_edges
 from kgzoo.graph.namespaces import foreign_entities, namespace
 from kgzoo.graph.pair import GraphPair
 
@@ -53,6 +53,8 @@ class Terms(NamedTuple):
 
 def successors(graph: Graph) -> dict[str, str]:
     """For each retired term, the term of the graph that replaces it. OBO may name that as text."""
+    if not any(predicate.endswith(SUCCESSOR_PREDICATES) for predicate in predicates_of(graph)):
+        return {}
     stated = [literal[:3] for literal in graph.literals if literal.predicate.endswith(SUCCESSOR_PREDICATES)]
     if any(relation.endswith(SUCCESSOR_PREDICATES) for relation in graph.relations):
         stated += [edge for edge in spelt_edges(graph) if edge[1].endswith(SUCCESSOR_PREDICATES)]
