@@ -119,7 +119,9 @@ def pose(task: Task) -> Problem:
     readings = [read_side(file, side, ReadOptions()) for file, side in zip(task[:2], SIDES, strict=True)]
     graphs, _ = prepare_graphs(readings, same_as=False)
     known = [graph.position for graph in graphs]
-    decisions = Decisions.gather(known, Stated.read(task.seeds, None), (), DEFAULT_BASES, one_to_one=True)
+    decisions = Decisions.gather(
+        graphs, Stated.read(task.seeds, None).respelt(known, DEFAULT_BASES), one_to_one=True
+    )
     return Problem.pose(graphs[0], graphs[1], decisions, (), one_to_one=True)
 
 

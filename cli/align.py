@@ -1,11 +1,11 @@
-"""kgzoo align and kgzoo explain"""
+"""kgzoo align"""
 
-import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import kgzoo
 from kgzoo.files import check_outputs
@@ -14,6 +14,8 @@ from kgzoo.formats.link_files import Publishing, link_format
 from kgzoo.formats.merged import check_merged_name
 from kgzoo.formats.sssom import NO_LICENSE
 from kgzoo.formats.table_writer import check_no_review_sheet, check_table_name
+from kgzoo.runtime import rarer_collections
+from kgzoo.store.file import check_no_store
 
 from .output import (
     json_option,
@@ -27,10 +29,7 @@ from .output import (
 )
 
 FILE = click.Path(dir_okay=False, path_type=Path)
-SHOWN = 10
 _SHARED = [
-    click.argument("left", type=click.Path(path_type=Path)),
-    click.argument("right", type=click.Path(path_type=Path)),
     click.option("--seeds", type=FILE, help="Known links, in any of the output formats."),
     click.option("--model", help="A name or FILE.py:NAME. Default: chosen by what the graphs offer."),
     settings_option,
@@ -68,11 +67,20 @@ def shared_options(command: Callable) -> Callable:
     return command
 
 
+def given(name: str) -> bool:
+    """Whether the user typed this option."""
+    return click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
+
+
 @click.command()
+@click.argument("left", type=click.Path(path_type=Path))
+@click.argument("right", type=click.Path(path_type=Path))
 @shared_options
 @click.option(
     "--out", type=FILE, required=True, help="The links: .tsv, .csv, .xlsx, .parquet, .sssom.tsv, .nt or .rdf."
 )
+@click.option("--store", type=FILE, help="Keep the project in this file, or update it.")
+@click.option("--changes", type=FILE, help="A table of the links that differ from the store's last run.")
 @click.option("--merged", type=FILE, help="Both sides as one table, or as one .ttl or .nt graph.")
 @click.option("--report", type=FILE, help="An HTML report.")
 @click.option("--relations", type=FILE, help="A table of the relations that agree.")
@@ -83,8 +91,10 @@ def shared_options(command: Callable) -> Callable:
     "--prefix", "prefixes", multiple=True, metavar="NAME=IRI", callback=key_values, help="For SSSOM."
 )
 @click.option("--license", default=NO_LICENSE, metavar="IRI", help="For SSSOM.")
+@rarer_collections()
 def align(
     out: Path,
+    changes: Path | None,
     merged: Path | None,
     report: Path | None,
     relations: Path | None,
@@ -99,17 +109,22 @@ def align(
     """Link LEFT and RIGHT, each a file or a folder: tables of records or triples, RDF or graph exports."""
     link_format(out)
     Publishing(options["bases"], prefixes, license)
-    for table in filter(None, (relations, candidates)):
+    for table in filter(None, (relations, candidates, changes)):
         check_table_name(table)
     if merged:
         check_merged_name(merged)
-    outputs = [path for path in (out, merged, report, relations, candidates) if path]
+    outputs = [path for path in (out, merged, report, relations, candidates, changes) if path]
     inputs = [options[key] for key in ("left", "right", "seeds")]
-    check_outputs([*outputs, options["review"]], inputs)
+    check_outputs([*outputs, options["review"], options["store"]], inputs)
     for path in outputs:
         check_no_review_sheet(path)
+        check_no_store(path)
+    if not given("threshold"):
+        del options["threshold"]
     alignment = kgzoo.align(**options)
     summary = dict(alignment.summary)
+    if changes:
+        alignment.save_changes(changes)
     if merged:
         alignment.save_merged(merged, bases=options["bases"])
     if report:
@@ -131,6 +146,16 @@ def align(
     rows.append(
         ("No match", "{left[unmatched]:,} left and {right[unmatched]:,} right entities".format_map(summary))
     )
+    if options["store"]:
+        rows.append(
+            (
+                "Changes",
+                "{added:,} added, {removed:,} removed, {moved:,} moved".format_map(summary["changes"]),
+            )
+        )
+        if summary["gone"]:
+            rows.append(("Gone", f"decisions kept about records that have gone: {len(summary['gone']):,}"))
+        rows.append(("Store", f"{options['store']}: check the links with kgzoo review {options['store']}"))
     if merged:
         rows.append(("Merged", str(merged)))
     if options["review"]:
@@ -138,35 +163,3 @@ def align(
             ("To review", f"{summary['questions']} in {options['review']}: write yes or no under 'same'")
         )
     print_table(rows)
-
-
-@click.command()
-@shared_options
-@click.argument("entity")
-@click.argument("other", required=False)
-def explain(entity: str, other: str | None, as_json: bool, **options: Any) -> None:
-    """Say why the left ENTITY was or was not linked to the right OTHER, by default its best candidate.
-
-    Give the files and options that `kgzoo align` had; the same input gives the same links.
-    """
-    why = kgzoo.align(**options).explain(entity, other)
-    if as_json:
-        lists = {"values": [v._asdict() for v in why.values], "rivals": [r._asdict() for r in why.rivals]}
-        return print_json(dataclasses.asdict(why) | lists)
-    verdict = "Linked" if why.linked else "Not linked"
-    click.echo(f"{why.left}\n{why.right}\n{verdict}, probability {why.probability:.4f}: {why.reason}.")
-    by_points = sorted(why.points.items(), key=lambda named: -named[1])
-    sections: dict[str, list[tuple[str, ...]]] = {
-        "Shared values": [
-            (f"{v.left_path}: {v.left:.70}", "~", f"{v.right_path}: {v.right:.70}") for v in why.values
-        ],
-        "Matched neighbours": [(left, "=", right) for left, right in why.neighbours],
-        "Runners-up": [(f"{p:.4f}", left, "=", right) for left, right, p in why.rivals],
-        "Points": [(f"{points:+.2f}", name, why.meanings[name]) for name, points in by_points],
-    }
-    for title, rows in sections.items():
-        if rows:
-            click.echo(f"\n{title}: {SHOWN} of {len(rows)}" if len(rows) > SHOWN else f"\n{title}:")
-            print_table(rows[:SHOWN])
-        else:
-            click.echo(f"\n{title}: none")

@@ -8,14 +8,16 @@ import click
 
 from kgzoo import KgzooError
 
-from .align import align, explain
+from .align import align
 from .analyze import analyze
 from .benchmark import benchmark
 from .datasets import datasets
 from .evaluate import evaluate
+from .explain import explain
 from .fit import fit
 from .models import models
 from .predict import predict
+from .review import review
 from .score import score
 
 
@@ -36,7 +38,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[align, explain, score, fit, evaluate, predict, analyze, benchmark, models, datasets],
+    commands=[align, review, explain, score, fit, evaluate, predict, analyze, benchmark, models, datasets],
 )
 @click.version_option(package_name="kgzoo")
 def main() -> None:

@@ -35,7 +35,7 @@ def entries() -> Iterator[tuple[str, Any]]:
                 text = (
                     None if member.startswith("_") else getattr(getattr(thing, member, None), "__doc__", None)
                 )
-                if text and (name in RECEIVED or "Args:" in text):
+                if text and (name in (*RECEIVED, "Project") or "Args:" in text):
                     yield f"{module.__name__}.{name}.{member}", getattr(thing, member)
 
 

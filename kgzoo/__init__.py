@@ -12,6 +12,7 @@ from kgzoo.graph.literals import Literal
 from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.align import align
 from kgzoo.linking.alignment import Alignment
+from kgzoo.linking.project import Project
 from kgzoo.linking.scoring import score
 from kgzoo.models.names_only import NameSettings, name_vectors
 from kgzoo.models.spec import ModelSpec, Settings, Task
@@ -30,6 +31,7 @@ __all__ = [
     "Literal",
     "ModelSpec",
     "NameSettings",
+    "Project",
     "Run",
     "Settings",
     "Task",

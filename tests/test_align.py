@@ -1,13 +1,10 @@
 """Linking two graphs of one's own."""
 
 import csv
-import os
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 from records import address_books, tsv
 
 import kgzoo
@@ -186,7 +183,7 @@ def test_a_failed_run_leaves_the_earlier_output_whole(cli, files):
         (["--model", "concrd"], "Did you mean 'concord'"),
         (["--seeds", "none.tsv"], "Cannot read"),
         (["--report", "left.tsv"], "also an input"),
-        (["--review", "r.xlsx"], "Name it .tsv or .csv"),
+        (["--review", "r.docx"], "Name it .tsv or .csv"),
         (["--bases", "a", "b"], "not an absolute IRI"),
     ]:
         assert message in cli.error("align", *files, "--out", "l.tsv", *options)
@@ -216,30 +213,3 @@ def test_answers_in_the_review_hold_for_good(cli, files):
         assert [(row["same"], row["note"]) for row in rows if row["right"] == "'007"] == [
             ("Yes", "I asked her")
         ]
-
-
-def test_the_report_in_a_browser(tmp_path, lacking):
-    browser_path = (
-        os.environ.get("KGZOO_BROWSER") or shutil.which("chromium") or shutil.which("google-chrome")
-    )
-    if not browser_path:
-        lacking("no Chromium on the PATH; set KGZOO_BROWSER to one")
-    markup = "</script><img src=x onerror=alert(1)> __DATA__"
-    extra = [(markup, "name", markup), (markup, "type", "Person")]
-    alignment = kgzoo.align(LEFT + extra, RIGHT_BOOK + extra, types=PEOPLE)
-    alignment.save_report("report.html")
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        page, events = playwright.chromium.launch(executable_path=browser_path, args=flags).new_page(), []
-        for event in ("request", "pageerror", "dialog"):
-            page.on(event, lambda happening: events.append(happening))
-        page.goto((tmp_path / "report.html").as_uri())
-        assert page.locator("#counts b").first.inner_text() == str(len(alignment.links))
-        assert page.locator("#histogram div").count() == 20
-        assert "resident (inverse)" in page.locator("#relations").inner_text()
-        page.fill("#search", "ONERROR")
-        page.click("#links summary")
-        assert page.locator("#links details").count() == 1
-        assert f": {markup} ≈" in page.locator("#links dl").inner_text()
-        assert page.locator("img").count() == 0
-        assert len(events) == 1

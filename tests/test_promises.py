@@ -65,6 +65,8 @@ def received():
     alignment = kgzoo.align(LEFT, RIGHT, values="name")
     why = alignment.explain("007")
     things = [pair, pair.left, pair.source, run, alignment, alignment.links[0], why, why.values[0]]
+    project = kgzoo.Project(FIXTURES / "store-format-1.db")
+    things += [project, project.decisions[0], alignment.changes[0]]
     things += [run.links()[0], run.relations()[0], run.predict(pair.left.entities[:1])[0][0]]
     for thing in things:
         yield from members(thing, f"kgzoo.{type(thing).__name__}")
@@ -121,6 +123,29 @@ def test_a_released_review_sheet_keeps_its_answers_and_notes():
     assert alignment.explain("s2", "é").reason == "you rejected this link in the review"
     alignment.save_review(sheet)
     assert set(answered) <= set(sheet.read_text("utf-8-sig").splitlines())
+
+
+def test_a_store_of_format_1_opens_whole(cli):
+    project = kgzoo.Project(shutil.copy(FIXTURES / "store-format-1.db", "project.db"))
+    assert {(*own[:4], own.is_gone) for own in project.decisions} == {
+        ("k1", "K", "skip", "sheet", False),
+        ("s2", "é", "no", "sheet", False),
+        ("t1", "007", "yes", "sheet", False),
+        ("gone", "K", "no", "python", True),
+        ("007", "1e3", "yes", "seeds", False),
+    }
+    assert project.history[0].time == "2026-12-29T03:30:55.654956+00:00"
+    assert project.links == [("007", "1e3", 1), ("t1", "007", 1), ("=1+1", "é", 0.9726)]
+    assert project.changes == [("added", "=1+1", "é", None, 0.9726), ("added", "t1", "007", None, 1)]
+    assert (project.settings["threshold"], project.weights["key"]) == (0.6, 1.75)
+    assert project.explain("t1").neighbours == [("007", "1e3")]
+    why = project.explain("=1+1")
+    assert why.points["similar names"] == 2.68
+    assert project.record("left", "007") == [("name", "James Bond")]
+    assert why.sentence in cli("explain", "--store", "project.db", "=1+1")
+    project.save_report("report.html")
+    project.learn()
+    assert ("t1", "007", 1) in kgzoo.align(LEFT, RIGHT, values="name", store="project.db").links
 
 
 def test_a_released_keras_file_gives_its_vectors():

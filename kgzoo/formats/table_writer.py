@@ -4,13 +4,14 @@ import io
 import logging
 import re
 from collections.abc import Container, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.dialects import format_rows
 from kgzoo.formats.packed import decode, extension, unpack, write_bytes, write_text
 from kgzoo.formats.tables import MAX_TITLE_ROWS, find_columns
-from kgzoo.formats.workbooks import format_workbook
+from kgzoo.formats.workbooks import format_workbook, read_sheets
 
 logger = logging.getLogger(__name__)
 
@@ -34,13 +35,22 @@ def check_table_name(path: Path) -> None:
 
 def check_no_review_sheet(path: Path) -> None:
     """Refuse to replace a person's answers."""
-    if path.is_file() and extension(path) in SEPARATORS:
-        top = decode(unpack(path)[1]).split("\n", MAX_TITLE_ROWS)[:MAX_TITLE_ROWS]
-        if any(find_columns(re.split(r"[\t,;|]", line), REVIEW_COLUMNS) for line in top):
-            raise KgzooError(
-                f"{path} is a review sheet, and its answers would be lost. Give it to --review, and this "
-                "output another name."
-            )
+    if path.is_file() and any(find_columns(cells, REVIEW_COLUMNS) for cells in _top_rows(path)):
+        raise KgzooError(
+            f"{path} is a review sheet, and its answers would be lost. Give it to --review, and this "
+            "output another name."
+        )
+
+
+def _top_rows(path: Path) -> list[list[str]]:
+    if extension(path) in SEPARATORS:
+        lines = decode(unpack(path)[1]).split("\n", MAX_TITLE_ROWS)[:MAX_TITLE_ROWS]
+        return [re.split(r"[\t,;|]", line) for line in lines]
+    if extension(path) == ".xlsx":
+        with suppress(KgzooError):  # What is no workbook holds no answers.
+            sheets = read_sheets(path, unpack(path)[1], MAX_TITLE_ROWS)
+            return [cells for rows in sheets.values() for _, cells in rows]
+    return []
 
 
 def write_table(

@@ -25,7 +25,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
 _SPELT_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 
-def read_sheets(path: Path, content: bytes) -> dict[str, list[Row]]:
+def read_sheets(path: Path, content: bytes, most_rows: int | None = None) -> dict[str, list[Row]]:
     """The rows of each visible sheet that has any, by its title."""
     import openpyxl
 
@@ -35,7 +35,9 @@ def read_sheets(path: Path, content: bytes) -> dict[str, list[Row]]:
         with warnings.catch_warnings(action="ignore"):  # It warns of every style that it does not know.
             workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             sheets = {
-                sheet.title: _rows(sheet) for sheet in workbook.worksheets if sheet.sheet_state == "visible"
+                sheet.title: _rows(sheet, most_rows)
+                for sheet in workbook.worksheets
+                if sheet.sheet_state == "visible"
             }
     except KgzooError:
         raise
@@ -62,9 +64,7 @@ def format_workbook(path: Path, rows: Sequence[Sequence[object]]) -> bytes:
     sheet = workbook.create_sheet("kgzoo")
 
     def as_text(text: str) -> Any:
-        cell = openpyxl.cell.WriteOnlyCell(sheet, _CONTROL.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
-        cell.data_type, cell.number_format = "s", "@"
-        return cell
+        return hold_as_text(openpyxl.cell.WriteOnlyCell(sheet), text)
 
     for row in rows:
         sheet.append([as_text(value) if isinstance(value, str) and value else value for value in row])
@@ -72,9 +72,18 @@ def format_workbook(path: Path, rows: Sequence[Sequence[object]]) -> bytes:
     return content.getvalue()
 
 
-def _rows(sheet: Any) -> list[Row]:
+def hold_as_text(cell: Any, text: str) -> Any:
+    """Fill the cell so that nothing takes it for a formula or a number."""
+    cell.value = _CONTROL.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+    cell.data_type, cell.number_format = "s", "@"
+    return cell
+
+
+def _rows(sheet: Any, most: int | None) -> list[Row]:
     sheet.reset_dimensions()  # Some programs state a wrong size.
-    rows = ((number, list(map(_text, cells))) for number, cells in enumerate(sheet.iter_rows(), 1))
+    rows = (
+        (number, list(map(_text, cells))) for number, cells in enumerate(sheet.iter_rows(max_row=most), 1)
+    )
     filled = [row for row in rows if any(row[1])]
     width = max((len(cells) for _, cells in filled), default=0)
     return [(number, cells + [""] * (width - len(cells))) for number, cells in filled]

@@ -70,6 +70,11 @@ def read_column(texts: Sequence[str]) -> tuple[str, list[Typed]]:
     return TEXT, [Typed(" ".join(plain_words(_without_address(text)))) for text in texts]
 
 
+def dates_agree(ours: str, theirs: str) -> bool:
+    """Whether two spellings are equal as far as both are stated."""
+    return ours.startswith(theirs) or theirs.startswith(ours)
+
+
 def _may_be_typed(text: str) -> bool:
     return len(text) <= LONGEST_TYPED and any(map(str.isdigit, text))
 

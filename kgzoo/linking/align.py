@@ -4,6 +4,8 @@ import logging
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from kgzoo.errors import KgzooError, unknown
@@ -11,21 +13,30 @@ from kgzoo.formats.draft import ReadOptions
 from kgzoo.formats.graphs import GraphInput, Reading, read_side
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import LinkInput
-from kgzoo.graph.graph import LEFT, RIGHT, Graph, predicates_of
+from kgzoo.graph.graph import SIDES, Graph, predicates_of, with_name_roles
 from kgzoo.graph.ontology import with_inherited_names
 from kgzoo.graph.words import composed
 from kgzoo.linking.alignment import Alignment
-from kgzoo.linking.decisions import Decisions, Stated
+from kgzoo.linking.decisions import NO_DECISIONS, Decisions, Stated
 from kgzoo.linking.name_columns import name_roles
-from kgzoo.linking.problem import Problem
+from kgzoo.linking.request import Request
 from kgzoo.linking.same_as import split_off_same_as
-from kgzoo.linking.sides import solve_smaller_first
-from kgzoo.linking.solver import Solver
 from kgzoo.linking.spelling import Pair
+from kgzoo.linking.storing import Inputs, write_new_store
+from kgzoo.linking.update import update
 from kgzoo.models import Model, find_model
+from kgzoo.runtime import rarer_collections
 from kgzoo.shards import on_ray
+from kgzoo.store.file import created
 
 logger = logging.getLogger(__name__)
+
+
+class _Unstated(float):
+    """A default that can be told from the same number when a caller gives it."""
+
+
+USUAL_THRESHOLD = _Unstated(0.5)
 
 
 def align(
@@ -34,7 +45,7 @@ def align(
     *,
     seeds: LinkInput | None = None,
     model: Model | None = None,
-    threshold: float = 0.5,
+    threshold: float = USUAL_THRESHOLD,
     types: str | Sequence[str] = (),
     values: str | Collection[str] = (),
     id: str | Sequence[str] = (),
@@ -48,6 +59,7 @@ def align(
     seed: int = 0,
     parts: int | None = None,
     ray: str | None = None,
+    store: str | os.PathLike[str] | None = None,
 ) -> Alignment:
     """Link two graphs, and return the `Alignment`.
 
@@ -57,7 +69,7 @@ def align(
         right: the other graph, likewise.
         seeds: known links, as a file or as pairs. One of probability 0 is a rejection.
         model: a name from `kgzoo models`, `FILE.py:NAME` or a `ModelSpec`. By default the graphs decide.
-        threshold: the least probability of a link.
+        threshold: the least probability of a link. If it is left out, a store's own holds.
         types: answer only for entities of these classes.
         values: the predicates of a triple table whose objects are values. By default they are found.
         id: the column of a record table that holds its ids, or one for each table that differs.
@@ -72,6 +84,7 @@ def align(
         seed: seeds every random choice.
         parts: how many parts a trained model cuts the graphs into. The default depends on their size.
         ray: the address of a Ray cluster that is to search and score the candidates.
+        store: the file that keeps the project. If it exists, its decisions hold and it is updated.
 
     Example:
         >>> left = [("ada", "name", "Ada Lovelace"), ("alan", "name", "Alan Turing")]
@@ -86,27 +99,44 @@ def align(
         spec.settings(spec.fastest_recipe, settings or {})
     elif settings:
         raise KgzooError("Settings belong to a model. Name it with --model.")
-    stated = Stated.read(seeds, review)
+    request = Request(model, settings or {}, seed, parts, _texts(types), _texts(must_agree), many_to_one)
+    stated, path = Stated.read(seeds, review), Path(store).absolute() if store else None
+    kept, threshold = _kept_in(path, threshold)
     options = ReadOptions(_texts(values), _texts(id), _texts(ignore))
-    with on_ray(ray):
+    with on_ray(ray), rarer_collections():
         readings = [
-            read_side(source, side, replace(options, entities=stated.ends(side)))
-            for source, side in ((left, LEFT), (right, RIGHT))
+            read_side(source, side, replace(options, entities=stated.ends(side) | kept.ends(side)))
+            for source, side in zip((left, right), SIDES, strict=True)
         ]
         _check_options(options, readings)
         graphs, stated_links = prepare_graphs(readings, same_as)
-        known = [graph.position for graph in graphs]
-        decisions = Decisions.gather(known, stated, stated_links, bases, one_to_one=not many_to_one)
-        problem = Problem.pose(
-            graphs[0], graphs[1], decisions, _texts(types), not many_to_one, _texts(must_agree)
-        )
-        solution = solve_smaller_first(
-            problem, lambda posed: Solver(posed, model, settings or {}, seed, parts).solve()
-        )
-    alignment = Alignment(readings, decisions, problem, solution, threshold)
+        known = [graph.position.keys() | kept.ends(side) for graph, side in zip(graphs, SIDES, strict=True)]
+        stated = replace(stated.respelt(known, bases), same_as=stated_links)
+        if path:
+            inputs = Inputs(readings, request.pose(graphs, NO_DECISIONS), request, bases)
+            outcome, changes = update(path, inputs, stated, threshold)
+            alignment = Alignment(readings, outcome, path, changes)
+        else:
+            decisions = Decisions.gather(graphs, stated, one_to_one=not many_to_one)
+            inputs = Inputs(readings, request.pose(graphs, decisions), request, bases)
+            outcome, solution = request.solve(inputs.problem, decisions, threshold)
+            alignment = Alignment(
+                readings, outcome, partial(write_new_store, inputs, stated, outcome, solution)
+            )
     if not alignment.summary["seem_to_overlap"]:
         logger.warning("Warning: the graphs seem not to overlap. If they do, give known pairs with --seeds.")
     return alignment
+
+
+def _kept_in(path: Path | None, threshold: float) -> tuple[Stated, float]:
+    """The decisions of a store, if there is one, and the threshold that is to hold."""
+    if not (path and path.exists()):
+        return Stated.read(None, None), float(threshold)
+    with created(path) as store:
+        if threshold is USUAL_THRESHOLD and store.fact("threshold") not in (None, threshold):
+            threshold = store.fact("threshold")
+            logger.info("Using the store's threshold of %g. --threshold changes it.", threshold)
+        return Stated.stored(store), float(threshold)
 
 
 def _texts(given: str | Iterable[str]) -> list[str]:
@@ -137,7 +167,7 @@ def prepare_graphs(readings: Sequence[Reading], same_as: bool) -> tuple[list[Gra
         counts = (f"{len(part):,}" for part in (graph, graph.triples, graph.literals))
         logger.info("%s: entities %s, edges %s, values %s.", reading.source, *counts)
         graph = with_inherited_names(graph)
-        graphs.append(replace(graph, name_roles=roles) if roles else graph)
+        graphs.append(with_name_roles(graph, roles) if roles else graph)
     if links and same_as:
         logger.info(
             "The graphs state %s links by sameAs, which are seeds. --no-same-as ignores them.",

@@ -1,13 +1,13 @@
 """What `align` returns: the links, and the evidence behind them."""
 
 import importlib
-from collections.abc import Mapping, Sequence
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.files import PathLike
@@ -15,21 +15,19 @@ from kgzoo.formats.graphs import Reading
 from kgzoo.formats.iris import DEFAULT_BASES, check_iris
 from kgzoo.formats.link_files import Publishing, ScoredLink, write_links
 from kgzoo.formats.merged import GRAPH_FORMATS, MergedRow, check_merged_name, merged_table, write_merged_graph
-from kgzoo.formats.packed import extension, write_text
+from kgzoo.formats.packed import extension
 from kgzoo.formats.review_sheet import Review
 from kgzoo.formats.sssom import NO_LICENSE
 from kgzoo.formats.table_writer import write_table
-from kgzoo.graph.graph import LEFT, RIGHT, SIDES
-from kgzoo.linking.decisions import Decisions
-from kgzoo.linking.explain import explain
-from kgzoo.linking.problem import Problem
-from kgzoo.linking.questions import questions
-from kgzoo.linking.solver import Solution
-from kgzoo.linking.verdicts import Verdicts
-from kgzoo.matching.findings import AlignedRelation, describe_relations
+from kgzoo.graph.graph import SIDES
+from kgzoo.linking.project import Project
+from kgzoo.linking.request import Outcome
+from kgzoo.matching.findings import AlignedRelation
 from kgzoo.review.explanation import Explanation
-from kgzoo.review.report import format_report
+from kgzoo.review.sheet import write_questions
 from kgzoo.search.score_matrix import is_approximate
+from kgzoo.store.changes import Change, counts, differences
+from kgzoo.store.file import opened
 
 FRAME_LIBRARIES = ("pandas", "polars")
 
@@ -53,27 +51,20 @@ class Alignment:
     def __init__(
         self,
         readings: Sequence[Reading],
-        decisions: Decisions,
-        problem: Problem,
-        solution: Solution,
-        threshold: float,
+        outcome: Outcome,
+        store: Path | Callable[[Path], None],
+        changes: list[Change] | None = None,
     ) -> None:
-        self._readings, self._decisions = readings, decisions
-        self._problem, self._solution = problem, solution
-        self._verdicts = Verdicts(problem, solution, threshold)
-        self.threshold = threshold
-        links = (ScoredLink(*problem.identify(left, right), p) for left, right, p in self._verdicts.links())
-        self.links: list[ScoredLink] = sorted(links, key=lambda link: (-link.probability, link))
+        """`store` is the user's, or else writes one for the time being when the evidence is asked for."""
+        self._readings, self._outcome, self._store, self._changes = readings, outcome, store, changes
+        self._verdicts, self._problem = outcome.verdicts, outcome.verdicts.problem
+        self.threshold = outcome.verdicts.threshold
+        self.links: list[ScoredLink] = list(outcome.verdicts.links)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
         """Counts, the estimated overlap, the model and how the probabilities were fitted."""
-        pair, solution, verdicts, decisions = (
-            self._problem.pair,
-            self._solution,
-            self._verdicts,
-            self._decisions,
-        )
+        pair, verdicts, decisions = self._problem.pair, self._verdicts, self._outcome.decisions
         sides: dict[str, Any] = {
             side: {
                 "source": reading.source,
@@ -86,9 +77,7 @@ class Alignment:
         new = verdicts.probabilities[verdicts.accepted]
         return {
             **sides,
-            "model": solution.model,
-            "reason": solution.reason,
-            "calibration": solution.calibration,
+            **self._outcome.method,
             "approximate": is_approximate(pair.sides),
             "threshold": self.threshold,
             "links": len(self.links),
@@ -101,12 +90,29 @@ class Alignment:
             "confirmed": len(decisions.confirmed),
             "rejected": len(decisions.rejected),
             "conflicts": [list(link) for link in decisions.conflicts],
+            "gone": [list(link) for link in decisions.gone],
+            "changes": counts(self.changes),
         }
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """How the links differ from those of the store's last run. On a first run, all are added."""
+        return differences([], self.links) if self._changes is None else self._changes
 
     @cached_property
     def relations(self) -> list[AlignedRelation]:
         """The relations that agree between linked entities, the best attested first."""
-        return describe_relations(self._solution.found, self._problem.pair)
+        return self._outcome.relations
+
+    @cached_property
+    def project(self) -> Project:
+        """The `Project` of its store. Without a store it is a temporary one, made on first use."""
+        if isinstance(self._store, Path):
+            return Project(self._store)
+        folder = tempfile.mkdtemp(prefix="kgzoo-")
+        self._store(path := Path(folder, "project.db"))
+        weakref.finalize(project := Project(path), shutil.rmtree, folder, ignore_errors=True)
+        return project
 
     def candidates(self, top_k: int = 5) -> list[ScoredLink]:
         """Each unseeded left entity's best candidates, best first.
@@ -120,16 +126,10 @@ class Alignment:
         """Why two entities were or were not linked.
 
         Args:
-            left: an identifier of the left graph.
+            left: an identifier of the left graph or, without `right`, of either.
             right: one of the right graph. The default is the best candidate.
         """
-        first = self._problem.find(LEFT, left)
-        second = self._verdicts.best_for(first) if right is None else self._problem.find(RIGHT, right)
-        if second is None:
-            raise KgzooError(
-                f"{left} has no candidate: it shares no text or matched neighbour with an open entity."
-            )
-        return explain(self._verdicts, first, second)
+        return self.project.explain(left, right)
 
     def save(
         self,
@@ -203,24 +203,21 @@ class Alignment:
         """
         write_table(Path(path), ScoredLink._fields, self.candidates(top_k), identifiers=(0, 1))
 
+    def save_changes(self, path: PathLike) -> None:
+        """Write the changes.
+
+        Args:
+            path: the table to write.
+        """
+        write_table(Path(path), Change._fields, self.changes, identifiers=(1, 2))
+
     def save_report(self, path: PathLike) -> None:
         """Write the report.
 
         Args:
             path: the HTML file, which needs no other.
         """
-        verdicts, seeds = self._verdicts, self._problem.pair.train
-        ends = np.r_[verdicts.pairs.T[verdicts.chosen], seeds]
-        probabilities = np.r_[verdicts.probabilities[verdicts.chosen], np.ones(len(seeds))]
-
-        def explained(row: int) -> tuple[list[str], Explanation]:
-            left, right = ends[row].tolist()
-            return [self._problem.name(left), self._problem.name(right)], explain(verdicts, left, right)
-
-        write_text(
-            Path(path),
-            format_report(self.summary, probabilities, self.relations, explained, self._problem.label),
-        )
+        self.project.save_report(path)
 
     def save_review(self, path: PathLike, size: int = 50) -> int:
         """Put new questions into a review sheet, and return their number.
@@ -229,10 +226,11 @@ class Alignment:
             path: the sheet. If it exists, its answers are kept.
             size: the most new questions.
         """
+        if isinstance(self._store, Path):
+            return self.project.save_review(path, size)
         review = Review.read(Path(path))
-        new = list(islice(questions(self._verdicts, review.asked), max(0, size)))
-        review.write(new)
-        return len(new)
+        with opened(self.project.path) as store:
+            return write_questions(store, review, size)
 
     def _merged(self) -> tuple[list[str], list[list[Any]]]:
         pair = self._problem.pair
@@ -246,5 +244,9 @@ class Alignment:
         ]
         return merged_table(rows, *self._readings)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy may outlive a temporary store, so it makes its own."""
+        return {name: value for name, value in vars(self).items() if name != "project"}
+
     def __repr__(self) -> str:
-        return f"Alignment({len(self.links)} links, by {self._solution.model})"
+        return f"Alignment({len(self.links)} links, by {self._outcome.method['model']})"

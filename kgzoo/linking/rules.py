@@ -11,7 +11,7 @@ from kgzoo.graph.fields import Field, read_field
 from kgzoo.graph.graph import SIDES, Graph, Side, predicates_of, spelt_edges
 from kgzoo.graph.identifiers import last_part
 from kgzoo.graph.pair import GraphPair
-from kgzoo.graph.typed_values import DATE
+from kgzoo.graph.typed_values import DATE, dates_agree
 from kgzoo.graph.words import composed
 from kgzoo.signals.terms import every_combination
 
@@ -56,11 +56,14 @@ class Comparison:
         """[P] marks on the [2, P] pairs that share a value, or of which one has none."""
         places, cells = every_combination(self.start, pairs)
         if self.has_dates:
-            agree = np.array([a.startswith(b) or b.startswith(a) for a, b in self.cells[cells].T], bool)
+            agree = np.array([dates_agree(a, b) for a, b in self.cells[cells].T], bool)
         else:
             agree = np.equal(*self._numbers[cells])
         compared, agreeing = (np.bincount(own, minlength=pairs.shape[1]) for own in (places, places[agree]))
         return (compared == 0) | (agreeing > 0)
+
+    def values_of(self, entity: int) -> list[str]:
+        return self.cells[self.start[entity] : self.start[entity + 1]].tolist()
 
     @cached_property
     def _numbers(self) -> np.ndarray:

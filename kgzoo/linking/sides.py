@@ -13,6 +13,7 @@ from kgzoo.linking.problem import Problem
 from kgzoo.linking.rules import Rule
 from kgzoo.linking.solver import Solution
 from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.signal import FieldPair
 
 
 def solve_smaller_first(problem: Problem, solve: Callable[[Problem], Solution]) -> Solution:
@@ -42,7 +43,8 @@ def solve_smaller_first(problem: Problem, solve: Callable[[Problem], Solution]) 
     )
     pairs = outward[solution.found.pairs[::-1]]
     found = replace(solution.found, graph=Neighbourhoods(pair), seeds=pair.train, pairs=pairs)
-    return replace(solution, found=found)
+    fields = [FieldPair(own.right, own.left, own.equal) for own in solution.fields]
+    return replace(solution, found=found, fields=fields)
 
 
 def _left_is_larger(pair: GraphPair) -> bool:

@@ -17,13 +17,14 @@ from kgzoo.linking.problem import Problem
 from kgzoo.linking.trials import Trial, plan_trials
 from kgzoo.matching.consensus import SURE, Consensus, Constraints
 from kgzoo.matching.finalists import Finalists
-from kgzoo.matching.ruling import weighed
-from kgzoo.matching.teaching import Exam, priors_of, teach
+from kgzoo.matching.ruling import Ruling, Weights, weighed
+from kgzoo.matching.teaching import Exam, priors_of, rule_by, teach
 from kgzoo.models import Model, concord, find_model
 from kgzoo.models.spec import ModelSpec
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import is_approximate
 from kgzoo.signals.evidence import ENOUGH_TEXT, Evidence
+from kgzoo.signals.signal import FieldPair
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +46,10 @@ CEILING = 0.9999
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """The [P] `probabilities` and the [kinds, P] marks of `conflicts` belong to the consensus's pairs."""
+    """The [P] `probabilities` and the [kinds, P] marks of `conflicts` belong to the consensus's pairs.
+
+    `overlap` is the log-odds of a link before any evidence.
+    """
 
     found: Consensus
     probabilities: np.ndarray
@@ -53,6 +57,9 @@ class Solution:
     model: str
     reason: str
     calibration: str
+    weights: Weights
+    overlap: float
+    fields: list[FieldPair]
 
 
 class Solver:
@@ -91,14 +98,28 @@ class Solver:
         ruling, weights = teach(finalists, exams, priors_of(finalists))
         calibration = _describe(exams)
         logger.info("The probabilities are %s.", calibration)
-        found = replace(finalists.found, points=weighed(ruling.points, weights), beliefs=ruling.probabilities)
+        return self._solution(ruling, weights, calibration)
+
+    def apply(self, learned: Mapping[str, float]) -> Solution:
+        """Solve with no training, by the weights that were learned for features of these names."""
+        finalists = self._match(self.no_vectors, self.pair.train)
+        weights = {
+            feature: learned.get(feature.name, prior) for feature, prior in priors_of(finalists).items()
+        }
+        return self._solution(rule_by(finalists, weights), weights, "learned earlier")
+
+    def _solution(self, ruling: Ruling, weights: Weights, calibration: str) -> Solution:
+        points = weighed(ruling.points, weights)
         return Solution(
-            found,
+            replace(ruling.finalists.found, points=points, beliefs=ruling.probabilities),
             CEILING * ruling.probabilities,
             ruling.conflicts,
             self.job.spec.name,
             self.reason,
             calibration,
+            weights,
+            ruling.overlap,
+            [pair for judge in self.evidence.judges for pair in judge.compared_fields()],
         )
 
     def compete(self) -> tuple[Finalists, list[Exam]]:

@@ -74,6 +74,14 @@ def teach(finalists: Finalists, exams: Sequence[Exam], priors: Weights) -> tuple
     return _examine(ruling, weights, exams) if exams and finalists.pairs.size else (ruling, weights)
 
 
+def rule_by(finalists: Finalists, weights: Weights) -> Ruling:
+    """The ruling under weights that are not to change. Only the judges learn."""
+    ruling = Ruling.of(finalists, finalists.first_links, weights)
+    for _ in range(TURNS):
+        ruling = ruling.again(weights)
+    return ruling
+
+
 def _examine(ruling: Ruling, self_taught: Weights, exams: Sequence[Exam]) -> tuple[Ruling, Weights]:
     """The overlap is held still, since the exams now say how likely a link is."""
     features, weights, overlap = list(self_taught), self_taught, ruling.overlap

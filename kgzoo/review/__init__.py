@@ -1,1 +1,1 @@
-"""What a person is shown to check the links: explanations and the report."""
+"""What a person is shown to check the links: the page, the report, the sheet and explanations."""

@@ -19,7 +19,7 @@ class SharedValue(NamedTuple):
 class Explanation:
     """`points` is what each feature adds to the pair's log-odds, and `meanings` what each measures.
 
-    `rivals` are each end's best other candidate.
+    `rivals` are each end's best other candidate, and `sentence` says what spoke for and against.
     """
 
     left: str
@@ -32,3 +32,4 @@ class Explanation:
     values: list[SharedValue]
     rivals: list[ScoredLink]
     meanings: dict[str, str] = field(default_factory=dict)
+    sentence: str = ""

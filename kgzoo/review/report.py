@@ -1,66 +1,70 @@
-"""The HTML report: a fixed page, and the alignment as JSON that the page shows as text."""
+"""The report: the review page, with as much of the store in it as a browser opens with ease."""
 
-import json
-from collections.abc import Callable, Sequence
-from importlib import resources
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
+from kgzoo.review.case import case_of, profile_of
+from kgzoo.review.lists import LISTS, hit, items, length
+from kgzoo.review.overview import overview, progress
+from kgzoo.review.page import format_page
+from kgzoo.store.store import Store
 
-from kgzoo.graph.graph import Side
-from kgzoo.matching.findings import AlignedRelation
-from kgzoo.review.explanation import Explanation
+MAX_PAIRS = 3_000
+"""Pairs with all their evidence. Each takes a few thousand characters."""
+MAX_ENTITIES = 20_000
+"""Entities with their records and candidates."""
+MAX_LISTED = 20_000
+"""Rows of one list."""
+_PAIRS_BY_INTEREST = """
+    SELECT left, right, 0 AS rank, question AS doubt FROM proposals WHERE question IS NOT NULL
+    UNION ALL SELECT left, right, 1, 0 FROM answers
+    UNION ALL SELECT left, right, 2 + (probability = 1), abs(probability - ?1) FROM pairings
+    WHERE probability >= min(?1, 0.05)
+    UNION ALL SELECT left, right, 4, -probability FROM candidates WHERE probability >= 0.01
+    ORDER BY rank, doubt
+"""
+_ENTITIES_BY_INTEREST = """
+    SELECT number FROM entities WHERE is_present ORDER BY NOT is_wanted, names = '[]',
+    number IN (SELECT left FROM accepted UNION ALL SELECT right FROM accepted), label LIMIT ?
+"""
 
-MAX_LINKS = 20_000
-"""A browser opens a page with this many at once."""
-MAX_RELATIONS = 500
-"""The rest are too poorly attested to read."""
-SHOWN = 5
-"""Values, and neighbours, for each link."""
-STEPS = 20
-"""Bars of the histogram."""
-FLOOR = 0.05
-"""Pairs that are less probable are not worth a look."""
 
-
-def format_report(
-    summary: dict[str, Any],
-    probabilities: np.ndarray,
-    relations: Sequence[AlignedRelation],
-    explained: Callable[[int], tuple[list[str], Explanation]],
-    label: Callable[[Side, str], str],
-) -> str:
-    """`explained` gives the names and the evidence of a link, by its place in `probabilities`."""
-    new = probabilities[probabilities < 1]
-    rows = np.flatnonzero(probabilities >= min(FLOOR, summary["threshold"]))
-    # Where not all fit, those nearest the threshold are the ones worth a look.
-    listed = rows[np.argsort(np.abs(probabilities[rows] - summary["threshold"]), kind="stable")[:MAX_LINKS]]
-    listed = listed[np.lexsort((-probabilities[listed], probabilities[listed] == 1))]
-    content = {
-        "summary": summary | {"conflicts": summary["conflicts"][:MAX_RELATIONS]},
-        "conflictCount": len(summary["conflicts"]),
-        "histogram": np.histogram(new, STEPS, (0, 1))[0].tolist(),
-        "thresholds": [
-            {"threshold": t, "links": len(kept), "precision": float(kept.mean())}
-            for t in sorted({*(n / 10 for n in range(1, 10)), 0.95, 0.99, summary["threshold"]})
-            if len(kept := new[new >= t])
-        ],
-        "relations": [relation._asdict() for relation in relations[:MAX_RELATIONS]],
-        "omitted": len(rows) - len(listed),
-        "links": [
+def format_report(store: Store) -> str:
+    """Questions and answers come first, then the pairs nearest the threshold, then unlinked entities."""
+    ranked = store.rows(_PAIRS_BY_INTEREST, store.fact("threshold"))
+    pairs = list(dict.fromkeys(row[:2] for row in ranked))[:MAX_PAIRS]
+    numbers = [*(end for pair in pairs for end in pair), *store.column(_ENTITIES_BY_INTEREST, MAX_ENTITIES)]
+    entities = list(map(store.entity, list(dict.fromkeys(numbers))[:MAX_ENTITIES]))
+    content: dict[str, Any] = {
+        "progress": progress(store),
+        "overview": overview(store),
+        "lists": {
+            name: {"items": items(store, name, 0, MAX_LISTED), "length": length(store, name)}
+            for name in LISTS
+        },
+        "cases": [case_of(store, store.entity(left), store.entity(right)) for left, right in pairs],
+        "entities": [
             {
-                "ends": [why.left, why.right],
-                "names": names,
-                "probability": why.probability,
-                "linked": why.linked,
-                "points": why.points,
-                "values": [[text[:200] for text in value] for value in why.values[:SHOWN]],
-                "neighbours": [[label("left", a), label("right", b)] for a, b in why.neighbours[:SHOWN]],
-                "rivals": [[label("left", a), label("right", b), p] for a, b, p in why.rivals],
+                "hit": hit(store, entity),
+                "profile": profile_of(store, entity),
+                "name": _name(store, entity.number),
             }
-            for names, why in map(explained, listed)
+            for entity in entities
         ],
+        "left_out": _left_out(store, pairs, sum(entity.is_present for entity in entities)),
     }
-    # With every "<" escaped, no text can end the script element that holds it.
-    data = json.dumps(content, separators=(",", ":")).replace("<", "\\u003c")
-    return resources.files(__package__).joinpath("report.html").read_text("utf-8").replace("__DATA__", data)
+    return format_page(content)
+
+
+def _name(store: Store, number: int) -> str:
+    return store.value("SELECT name FROM search WHERE number = ?", number) or ""
+
+
+def _left_out(store: Store, pairs: Sequence[tuple[int, int]], entities: int) -> str:
+    links = set(store.rows("SELECT left, right FROM accepted"))
+    all_entities = store.value("SELECT count(*) FROM entities WHERE is_present")
+    return (
+        f"It holds {entities:,} of the {all_entities:,} entities, and the evidence on "
+        f"{len(links.intersection(pairs)):,} of the {len(links):,} links. The most doubtful come first, and "
+        "the evidence on unlikely pairs is left out."
+    )

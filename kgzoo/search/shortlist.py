@@ -22,18 +22,28 @@ def shortlist(vectors: np.ndarray, pools: Pools, effort: Effort) -> np.ndarray:
 
 def sparse_shortlist(terms: sp.csr_array, pools: Pools, k: int) -> np.ndarray:
     """The same for sparse rows, through the rarest terms that a fixed amount of work a row allows."""
+    rows = _rarest_terms(terms, pools)
+    return _pairs([_best(*rows, k), _best(*rows[::-1], k)], pools)
+
+
+def sparse_nearest(terms: sp.csr_array, queries: np.ndarray, targets: np.ndarray, k: int) -> np.ndarray:
+    """The targets that are among some query's `k` nearest."""
+    best = _best(*_rarest_terms(terms, (queries, targets)), k)
+    return targets[best.positions[best.scores > 0]]
+
+
+def _rarest_terms(terms: sp.csr_array, pools: Pools) -> tuple[sp.csr_array, sp.csr_array]:
     rows = [terms[pool] for pool in pools]
     costs = np.prod([np.bincount(side.indices, minlength=terms.shape[1]) for side in rows], axis=0)
     order = np.argsort(costs, kind="stable")
     affordable = np.cumsum(costs[order]) <= PRODUCTS_PER_ROW * max(20_000, *map(len, pools))
-    rows = [side[:, order[affordable & (costs[order] > 0)]] for side in rows]
-    found = []
-    for queries, targets in (rows, rows[::-1]):
-        count = targets.shape[0]
-        found.append(
-            propose(np.arange(queries.shape[0]), Lists.of(queries), Lists.of(targets.T), count, count, k)
-        )
-    return _pairs(found, pools)
+    kept = order[affordable & (costs[order] > 0)]
+    return rows[0][:, kept], rows[1][:, kept]
+
+
+def _best(queries: sp.csr_array, targets: sp.csr_array, k: int) -> Best:
+    count = targets.shape[0]
+    return propose(np.arange(queries.shape[0]), Lists.of(queries), Lists.of(targets.T), count, count, k)
 
 
 def _pairs(found: Sequence[Best], pools: Pools) -> np.ndarray:

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from kgzoo.graph.arrays import spans
-from kgzoo.graph.typed_values import DATE, NUMBER, TEXT
+from kgzoo.graph.typed_values import DATE, NUMBER, TEXT, dates_agree
 from kgzoo.kernels.sparse_rows import row_products
 from kgzoo.signals.correspondence import Correspondence
 from kgzoo.text.ngrams import tf_idf
@@ -126,7 +126,7 @@ class Agreement:
         if self._may_be_codes:
             likeness = np.maximum(likeness, _by_letters(a, b))
         if DATE in kinds:
-            likeness[[x.startswith(y) or y.startswith(x) for x, y in zip(a, b, strict=True)]] = ALMOST
+            likeness[[dates_agree(x, y) for x, y in zip(a, b, strict=True)]] = ALMOST
         return likeness
 
     @cached_property

@@ -8,9 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgzoo.graph.fields import NAME, fields_of
+from kgzoo.graph.descriptions import name_role
+from kgzoo.graph.fields import Field, fields_of
+from kgzoo.graph.graph import Graph
 from kgzoo.graph.pair import GraphPair
-from kgzoo.graph.titles import plain_title
+from kgzoo.graph.titles import titles_in
 from kgzoo.signals import topics
 from kgzoo.signals.agreement import DIFFERENT, NEAR, ONE_MISSING, SAME, Agreement
 from kgzoo.signals.correspondence import Correspondence, find_correspondences
@@ -72,6 +74,7 @@ class Fields(Judge):
 
     def __init__(self, pair: GraphPair) -> None:
         self.left, self.right = ([f for f in fields_of(side) if len(f.owners)] for side in pair.graphs)
+        self.titles = _titles(pair.left, self.left) | _titles(pair.right, self.right)
         self.first = np.array([[0], [len(pair.left)]])
         self.agreements: list[Agreement] = []
 
@@ -89,7 +92,10 @@ class Fields(Judge):
         def measure(links: np.ndarray) -> Values:
             sample, values = links[:: 1 + len(links) // SAMPLED_LINKS].T - self.first, Values()
             for agreement, (levels, chances) in zip(self.agreements, compared, strict=True):
-                for feature, own in _worth(agreement, levels, chances, sample).items():
+                titles = {self.titles[field] for field in agreement.sides if field in self.titles}
+                for feature, own in _worth(
+                    agreement, " / ".join(sorted(titles)), levels, chances, sample
+                ).items():
                     values[feature] = values.get(feature, 0) + own
             agreeing = [values[feature] for feature in values if feature.weight > 0]
             return values | ({BEST: np.max(agreeing, axis=0), KEY: key} if agreeing else {})
@@ -97,19 +103,25 @@ class Fields(Judge):
         return measure
 
     def compared_fields(self) -> list[FieldPair]:
-        found = (agreement.fields for agreement in self.agreements)
-        return [FieldPair(f.left.predicate, f.right.predicate, _for_field(EQUAL, f).name) for f in found]
+        found = (agreement.fields for agreement in self.agreements if agreement.fields.part is None)
+        return [FieldPair(f.left.predicate, f.right.predicate, _name(EQUAL, f)) for f in found]
 
 
-def _for_field(kind: Feature, fields: Correspondence) -> Feature:
-    titles = sorted(
-        {plain_title(fields.left.predicate), plain_title(fields.right.predicate)} - {plain_title(NAME)}
-    )
-    topic = topics.NAMES if fields.are_names else topics.of_field(" / ".join(titles))
-    return replace(kind, name=f"{kind.name.split()[0]} {fields.title}", family=kind.name, topic=topic)
+def _name(kind: Feature, fields: Correspondence) -> str:
+    return f"{kind.name.split()[0]} {fields.title}"
 
 
-def _worth(agreement: Agreement, levels: np.ndarray, chances: np.ndarray, links: np.ndarray) -> Values:
+def _titles(graph: Graph, fields: list[Field]) -> dict[Field, str]:
+    """What a person would call each field that holds no names."""
+    titles, roles = titles_in(graph, (field.predicate for field in fields)), graph.name_roles
+    return {
+        f: titles[f.predicate] for f in fields if (roles.get(f.predicate) or name_role(f.predicate)) != "name"
+    }
+
+
+def _worth(
+    agreement: Agreement, title: str, levels: np.ndarray, chances: np.ndarray, links: np.ndarray
+) -> Values:
     """What one field says of the pairs that are at these [P] levels, given [2, L] links."""
     seen = np.bincount(agreement.compare(links)[0], minlength=ONE_MISSING + 2)
     shares = _among_links(seen[:ONE_MISSING], agreement.among_strangers)
@@ -120,7 +132,8 @@ def _worth(agreement: Agreement, levels: np.ndarray, chances: np.ndarray, links:
     is_conflict = (levels > NEAR) & (levels <= DIFFERENT)
 
     def own(kind: Feature) -> Feature:
-        return _for_field(kind, fields)
+        topic = topics.of_field(title, kind is EQUAL) if title else topics.NAMES
+        return replace(kind, name=_name(kind, fields), family=kind.name, topic=topic)
 
     return {
         own(EQUAL_NAME if is_name else EQUAL): points.clip(0) * (levels == SAME),

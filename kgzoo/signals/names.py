@@ -48,7 +48,7 @@ class Names(Signal):
         self.owners = np.repeat(np.arange(len(names)), list(map(len, names)))
         self.start = starts(self.owners, len(names))
         spellings = [name for own in names for name in own]
-        self.terms = tf_idf(map(_name_terms, spellings))
+        self.terms = tf_idf(map(name_terms, spellings))
         numbers = [" ".join(sorted(filter(str.isdigit, plain_words(name)))) for name in spellings]
         self.numbers = np.unique(np.array(numbers, object), return_inverse=True)[1]
         self.whole_names = _rare_matches(
@@ -92,7 +92,7 @@ class Names(Signal):
         return best
 
 
-def _name_terms(name: str) -> Iterator[str]:
+def name_terms(name: str) -> Iterator[str]:
     """Each word, padded so that it is no trigram, and its trigrams."""
     for word in plain_words(name):
         yield f"{word}  "

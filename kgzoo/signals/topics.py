@@ -15,15 +15,15 @@ BACKGROUND = Topic("", "")
 NAMES = Topic("the names are alike", "the names differ")
 CODES = Topic("the names share a code", "the names have different numbers or codes")
 TELLING_WORDS = Topic("the names agree in the telling words", "the names differ in a telling word")
-VALUES = Topic("their values have words in common", "their values have little in common")
-KEYS = Topic("a value that few others have is equal", "no rare value is equal")
+VALUES = Topic("their values share words", "their values have little in common")
+KEYS = Topic("a rare value is equal", "no rare value is equal")
 GAPS = Topic("they state the same things", "one states something that the other leaves out")
 SURROUNDINGS = Topic("their surroundings match", "their surroundings do not match")
 SIZES = Topic("they have about as many neighbours", "one has more neighbours than the other")
 KINDS = Topic("they are the same kind of thing", "they are different kinds of thing")
 MODEL = Topic("the trained model finds them alike", "the trained model finds them unlike")
-RIVALS = Topic("no rival comes close", "a rival fits too")
+RIVALS = Topic("no rival comes close", "there are look-alikes")
 
 
-def of_field(title: str) -> Topic:
-    return Topic(f"“{title}” agrees", f"“{title}” differs")
+def of_field(title: str, is_equal: bool) -> Topic:
+    return Topic(f"“{title}” is {'the same' if is_equal else 'similar'}", f"“{title}” differs")

@@ -70,13 +70,13 @@ def _share_found(ours: sp.csr_array, theirs: sp.csr_array) -> float:
 def _terms_by_entity(graph: Graph) -> list[list[str]]:
     terms: list[list[str]] = [[] for _ in graph.entities]
     for field in fields_of(graph):
-        by_value = [list(_value_terms(spelling, field.kind)) for spelling in field.spellings]
+        by_value = [list(value_terms(spelling, field.kind)) for spelling in field.spellings]
         for owner, value in zip(field.owners.tolist(), field.values.tolist(), strict=True):
             terms[owner] += by_value[value]
     return terms
 
 
-def _value_terms(spelling: str, kind: str) -> Iterator[str]:
+def value_terms(spelling: str, kind: str) -> Iterator[str]:
     """Words; for a short value also its whole, so that "de la Rue" meets "Delarue"; for a date its year."""
     found = spelling.split()[:MAX_WORDS]
     yield from found

@@ -1,0 +1,172 @@
+"""A stored linking project, from Python."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from kgzoo.errors import KgzooError, unknown
+from kgzoo.files import PathLike, check_outputs
+from kgzoo.formats.iris import DEFAULT_BASES
+from kgzoo.formats.link_files import Publishing, ScoredLink, write_links
+from kgzoo.formats.packed import write_text
+from kgzoo.formats.review_sheet import NO, YES, Review
+from kgzoo.formats.sssom import NO_LICENSE
+from kgzoo.graph.graph import LEFT, RIGHT, SIDES
+from kgzoo.linking.lookup import find, find_pair, named
+from kgzoo.linking.spelling import resolve
+from kgzoo.linking.update import learn
+from kgzoo.review.case import explanation_of
+from kgzoo.review.explanation import Explanation
+from kgzoo.review.report import format_report
+from kgzoo.review.sheet import write_with_answers
+from kgzoo.store import changes, decisions, evidence
+from kgzoo.store.changes import Change
+from kgzoo.store.decisions import Decision
+from kgzoo.store.file import check_no_store, opened
+
+
+class Project:
+    """A store that `kgzoo.align` has written. It needs no input, and shows the file as it is now.
+
+    Args:
+        path: the store.
+
+    Example:
+        >>> left, right = [("ada", "name", "Ada Lovelace")], [("p1", "name", "Lovelace, Ada")]
+        >>> _ = kgzoo.align(left, right, values="name", store="project.db")
+        >>> project = kgzoo.Project("project.db")
+        >>> project.answer("ada", "p1", True)
+        >>> project.links
+        [ScoredLink(left='ada', right='p1', probability=1.0)]
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path).absolute()
+        with opened(Path(path)):
+            pass
+
+    @property
+    def links(self) -> list[ScoredLink]:
+        """The links under the threshold and all answers so far, surest first."""
+        with opened(self.path) as store:
+            return store.links()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The `sources`, the `threshold`, and the arguments of `align` that bear on the probabilities."""
+        with opened(self.path) as store:
+            return store.fact("settings") | {name: store.fact(name) for name in ("sources", "threshold")}
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """The log-odds that the model has learned a point of each feature to be worth."""
+        with opened(self.path) as store:
+            return {feature.name: feature.weight for feature in evidence.features(store)}
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """The answers, then the seeds: each a `left`, `right`, `answer`, `origin`, `time` and `is_gone`."""
+        with opened(self.path) as store:
+            return decisions.answers(store) + decisions.seeds(store)
+
+    @property
+    def history(self) -> list[Decision]:
+        """Every answer ever given, the oldest first. Where one was taken back, `answer` is None."""
+        with opened(self.path) as store:
+            return decisions.history(store)
+
+    @property
+    def changes(self) -> list[Change]:
+        """What the last update or lesson that changed anything did to the links."""
+        with opened(self.path) as store:
+            return changes.last_changes(store)
+
+    def record(self, side: str, identifier: str) -> list[tuple[str, str]]:
+        """An entity's values, each with its column or predicate.
+
+        Args:
+            side: `left` or `right`.
+            identifier: the entity.
+        """
+        if side not in SIDES:
+            raise unknown("side", side, SIDES)
+        with opened(self.path) as store:
+            return find(store, LEFT if side == LEFT else RIGHT, identifier).values
+
+    def explain(self, left: str, right: str | None = None) -> Explanation:
+        """Why two entities are or are not linked.
+
+        Args:
+            left: an identifier of the left graph or, without `right`, of either.
+            right: one of the right graph. The default is the best candidate.
+        """
+        with opened(self.path) as store:
+            return explanation_of(store, *find_pair(store, left, right))
+
+    def answer(self, left: str, right: str, same: bool | None) -> None:
+        """Save an answer. A yes takes the place of an earlier yes on either entity.
+
+        Args:
+            left: an identifier of the left graph.
+            right: one of the right graph.
+            same: whether they are the same thing. None takes an answer back.
+        """
+        if same not in (True, False, None):
+            raise KgzooError(f"An answer is True, False or None, not {same!r}.")
+        with opened(self.path, write=True) as store:
+            ends = find(store, LEFT, left).number, find(store, RIGHT, right).number
+            decisions.give(store, {ends: None if same is None else YES if same else NO}, decisions.PYTHON)
+
+    def learn(self) -> list[Change]:
+        """Link the stored graphs again with all answers, and return what that changed."""
+        return learn(self.path)
+
+    def save(
+        self,
+        path: PathLike,
+        *,
+        bases: tuple[str, str] = DEFAULT_BASES,
+        prefixes: Mapping[str, str] | None = None,
+        license: str = NO_LICENSE,
+    ) -> None:
+        """Write the links.
+
+        Args:
+            path: the file. Its extension chooses the format.
+            bases: what to put before each side's plain identifiers, where a format needs IRIs.
+            prefixes: namespaces by prefix, for SSSOM.
+            license: the IRI of a licence, for SSSOM.
+        """
+        check_outputs([Path(path)], [self.path])
+        with opened(self.path) as store:
+            links, one_to_one = store.links(), store.fact("one_to_one")
+        write_links(Path(path), links, Publishing(bases, prefixes or {}, license), one_to_one)
+
+    def save_report(self, path: PathLike) -> None:
+        """Write the report.
+
+        Args:
+            path: the HTML file, which needs no other.
+        """
+        check_no_store(Path(path))
+        with opened(self.path) as store:
+            write_text(Path(path), format_report(store))
+
+    def save_review(self, path: PathLike, size: int = 50) -> int:
+        """Take a sheet's answers, give it the store's and new questions, and return the number of those.
+
+        Args:
+            path: the sheet, which is made if it is not there.
+            size: the most new questions.
+        """
+        review = Review.read(Path(path))
+        with opened(self.path, write=True) as store:
+            known = [named(store, side) for side in SIDES]
+            spelt = resolve(list(review.marks), known, str(path), store.fact("bases"), required=False)
+            decisions.take_sheet(store, {spelt.get(link, link): own for link, own in review.marks.items()})
+        # The answers are safe in the store before the sheet says that they are.
+        with opened(self.path) as store:
+            return write_with_answers(store, review, size, spelt)
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.path)!r})"

@@ -1,0 +1,36 @@
+"""The one HTML page that the server and the report share. It needs no other file."""
+
+import base64
+import hashlib
+import json
+import zlib
+from importlib import resources
+from string import Template
+from typing import Any
+
+SCRIPTS = ("dom.js", "sources.js", "case.js", "lists.js", "overview.js", "app.js")
+
+
+def format_page(content: dict[str, Any] | None = None) -> str:
+    """With `content`, the page is a report that holds it. Without, it asks its server."""
+    script, style = "\n".join(map(_asset, SCRIPTS)), _asset("page.css")
+    may_ask = "'none'" if content else "'self'"
+    policy = (
+        f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "
+        f"connect-src {may_ask}; base-uri 'none'; form-action 'none'"
+    )
+    # Packed, it is a tenth of the size, and no text in it can end the element that holds it.
+    data = base64.b64encode(zlib.compress(as_json(content).encode())).decode() if content else ""
+    return Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data=data)
+
+
+def as_json(content: object) -> str:
+    return json.dumps(content, separators=(",", ":"), default=vars)
+
+
+def _asset(name: str) -> str:
+    return resources.files(__package__).joinpath("assets", name).read_text("utf-8")
+
+
+def _hash(code: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"

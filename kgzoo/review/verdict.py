@@ -1,0 +1,141 @@
+"""Whether a stored pair is linked and why, in the words that the page, the sheet and `explain` share."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kgzoo.formats.review_sheet import NO, YES
+from kgzoo.graph.ontology import Terms
+from kgzoo.graph.typed_values import dates_agree
+from kgzoo.signals.topics import BACKGROUND, RIVALS, Topic
+from kgzoo.store.decisions import answer_on
+from kgzoo.store.evidence import StoredFeature, points_of
+from kgzoo.store.store import Entity, Store, four_decimals
+
+LEAST_FACTOR = 0.2
+"""In log-odds. A topic that counts less is not worth a bar."""
+MOST_FACTORS = 8
+CLAUSES = 3
+"""The most that a sentence names on either side."""
+CONTESTED = 0.99
+"""A pair that is likelier than this has lost nothing to its rivals."""
+_THE_PAIR = np.array([[0], [1]])
+
+
+@dataclass(frozen=True)
+class Factor:
+    """What one topic adds to the log-odds."""
+
+    words: str
+    points: float
+
+
+class Verdict:
+    def __init__(self, store: Store, left: Entity, right: Entity) -> None:
+        self.store, self.left, self.right = store, left, right
+        ends = left.number, right.number
+        self.answer = answer_on(store, ends)
+        link = store.value("SELECT probability FROM accepted WHERE left = ? AND right = ?", *ends)
+        weighed = store.rows("SELECT probability, points FROM candidates WHERE left = ? AND right = ?", *ends)
+        self.is_linked, self.is_candidate = link is not None, bool(weighed)
+        self._estimate: float = weighed[0][0] if weighed else 0.0
+        self._points: bytes | None = weighed[0][1] if weighed else None
+        self.probability: float = four_decimals(self._estimate) if link is None else link
+        if self.answer == NO or (link is None and self._points is None):
+            self.probability = 0.0
+
+    @cached_property
+    def points(self) -> dict[StoredFeature, float]:
+        return points_of(self.store, self._points or b"")
+
+    @property
+    def headline(self) -> str:
+        linked = "Linked" if self.is_linked else "Not linked"
+        return f"{linked}, probability {self.probability:.4f}: {self.reason}."
+
+    @cached_property
+    def factors(self) -> list[Factor]:
+        """The weightiest, from the most in favour to the most against."""
+        sums: dict[Topic, float] = defaultdict(float)
+        for feature, points in self.points.items():
+            sums[feature.topic] += points
+        if self.points and 0 < self._estimate < CONTESTED:
+            log_odds = math.log(self._estimate / (1 - self._estimate))
+            sums[RIVALS] += min(0, log_odds - sum(self.points.values()))
+        sums.pop(BACKGROUND, None)
+        weighty = sorted(
+            (topic for topic in sums if abs(sums[topic]) >= LEAST_FACTOR), key=lambda t: -abs(sums[t])
+        )
+        factors = [Factor(t.pro if sums[t] > 0 else t.con, round(sums[t], 2)) for t in weighty[:MOST_FACTORS]]
+        return sorted(factors, key=lambda factor: -factor.points)
+
+    @property
+    def sentence(self) -> str:
+        if not self.points:
+            return "The model has not weighed this pair."
+        pro = _joined([factor.words for factor in self.factors if factor.points > 0])
+        con = _joined([factor.words for factor in reversed(self.factors) if factor.points < 0])
+        if not (pro or con):
+            return "Nothing speaks clearly for or against this pair."
+        sentence = f"{pro}, but {con}" if pro and con else pro or con
+        return f"{sentence[0].upper()}{sentence[1:]}."
+
+    @cached_property
+    def reason(self) -> str:
+        if self.is_linked:
+            is_given = self.probability == 1
+            return "you gave or confirmed this link" if is_given else "its probability reaches the threshold"
+        return self._by_decision() or self._by_rule() or self._by_competition()
+
+    def _by_decision(self) -> str | None:
+        query = "SELECT is_same FROM seeds WHERE left = ? AND right = ?"
+        seeds = self.store.column(query, self.left.number, self.right.number)
+        if not (self.left.is_present and self.right.is_present):
+            return "one of them is not in the data any more"
+        if self.answer == NO or (self.answer != YES and False in seeds):
+            return "you rejected this link in the review"
+        if self.answer == YES or seeds:
+            return "it conflicts with another link that you gave, and is set aside"
+        return None
+
+    def _by_rule(self) -> str | None:
+        ends = self.left, self.right
+        if not all(entity.is_wanted for entity in ends):
+            return "one of them is not of the type asked for"
+        if broken := [
+            rule for rule, dates in self.store.fact("rules").items() if not self._agree(rule, dates)
+        ]:
+            return f"they differ in {', '.join(broken)}, which must agree"
+        marks = (np.array([entity.record.get(name, False) for entity in ends]) for name in Terms._fields[1:])
+        terms = Terms(np.array([entity.identifier for entity in ends], object), *marks)
+        if not terms.can_match(_THE_PAIR)[0]:
+            return "they are different kinds of term, or one of them has a successor"
+        if terms.are_vocabulary(_THE_PAIR)[0]:
+            return "they belong to a vocabulary that the graphs only use"
+        return None
+
+    def _by_competition(self) -> str:
+        store, threshold = self.store, self.store.fact("threshold")
+        if store.links_of(self.left) or (store.fact("one_to_one") and store.links_of(self.right)):
+            return "one of them is linked to another entity"
+        if not self.is_candidate:
+            return "they share too little text and too few matched neighbours to be candidates"
+        if self._points is None:
+            return "its answer was taken back, and the model has not learned since"
+        if self.probability >= threshold > 0:
+            return "a likelier pair had claimed one of them when the model last learned"
+        return f"its probability is under the threshold of {threshold:g}"
+
+    def _agree(self, rule: str, has_dates: bool) -> bool:
+        ours, theirs = (entity.record.get("rules", {}).get(rule) for entity in (self.left, self.right))
+        if not (ours and theirs):
+            return True
+        return any(a == b or (has_dates and dates_agree(a, b)) for a in ours for b in theirs)
+
+
+def _joined(clauses: list[str]) -> str:
+    *first, last = clauses[:CLAUSES] or [""]
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,167 @@
+"""What people have settled: seeds, and answers with their whole history."""
+
+import logging
+from collections.abc import Collection, Mapping
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from kgzoo.formats.review_sheet import NO, YES, Mark
+from kgzoo.graph.graph import SIDES
+from kgzoo.store.store import Store
+
+logger = logging.getLogger(__name__)
+
+PAGE, SHEET, PYTHON, SEEDS, GRAPHS = "page", "sheet", "python", "seeds", "graphs"
+"""Where a decision may come from."""
+Ends = tuple[int, int]
+Seed = tuple[str, str, bool]
+"""Two identifiers, and whether they are the same."""
+_JOIN_ENDS = """
+    JOIN entities AS ours ON ours.number = own.left JOIN entities AS theirs ON theirs.number = own.right
+"""
+
+
+class Decision(NamedTuple):
+    """`answer` is `yes`, `no` or `skip`, or None if one was taken back. `time` is in ISO 8601 and UTC."""
+
+    left: str
+    right: str
+    answer: str | None
+    origin: str
+    time: str
+    is_gone: bool
+    """One of its ends is not in the data now."""
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def answers(store: Store) -> list[Decision]:
+    """Each answered pair's last answer, the newest first."""
+    return _decisions(store, "answer", "answers", "time DESC")
+
+
+def seeds(store: Store) -> list[Decision]:
+    return _decisions(store, "CASE WHEN is_same THEN 'yes' ELSE 'no' END", "seeds", "time DESC")
+
+
+def history(store: Store) -> list[Decision]:
+    return _decisions(store, "answer", "history", "own.number")
+
+
+def answer_on(store: Store, ends: Ends) -> str | None:
+    return store.value("SELECT answer FROM answers WHERE left = ? AND right = ?", *ends)
+
+
+def numbered(store: Store, left: str, right: str) -> Ends:
+    """An identifier that the store has not met becomes an entity that is not present."""
+    store.for_each(
+        "INSERT OR IGNORE INTO entities (side, identifier, label) VALUES (?, ?, ?)",
+        zip(SIDES, (left, right), (left, right), strict=True),
+    )
+    query = "SELECT number FROM entities WHERE side = ? AND identifier = ?"
+    return store.value(query, SIDES[0], left), store.value(query, SIDES[1], right)
+
+
+def replace_seeds(store: Store, given: Collection[Seed], origin: str) -> None:
+    """Those that stay keep their time."""
+    new = {(*numbered(store, left, right), is_same) for left, right, is_same in given}
+    old = set(store.rows("SELECT left, right, is_same FROM seeds WHERE origin = ?", origin))
+    store.for_each(
+        "DELETE FROM seeds WHERE left = ? AND right = ? AND is_same = ? AND origin = ?",
+        ((*seed, origin) for seed in old - new),
+    )
+    time = now()
+    store.for_each("INSERT INTO seeds VALUES (?, ?, ?, ?, ?)", ((*seed, origin, time) for seed in new - old))
+
+
+def give(store: Store, given: Mapping[Ends, str | None], origin: str) -> None:
+    """Save answers as one step. A yes takes back an earlier yes that claims one of its entities."""
+    displaced: dict[Ends, str | None] = {}
+    for ends in (ends for ends, answer in given.items() if answer == YES):
+        query = "SELECT left, right FROM yeses WHERE left = ? OR (right = ? AND ?)"
+        displaced |= dict.fromkeys(store.rows(query, *ends, store.fact("one_to_one")))
+    _write_step(store, displaced | dict(given), origin)
+
+
+def undo(store: Store, origin: str) -> Ends | None:
+    """Take back the last step of this origin that still stands, and return the pair that it was about."""
+    step = store.value(
+        "SELECT max(step) FROM history WHERE origin = ? AND undoes IS NULL "
+        "AND step NOT IN (SELECT undoes FROM history WHERE undoes IS NOT NULL)",
+        origin,
+    )
+    rows = store.rows("SELECT left, right, before, answer FROM history WHERE step = ? ORDER BY number", step)
+    # What was answered elsewhere since then stays as it is.
+    restored = {}
+    for left, right, before, answer in rows:
+        standing = answer_on(store, (left, right))
+        restored[left, right] = before if standing == answer else standing
+    _write_step(store, restored, origin, undoes=step)
+    return rows[-1][:2] if rows else None
+
+
+def take_sheet(store: Store, marks: Mapping[tuple[str, str], Mark]) -> None:
+    """Save what a person changed in the sheet since it was written. An old copy changes nothing."""
+    given = {}
+    for link, mark in marks.items():
+        ends = numbered(store, *link)
+        entries = store.rows("SELECT number, origin, answer FROM history WHERE left = ? AND right = ?", *ends)
+        since = [(origin, answer) for number, origin, answer in sorted(entries) if number > mark.entry]
+        is_changed = mark.answer != (mark.saved if entries else None)
+        is_taken = [answer for origin, answer in since if origin == SHEET][-1:] == [mark.answer]
+        is_overtaken = bool(since) and mark.answer not in (YES, NO)
+        if is_changed and not (is_taken or is_overtaken):
+            given[ends] = mark.answer
+            if since and {since[-1][1], mark.answer} == {YES, NO}:
+                logger.warning(
+                    "Warning: the sheet's %s on %s = %s replaces another answer.", mark.answer, *link
+                )
+    give(store, given, SHEET)
+
+
+def last_entry(store: Store) -> int:
+    return store.value("SELECT max(number) FROM history") or 0
+
+
+def unlearned(store: Store) -> int:
+    """How many pairs have another yes or no than when the model last learned."""
+    first, last = dict[Ends, str | None](), dict[Ends, str | None]()
+    query = "SELECT left, right, before, answer FROM history WHERE number > ? ORDER BY number"
+    for left, right, before, answer in store.rows(query, store.fact("learned_up_to") or 0):
+        first.setdefault((left, right), before)
+        last[left, right] = answer
+    return sum(first[ends] != last[ends] and bool({first[ends], last[ends]} & {YES, NO}) for ends in first)
+
+
+def mark_dormant(store: Store) -> None:
+    """Call it when entities have come or gone."""
+    store.rows(
+        "UPDATE answers SET is_dormant = EXISTS "
+        "(SELECT 1 FROM entities WHERE number IN (answers.left, answers.right) AND NOT is_present)"
+    )
+
+
+def _write_step(
+    store: Store, given: Mapping[Ends, str | None], origin: str, undoes: int | None = None
+) -> None:
+    step, time = (store.value("SELECT max(step) FROM history") or 0) + 1, now()
+    for ends, answer in given.items():
+        entry = step, *ends, answer_on(store, ends), answer, origin, time, undoes
+        store.rows("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", *entry)
+        if answer is None:
+            store.rows("DELETE FROM answers WHERE left = ? AND right = ?", *ends)
+        else:
+            is_dormant = not store.value("SELECT min(is_present) FROM entities WHERE number IN (?, ?)", *ends)
+            store.rows(
+                "REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?)", *ends, answer, origin, time, is_dormant
+            )
+
+
+def _decisions(store: Store, answer: str, table: str, order: str) -> list[Decision]:
+    rows = store.rows(
+        f"SELECT ours.identifier, theirs.identifier, {answer}, origin, time, "
+        f"ours.is_present AND theirs.is_present FROM {table} AS own {_JOIN_ENDS} ORDER BY {order}"
+    )
+    return [Decision._make([*stated, not are_present]) for *stated, are_present in rows]

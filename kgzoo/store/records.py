@@ -1,0 +1,152 @@
+"""The two graphs in a store: writing them, and reading them back."""
+
+import json
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from kgzoo.graph.graph import Graph, Side, predicates_of, with_name_roles
+from kgzoo.graph.literals import Literal
+from kgzoo.graph.titles import titles_in
+from kgzoo.graph.words import words
+from kgzoo.store.labels import labels_of
+from kgzoo.store.store import Store
+
+SEARCHED_LENGTH = 2_000
+"""So many characters of an entity's names and values can be searched."""
+_as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def records_of(graph: Graph, traits: Mapping[int, Mapping[str, Any]]) -> dict[str, str]:
+    """Each entity's literals, types and `traits` as JSON. The traits are by position."""
+    further = defaultdict[str, dict[str, Any]](dict)
+    for entity, kind in graph.types:
+        further[entity].setdefault("types", []).append(kind)
+    for position, own in traits.items():
+        further[graph.entities[position]].update(own)
+    records = {}
+    for entity, literals in groupby(graph.literals, key=itemgetter(0)):
+        values = [
+            (p, text, language, kind) if language or kind else (p, text)
+            for _, p, text, language, kind in literals
+        ]
+        records[entity] = _as_json({"values": values, **further.get(entity, {})})
+    return records | {entity: _as_json(further[entity]) for entity in graph.position.keys() - records.keys()}
+
+
+def stored_records(store: Store, side: Side) -> dict[str, str]:
+    return dict(store.rows("SELECT identifier, record FROM entities WHERE side = ? AND is_present", side))
+
+
+def numbers_of(store: Store, side: Side, identifiers: Iterable[str]) -> np.ndarray:
+    numbers = dict(store.rows("SELECT identifier, number FROM entities WHERE side = ?", side))
+    return np.array([numbers.get(identifier, -1) for identifier in identifiers], np.int64)
+
+
+def write_entities(
+    store: Store, side: Side, graph: Graph, records: Mapping[str, str], wanted: Container[str]
+) -> None:
+    """Add or renew the entities of `records`. Those that are asked for are `wanted`."""
+    labels = list(map(_storable, labels_of(graph)))
+    places = [graph.position[entity] for entity in sorted(records)]
+    entities = [graph.entities[place] for place in places]
+    store.for_each(
+        "INSERT INTO entities VALUES (NULL, ?1, ?2, 1, ?3, ?4, ?5, ?6) ON CONFLICT (side, identifier) "
+        "DO UPDATE SET is_present = 1, is_wanted = ?3, label = ?4, names = ?5, record = ?6",
+        (
+            (
+                side,
+                entity,
+                entity in wanted,
+                labels[place],
+                _as_json(graph.names.get(entity, [])),
+                records[entity],
+            )
+            for entity, place in zip(entities, places, strict=True)
+        ),
+    )
+
+    def searched(entity: str, label: str) -> tuple[str, str]:
+        texts = [
+            label,
+            entity,
+            *graph.names.get(entity, ()),
+            *(text for _, text in graph.values.get(entity, ())),
+        ]
+        name = " ".join(words(label)) if entity in graph.names else ""
+        return name, " ".join(dict.fromkeys(words(" ".join(texts)[:SEARCHED_LENGTH])))
+
+    numbers = numbers_of(store, side, entities).tolist()
+    store.for_each(
+        "REPLACE INTO search VALUES (?, ?, ?, ?)",
+        (
+            (n, side, *searched(entity, labels[place]))
+            for n, entity, place in zip(numbers, entities, places, strict=True)
+        ),
+    )
+
+
+def remove_entities(store: Store, side: Side, gone: Iterable[str]) -> None:
+    """Those that a decision names keep their last record."""
+    store.for_each(
+        "UPDATE entities SET is_present = 0 WHERE side = ? AND identifier = ?",
+        ((side, entity) for entity in gone),
+    )
+    absent = "SELECT number FROM entities WHERE side = ?1 AND NOT is_present"
+    store.rows(f"DELETE FROM search WHERE number IN ({absent})", side)
+    store.rows(f"DELETE FROM candidates WHERE {side} IN ({absent})", side)
+    store.rows(
+        "DELETE FROM entities WHERE side = ? AND NOT is_present "
+        f"AND number NOT IN (SELECT {side} FROM history UNION SELECT {side} FROM seeds)",
+        side,
+    )
+
+
+def write_edges(store: Store, side: Side, graph: Graph, columns: Sequence[str]) -> None:
+    """Replace the side's predicates and edges. The `columns` keep their order."""
+    store.rows("DELETE FROM edges WHERE predicate IN (SELECT number FROM predicates WHERE side = ?)", side)
+    store.rows("DELETE FROM predicates WHERE side = ?", side)
+    predicates = dict.fromkeys([*columns, *sorted(predicates_of(graph))])
+    store.for_each(
+        "INSERT INTO predicates VALUES (NULL, ?, ?, ?)",
+        ((side, *titled) for titled in titles_in(graph, predicates).items()),
+    )
+    known = dict(store.rows("SELECT identifier, number FROM predicates WHERE side = ?", side))
+    entities, relations = (
+        numbers_of(store, side, graph.entities),
+        np.array([known[r] for r in graph.relations], int),
+    )
+    heads, kinds, tails = graph.triples.T
+    edges = np.c_[entities[heads], relations[kinds], entities[tails]]
+    store.for_each(
+        "INSERT INTO edges VALUES (?, ?, ?)", map(np.ndarray.tolist, edges[np.lexsort(edges.T[::-1])])
+    )
+
+
+def read_graph(store: Store, side: Side) -> Graph:
+    literals, types = [], list[tuple[str, str]]()
+    records = stored_records(store, side)
+    for entity, record in records.items():
+        stated = defaultdict(list, json.loads(record))
+        literals += [Literal(entity, *value) for value in stated["values"]]
+        types += [(entity, kind) for kind in stated["types"]]
+    edges = store.rows(
+        "SELECT head.identifier, predicates.identifier, tail.identifier FROM edges "
+        "JOIN predicates ON predicates.number = predicate JOIN entities AS head ON head.number = subject "
+        "JOIN entities AS tail ON tail.number = object WHERE predicates.side = ?",
+        side,
+    )
+    read_as = store.fact("graphs")[side]
+    graph = Graph.from_triples(
+        side, edges, records, literals=literals, types=types, is_table=read_as["is_table"]
+    )
+    return with_name_roles(graph, read_as["name_roles"])
+
+
+def _storable(text: str) -> str:
+    """JSON may hold half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
