@@ -269,6 +269,30 @@ def records() -> str:
     return table(["Task", *forms], rows)
 
 
+def store() -> str:
+    measured = read(RESULTS / "store.json")
+
+    def scores(run: dict) -> str:
+        return f"{run['f1']:.4f}, {run['f1_new']:.4f}"
+
+    def share(row: dict, work: str) -> str:
+        seconds = row[work]["wall_seconds"]
+        return f"{seconds:.1f} ({seconds / row['fresh']['wall_seconds']:.2f})"
+
+    cells = {
+        "Fresh run, seconds": lambda row: row["fresh"]["wall_seconds"],
+        "Update, seconds (share of that)": lambda row: share(row, "update"),
+        "Unchanged input": lambda row: share(row, "unchanged"),
+        "`explain --store`": lambda row: share(row, "explain"),
+        "Fresh run, F1 on all links and on the new": lambda row: scores(row["fresh"]),
+        "Update, the same": lambda row: scores(row["update"]),
+        "Search, median and slowest seconds": lambda row: "{median}, {slowest}".format_map(row["search"]),
+        "Answer, the same": lambda row: "{median}, {slowest}".format_map(row["answer"]),
+        "Store, MiB": lambda row: row["store_mib"],
+    }
+    return table(["", *measured], ([name, *map(cell, measured.values())] for name, cell in cells.items()))
+
+
 def release() -> str:
     def cells(row: dict) -> list[str]:
         return [
@@ -286,7 +310,9 @@ def release() -> str:
 
 
 ACCURACY = (headline, structure, names, concord, decoders, baselines, claims, linking, priors, records)
-TABLES = {make.__name__: make for make in (*ACCURACY, cost, speed, contea, scale, search, xla, release)}
+TABLES = {
+    make.__name__: make for make in (*ACCURACY, cost, speed, contea, scale, search, store, xla, release)
+}
 
 
 def filled(page: str) -> str:
