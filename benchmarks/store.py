@@ -6,6 +6,7 @@ Results go to benchmarks/results/store.json.
 """
 
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,7 @@ from kgzoo.formats.link_files import read_links
 SIZE = 100_000
 NEW = 0.01
 TASKS = {"ten columns": (), "four columns": ("given_name", "surname", "suburb", "postcode")}
+UPDATES = 3
 REQUESTS = 50
 
 
@@ -55,8 +57,15 @@ def measure(columns: tuple[str, ...], folder: Path) -> dict:
 
     old = round(SIZE * (1 - NEW))
     new = {row["id"] for table in (left, right) for row in table[old:]}
-    align(old, "old", "updated.db")
-    result = {"update": align(SIZE, "update", "updated.db") | scored("update")}
+    align(old, "old", "old.db")
+    updates = []
+    for _ in range(UPDATES):
+        shutil.copy(folder / "old.db", folder / "updated.db")
+        updates.append(align(SIZE, "update", "updated.db"))
+    result = {
+        "updates": updates,
+        "update": sorted(updates, key=lambda run: run["wall_seconds"])[UPDATES // 2] | scored("update"),
+    }
     result["unchanged"] = align(SIZE, "unchanged", "updated.db")
     result["fresh"] = align(SIZE, "fresh", "fresh.db") | scored("fresh")
     explained = timed([KGZOO, "explain", "--store", "updated.db", truth[0][0], "--json"], str(folder))

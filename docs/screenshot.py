@@ -26,8 +26,7 @@ ANNS = {
         "name": "Anna Marie Lee",
         "born": "1917-03-02",
         "town": "Aldby",
-        "postcode": "40213",
-        "firm_id": "f0",
+        "postcode": "40231",
     },
 }
 

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats import triple_tables
@@ -93,7 +93,15 @@ class RecordGraph:
         self.draft.entities += entities
         if self.is_typed and not table.types_column:
             self.draft.types += [(entity, table.kind) for entity in entities]
-        for heading in headings:
+        own = [heading for heading in plain if heading != table.types_column]
+        self.draft.literals += _literals(table, entities, {prefix + heading: heading for heading in own})
+        self.draft.columns |= {prefix + heading: heading for heading in own}
+        types = [
+            heading
+            for heading in plain
+            if heading == table.types_column or triple_tables.TYPE.fullmatch(heading)
+        ]
+        for heading in [*references, *types]:
             cells = zip(entities, table.column(heading), strict=True)
             stated = [(entity, part) for entity, cell in cells for part in parts_of(cell)]
             if heading in references:
@@ -102,12 +110,8 @@ class RecordGraph:
                 self.draft.edges += [
                     (entity, prefix + heading, other) for entity, other in found_ends if other
                 ]
-                continue
-            if heading == table.types_column or triple_tables.TYPE.fullmatch(heading):
+            else:
                 self.draft.types += stated
-            if heading != table.types_column:
-                self.draft.literals += [Literal(entity, prefix + heading, part) for entity, part in stated]
-                self.draft.columns[prefix + heading] = heading
         self.draft.tables.append(KeptTable(table, key, entities))
 
         guesses = [f"ids in {key!r}" if key else "numbered by row, since no column is plainly an id"]
@@ -143,6 +147,17 @@ class RecordGraph:
             if len(having) > 1:
                 raise KgzooError(_which_table(table, heading, having, f", line {line}"))
             yield self.entities[having[0]][composed(cell)] if having else cell
+
+
+def _literals(table: Records, entities: Sequence[str], headings: Mapping[str, str]) -> list[Literal]:
+    """`headings` are by predicate. Literals that are made in their sorted order are much faster to read."""
+    places = [(predicate, table.header.index(headings[predicate])) for predicate in sorted(headings)]
+    return [
+        Literal(entities[row], predicate, part)
+        for row in sorted(range(len(entities)), key=entities.__getitem__)
+        for predicate, place in places
+        for part in parts_of(table.rows[row][1][place])
+    ]
 
 
 def _which_table(table: Records, heading: str, found: Sequence[Records], line: str = "") -> str:

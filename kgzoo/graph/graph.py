@@ -5,7 +5,7 @@ import typing
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, groupby
 from operator import attrgetter, itemgetter
 from types import MappingProxyType
 from typing import Any, Self
@@ -187,8 +187,8 @@ def _hash_order(side: Side, identifiers: Iterable[str]) -> list[str]:
 
 
 def _in_order(statements: Iterable[Any]) -> list[Any]:
-    """Sorted and distinct. Texts compare much faster than tuples, so they are first sorted by entity."""
-    return sorted(sorted(dict.fromkeys(statements), key=itemgetter(0)))
+    """Sorted and distinct. A set would shuffle them first, and most come sorted."""
+    return list(map(itemgetter(0), groupby(sorted(statements))))
 
 
 def _positions(identifiers: Sequence[str]) -> dict[str, int]:

@@ -11,7 +11,9 @@ from kgzoo.store.records import stored_records
 from kgzoo.store.store import Store
 
 Records = Mapping[str, str]
-LEAST_SWAPPED = 0.5
+SAMPLED = 2_000
+"""Records of a side that show which side it is."""
+LEAST_SWAPPED = 0.1
 """The sides look swapped if this share of the records is found on the other side, and fewer on their own."""
 
 
@@ -45,11 +47,12 @@ def compare(store: Store, inputs: Inputs) -> list[Arrivals]:
 
 
 def _check_sides(stored: Sequence[Records], given: Sequence[Records]) -> None:
+    samples = [list(own.items())[:: 1 + len(own) // SAMPLED] for own in given]
     straight, crossed = (
-        sum(len(old.items() & new.items()) for old, new in zip(stored, sides, strict=True))
-        for sides in (given, given[::-1])
+        sum(item in old.items() for old, sample in zip(sides, samples, strict=True) for item in sample)
+        for sides in (stored, stored[::-1])
     )
-    if crossed > straight and crossed >= LEAST_SWAPPED * min(sum(map(len, own)) for own in (stored, given)):
+    if crossed > max(straight, LEAST_SWAPPED * sum(map(len, samples))):
         raise KgzooError("The store has these two sources the other way round. Swap LEFT and RIGHT.")
 
 
