@@ -28,12 +28,15 @@ class CrossGraphEmbedding(Encoder):
         gate: bool,
         attend: bool,
         output_length: float,
+        renormalise: bool = True,
+        train_table: bool = True,
         **kwargs: Any,
     ) -> None:
         super().__init__(adjacency, **kwargs)
         self.seeds, self.dropout, self.output_length = seeds, dropout, output_length
-        self.table = self.add_weight(vectors.shape, "zeros", name="entities")
+        self.table = self.add_weight(vectors.shape, "zeros", trainable=train_table, name="entities")
         self.table.assign(vectors)
+        self.renormalise = renormalise
         self.gates = [CrossGraphGate() for _ in range(depth if gate else 0)]
         self.propagations = [AttentionPropagation(adjacency, attend) for _ in range(depth)]
         layers: list[keras.layers.Layer] = [*self.gates, *self.propagations]
@@ -52,7 +55,9 @@ class CrossGraphEmbedding(Encoder):
         self, training: bool = False, seed: tf.Tensor | None = None, hidden: tf.Tensor | None = None
     ) -> list[tf.Tensor]:
         """One [N, d] block. A stateless `seed` turns dropout on, at each layer's input."""
-        states, context = tf.nn.l2_normalize(self.table, 1), self.context(hidden)
+        states, context = tf.convert_to_tensor(self.table), self.context(hidden)
+        if self.renormalise:
+            states = tf.nn.l2_normalize(states, 1)
         for depth, propagation in enumerate(self.propagations):
             if seed is not None:
                 states = table_dropout(states, self.dropout, tf.random.fold_in(seed, depth))

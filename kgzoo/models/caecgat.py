@@ -1,5 +1,7 @@
 """CAECGAT, the contextual alignment enhanced cross graph attention network. A reconstruction."""
 
+from typing import Literal
+
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from kgzoo.models.names_only import NameSettings
@@ -23,6 +25,14 @@ class CaecgatSettings(NameSettings):
     """λ of Eq. 10."""
     negatives: int = Field(default=30, ge=1, le=1000)
     """Random negatives for each end of a link."""
+    negatives_from: Literal["both_graphs", "own_graph"] = "both_graphs"
+    """Where the replacement of a link's end comes from. Eq. 10 keeps it in that end's own graph."""
+    batches: Literal["redrawn", "fixed"] = "redrawn"
+    """A step draws its objective links afresh or, as in the paper, takes one part of a partition."""
+    renormalise: bool = True
+    """Scale the name table's rows to length 1 in every pass. The paper does not."""
+    train_names: bool = True
+    """False freezes the name table, so that only the gates and the attention learn."""
     batch_size: PositiveInt = 2000
     """Objective links a step, and at most half of them all. The rest are context."""
     dropout: float = Field(default=0.2, ge=0, lt=1)

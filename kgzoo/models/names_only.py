@@ -5,7 +5,7 @@ from pydantic import Field
 
 from kgzoo.errors import KgzooError
 from kgzoo.models.spec import ModelSpec, Settings, Task
-from kgzoo.search.embeddings import Embeddings
+from kgzoo.search.embeddings import Embeddings, Metric
 from kgzoo.text.encoders import NameEncoder, encode_names
 
 
@@ -63,13 +63,16 @@ def name_vectors(task: Task, settings: NameSettings) -> np.ndarray:
 
 
 class NamesOnlySettings(NameSettings):
+    metric: Metric = "cosine"
+    """The distance that ranks. The CAECGAT paper's baseline uses `l1`."""
+
     def reads_seeds(self) -> bool:
         return False
 
 
 def embed(task: Task, settings: NamesOnlySettings) -> Embeddings:
     vectors = name_vectors(task, settings)
-    return Embeddings(vectors, name_width=vectors.shape[1])
+    return Embeddings(vectors, settings.metric, name_width=vectors.shape[1])
 
 
 SPEC = ModelSpec(

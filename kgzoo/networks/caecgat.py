@@ -3,6 +3,7 @@
 import keras
 import numpy as np
 
+from kgzoo.errors import KgzooError
 from kgzoo.graph.pair import split_links
 from kgzoo.layers.cross_graph_embedding import CrossGraphEmbedding
 from kgzoo.layers.graph_layer import neighbour_adjacency
@@ -11,9 +12,9 @@ from kgzoo.models.names_only import name_vectors
 from kgzoo.models.spec import Task
 from kgzoo.training.aligner import Aligner
 from kgzoo.training.contextual import ContextualAligner, KeepBest
-from kgzoo.training.links import LinkTable
+from kgzoo.training.links import FixedBatches, LinkTable
 from kgzoo.training.margin_loss import MarginLoss
-from kgzoo.training.negatives import UniformNegatives
+from kgzoo.training.negatives import OwnGraphNegatives, UniformNegatives
 
 CHECK_EVERY = 10
 """Epochs between two rankings of the held-out links, each of which costs several steps."""
@@ -37,13 +38,20 @@ def build(task: Task, settings: CaecgatSettings) -> Aligner:
         settings.cross_gate,
         settings.attention,
         settings.output_length,
+        settings.renormalise,
+        settings.train_names,
     )
+    if not encoder.trainable_weights:
+        raise KgzooError("With a frozen table, no gate and no attention, nothing is left to train. Keep one.")
     held_out, links = split_links(pair.train, settings.validation_share, task.seed)
     stopping = KeepBest(encoder.trainable_weights, pair.pools("all")[1], CHECK_EVERY, settings.patience)
+    is_own = settings.negatives_from == "own_graph"
+    negatives = OwnGraphNegatives(pair) if is_own else UniformNegatives(pair.entity_count)
+    table = FixedBatches if settings.batches == "fixed" else LinkTable
     model = ContextualAligner(
         encoder,
-        MarginLoss(UniformNegatives(pair.entity_count), settings.margin, repeats=settings.negatives),
-        LinkTable(links, len(links)),
+        MarginLoss(negatives, settings.margin, repeats=settings.negatives),
+        table(links, len(links)),
         held_out=held_out,
         batch_size=max(1, min(settings.batch_size, len(links) // 2)),
         epochs=settings.epochs,

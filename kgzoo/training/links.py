@@ -1,5 +1,6 @@
 """The links that a model trains on."""
 
+import math
 from typing import Any
 
 import keras
@@ -30,3 +31,12 @@ class LinkTable(keras.layers.Layer):
         unused = tf.range(self.capacity, dtype=tf.int64) >= self.count
         order = tf.argsort(tf.random.stateless_uniform([self.capacity], seed) + tf.cast(unused, tf.float32))
         return tf.gather(self.table, tf.gather(order, tf.range(size, dtype=tf.int64) * self.count // size))
+
+
+class FixedBatches(LinkTable):
+    """Its links lie in fixed batches, in their order. The last is filled up from the first."""
+
+    def sample(self, size: int, seed: tf.Tensor) -> tf.Tensor:
+        """[size, 2] links: one of the batches, at random."""
+        batch = tf.random.stateless_uniform([], seed, 0, math.ceil(self.capacity / size), tf.int64)
+        return tf.gather(self.table, (batch * size + tf.range(size, dtype=tf.int64)) % self.capacity)

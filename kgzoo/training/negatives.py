@@ -31,6 +31,19 @@ class UniformNegatives(keras.layers.Layer):
         return tf.random.stateless_uniform(tf.shape(links), seed, 0, self.count, tf.int64)
 
 
+class OwnGraphNegatives(keras.layers.Layer):
+    """Any entity of the replaced end's own graph."""
+
+    def __init__(self, pair: GraphPair, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.sizes, self.built = (len(pair.left), len(pair.right)), True
+
+    def draw(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        """[B, 2] links to [B, 2] replacements."""
+        luck = tf.random.stateless_uniform(tf.shape(links), seed, 0, 2**40, tf.int64)
+        return luck % tf.constant(self.sizes, tf.int64) + tf.constant([0, self.sizes[0]], tf.int64)
+
+
 class NearestNegatives(keras.layers.Layer):
     """One of the replaced entity's `k` nearest in its own graph. `RefreshNegatives` keeps them current.
 
