@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from kgzoo.errors import unknown
 from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.matching.consensus import reach_consensus
+from kgzoo.matching.datti import views
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.index import CLUSTERS_SEARCHED
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
@@ -23,6 +24,8 @@ SINKHORN_TEMPERATURE = 0.02
 """τ. So low a one comes near the best one-to-one assignment."""
 SINKHORN_KEPT = 32
 """At that temperature, an entity's further candidates hold next to no mass."""
+DATTI_KEPT = 128
+"""Its views are too wide to search twice, so it keeps more candidates from one search."""
 SINKHORN_ROUNDS = 15
 """Scalings of all rows and columns."""
 
@@ -62,10 +65,25 @@ def consensus(embeddings: Embeddings, pair: GraphPair, pools: Pools, with_text: 
     seeds = pair.train[np.isin(pair.train, np.concatenate(pools)).all(1)]
     pairs = np.c_[seeds.T, found.pairs]
     listed = np.array([np.searchsorted(pool, ends) for pool, ends in zip(pools, pairs, strict=True)])
-    beliefs = np.r_[np.ones(len(seeds)), found.beliefs].clip(1e-30).astype(np.float32)
+    return _listing(listed, np.r_[np.ones(len(seeds)), found.beliefs], pools)
+
+
+def datti(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormula:
+    """The best candidates by their Sinkhorn mass under DATTI's views; after them all others, by cosine."""
+    rows = np.split(np.arange(sum(map(len, pools))), [len(pools[0])])
+    formula = replace(ScoreFormula.plain("cosine", pools), scale=1 / SINKHORN_TEMPERATURE)
+    matrix = ScoreMatrix(views(embeddings, pair, pools), (rows[0], rows[1]), formula)
+    kernel = _best_cells(matrix, SINKHORN_CLUSTERS_SEARCHED, DATTI_KEPT)
+    balanced, cells = _balanced(kernel), kernel.tocoo()
+    offsets = balanced.left_offsets[cells.row] + balanced.right_offsets[cells.col]
+    return _listing(np.array(cells.coords, np.int64), cells.data * np.exp(-offsets, dtype=np.float64), pools)
+
+
+def _listing(listed: np.ndarray, scores: np.ndarray, pools: Pools) -> ScoreFormula:
+    """The [2, P] `listed` positions by their [P] scores, and after them all others by (cosine − 1) / 2."""
     # A little over one half, so that rounding cannot lift an unlisted pair above zero.
     left, right = np.full(len(pools[0]), 0.50001, np.float32), np.zeros(len(pools[1]), np.float32)
-    return ScoreFormula("cosine", left, right, 0.5, listed, beliefs)
+    return ScoreFormula("cosine", left, right, 0.5, listed, scores.clip(1e-30).astype(np.float32))
 
 
 DECODERS: dict[str, Callable[[Embeddings, GraphPair, Pools], ScoreFormula]] = {
@@ -74,8 +92,9 @@ DECODERS: dict[str, Callable[[Embeddings, GraphPair, Pools], ScoreFormula]] = {
     "sinkhorn": sinkhorn,
     "consensus": consensus,
     "consensus-text": partial(consensus, with_text=True),
+    "datti": datti,
 }
-ONE_TO_ONE = {"sinkhorn", "consensus", "consensus-text"}
+ONE_TO_ONE = {"sinkhorn", "datti", "consensus", "consensus-text"}
 READS_TEXT = {"consensus-text"}
 SKIPS_SEEDED = {"consensus", "consensus-text"}
 """These score a pair alike whether or not the pools hold the seeded entities."""
@@ -107,10 +126,10 @@ def _cosines(embeddings: Embeddings, pools: Pools) -> ScoreMatrix:
     return ScoreMatrix(embeddings.vectors, pools, ScoreFormula.plain("cosine", pools))
 
 
-def _best_cells(matrix: ScoreMatrix, clusters_searched: int) -> sp.csr_array:
+def _best_cells(matrix: ScoreMatrix, clusters_searched: int, kept: int = SINKHORN_KEPT) -> sp.csr_array:
     """[n, m] exp(cos/τ) where a pair is among the best of its row or of its column."""
     found, sides = [], (matrix, matrix.transposed())
-    for best, side in zip(matrix.best(SINKHORN_KEPT, clusters_searched), sides, strict=True):
+    for best, side in zip(matrix.best(kept, clusters_searched), sides, strict=True):
         offsets = side.formula.left_offsets[:, None] + side.formula.right_offsets[best.positions]
         cells = np.exp(best.scores.astype(np.float64) + offsets)
         starts = np.arange(0, cells.size + 1, cells.shape[1])

@@ -59,14 +59,15 @@ class Answers:
         ]
 
     def save(self, path: Path) -> None:
-        about = {key: value for key, value in vars(self.embeddings).items() if key != "vectors"}
+        about = dict(vars(self.embeddings))
+        arrays = {key: about.pop(key) for key in ("vectors", "relations")}
         header = {"entities": self.entities, "embeddings": about}
         with staged(path) as draft:
             np.savez(
                 draft,
                 allow_pickle=False,
                 header=json_array(header),
-                vectors=self.embeddings.vectors,
+                **{key: array for key, array in arrays.items() if array is not None},
                 **self.formula.to_arrays(),
             )
 
@@ -74,7 +75,9 @@ class Answers:
     def load(cls, path: Path) -> Self:
         with np.load(path) as saved:
             header = json.loads(saved["header"].tobytes())
-            embeddings = Embeddings(saved["vectors"], **header["embeddings"])
+            embeddings = Embeddings(
+                saved["vectors"], relations=saved.get("relations"), **header["embeddings"]
+            )
             return cls(header["entities"], embeddings, ScoreFormula.from_arrays(saved))
 
     @cached_property

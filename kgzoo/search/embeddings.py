@@ -25,6 +25,7 @@ class Embeddings:
         metric: `cosine` or `l1`, the distance of the `nearest` decoder.
         name_width: how many of the last columns come from names alone.
         trust: scales the say that the other columns have in a consensus.
+        relations: for the `datti` decoder, a row for each relation and then one for each inverse.
 
     Example:
         >>> pair = kgzoo.load_dataset()
@@ -37,6 +38,7 @@ class Embeddings:
     metric: Metric = "cosine"
     name_width: int = 0
     trust: float = 1.0
+    relations: np.ndarray | None = None
 
 
 def checked_embeddings(given: Any, entity_count: int, subject: str) -> Embeddings:

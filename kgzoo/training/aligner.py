@@ -17,6 +17,7 @@ from kgzoo.evaluation.ranks import checked_test_links, measure, rank
 from kgzoo.files import PathLike, reading, staged
 from kgzoo.graph.pair import scored_on
 from kgzoo.layers.backend import fused_kernels, has_gpu
+from kgzoo.layers.dual_aspect_embedding import DualAspectEmbedding
 from kgzoo.layers.encoder import Encoder, gather_rows
 from kgzoo.search.embeddings import Embeddings, Metric
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
@@ -99,7 +100,10 @@ class Aligner(keras.Model):
             vectors = tf.concat(self.blocks(), 1).numpy()
         if not np.isfinite(vectors).all():
             raise diverged("The embeddings are")
-        return Embeddings(vectors, self.metric, self.names.vectors.shape[1] if self.names else 0)
+        name_width = self.names.vectors.shape[1] if self.names else 0
+        has_relations = isinstance(self.encoder, DualAspectEmbedding)
+        relations = self.encoder.relation_table.numpy() if has_relations else None
+        return Embeddings(vectors, self.metric, name_width, relations=relations)
 
     @property
     def device(self) -> str:
