@@ -11,6 +11,7 @@ from kgzoo.models import (
     gcn_align,
     kbat,
     kecg,
+    lightea,
     mraea,
     mugnn,
     names_only,
@@ -18,6 +19,7 @@ from kgzoo.models import (
     rgcn,
     rrea,
     rrea_text,
+    seu,
     transe,
 )
 from kgzoo.models.spec import ModelSpec
@@ -29,6 +31,10 @@ _SPECS: list[ModelSpec[Any]] = [
     caecgat.SPEC,
     names_only.SPEC,
     dual_amn.SPEC,
+    dual_amn.SEMI,
+    lightea.BASIC,
+    lightea.SEMI,
+    seu.SPEC,
     concord.LITE,
     concord.FULL,
     concord.TEXT,

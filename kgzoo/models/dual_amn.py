@@ -5,6 +5,11 @@ from pydantic import Field
 from kgzoo.models import rrea
 from kgzoo.models.spec import ModelSpec
 
+CITATION = (
+    "Mao, Wang, Wu and Lan. Boosting the Speed of Entity Alignment 10×: Dual Attention Matching Network with "
+    "Normalized Hard Sample Mining. WWW 2021."
+)
+
 
 class DualAmnSettings(rrea.RreaSettings):
     proxies: int = Field(default=64, ge=1, le=4096)
@@ -23,12 +28,22 @@ PAPER = DualAmnSettings(
     epochs=100,
 )
 
+# Four further rounds of five passes follow, over about 12,000 links, which is 60 steps each.
+PAPER_SEMI = PAPER.model_copy(update={"warm_up": 40, "epochs": 60, "rounds": 5})
+
 SPEC = ModelSpec(
     "dual-amn",
     "kgzoo.networks.dual_amn:build",
     recipes={"paper": PAPER, "fast": PAPER.model_copy(update={"sampled_negatives": 4096})},
     decoder="csls",
     summary="RREA's layers with proxy matching and a hard-negative loss",
-    citation="Mao, Wang, Wu and Lan. Boosting the Speed of Entity Alignment 10×: Dual Attention Matching "
-    "Network with Normalized Hard Sample Mining. WWW 2021.",
+    citation=CITATION,
+)
+SEMI = ModelSpec(
+    "dual-amn-semi",
+    "kgzoo.networks.dual_amn:build",
+    recipes={"paper": PAPER_SEMI},
+    decoder="csls",
+    summary="Dual-AMN that also trains on its mutual best matches",
+    citation=CITATION,
 )

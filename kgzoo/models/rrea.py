@@ -34,6 +34,8 @@ class TrainingSettings(Settings):
     """RMSprop's step size."""
     epochs: PositiveInt = 1200
     """Full-graph steps of each round."""
+    warm_up: NonNegativeInt = 0
+    """Further steps of the first round."""
     rounds: PositiveInt = 1
     """Rounds of training. Each after the first adds the model's own matches to the seeds."""
     self_training: Literal["csls", "sinkhorn", "consensus"] = "csls"

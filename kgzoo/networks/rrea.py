@@ -38,8 +38,8 @@ def assemble(
     names: NameChannel | None = None,
 ) -> Aligner:
     """RREA's training around an encoder. The first round trains on `first_links`."""
-    pair, epochs = task.pair, settings.epochs * settings.rounds
-    new_rounds = range(settings.epochs, epochs, settings.epochs)
+    pair, epochs = task.pair, settings.warm_up + settings.epochs * settings.rounds
+    new_rounds = range(settings.warm_up + settings.epochs, epochs, settings.epochs)
     schedule = [SelfTraining(pair, task.pools, new_rounds, settings.self_training)]
     if settings.loss == "hard-negative":
         sampled = None if settings.sampled_negatives == "all" else settings.sampled_negatives
