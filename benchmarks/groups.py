@@ -9,6 +9,20 @@ ABLATIONS = ("cross_gate=false", "attention=false", "depth=1", "depth=3")
 EXTRAS = "--extras $KGZOO_DATA/mugnn_extras/{dataset}"
 BASELINES = ("gcn-align", f"mugnn {EXTRAS}", "mugnn", "rgcn")
 ZH_BASELINES = (f"gcn-align {EXTRAS}", "mraea", "kecg", "alinet", "kbat", "transe", "mtranse")
+DATTI = "--decoder datti"
+UNTRAINED = (
+    "lightea",
+    "lightea-semi",
+    "lightea --recipe fast",
+    "lightea-semi --recipe fast",
+    f"seu {TRANSLATED}",
+)
+NAME_TABLES = {
+    "translated, frozen": f"{TRANSLATED} --set train_names=false",
+    "untranslated, trained": "--set name_encoder=ngrams",
+}
+GATES = ("", "--set cross_gate=false")
+AS_WRITTEN = "--set negatives_from=own_graph --set batches=fixed --set renormalise=false"
 CONTEA = ("rrea-semi --recipe fast", "concord-lite", "concord", "concord --parts 4")
 
 GROUPS: dict[str, dict[str, list[str]]] = {
@@ -28,7 +42,15 @@ GROUPS: dict[str, dict[str, list[str]]] = {
         for dataset in DBP15K
         for setting in (ABLATIONS if dataset == "zh_en" else ABLATIONS[:1])
     },
-    "dual-amn": {"dual-amn --dataset zh_en": DECODERS},
+    "gate": {
+        f"caecgat --dataset zh_en {names} {gate}".strip(): []
+        for names in NAME_TABLES.values()
+        for gate in GATES
+    }
+    | {f"caecgat --dataset zh_en {TRANSLATED} {AS_WRITTEN}": []},
+    "dual-amn": {"dual-amn --dataset zh_en": DECODERS}
+    | {f"dual-amn-semi --dataset {dataset}": [DATTI] for dataset in DBP15K},
+    "untrained": {f"{model} --dataset {dataset}": [] for dataset in DBP15K for model in UNTRAINED},
     **{
         model: {
             f"{model} --dataset {dataset} --seed {seed}": DECODERS if (dataset, seed) == ("zh_en", 0) else []
