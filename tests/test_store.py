@@ -151,6 +151,16 @@ def test_an_answer_never_falls_on_a_row_that_took_another_s_number(tables):
     assert ("1", "b0", 1) in run([rows[0] | {"town": "Elsewhere"}, *rows[1:], newcomer]).links
     with pytest.raises(kgzoo.KgzooError, match="rows have moved"):
         run([newcomer, *rows])
+    run(rows).project.answer(str(len(rows)), "k", True)
+    run(rows[:-1])
+    with pytest.raises(kgzoo.KgzooError, match="rows have moved"):
+        run([*rows[:-1], newcomer])
+
+
+def test_a_decision_about_an_edited_record_holds_and_is_reported(project, tables, caplog):
+    project.answer("t1", "u", True)
+    assert ("t1", "u", 1) in align(tables[0] | {"t1": TWIN | {"town": "Aldby"}}, tables[1]).links
+    assert "have been edited: 1, such as t1" in caplog.text
 
 
 def test_a_store_s_threshold_holds_until_another_is_given(cli, tables):

@@ -1,14 +1,19 @@
 """How new inputs differ from a store's, and whether its decisions still mean the same records."""
 
-from collections.abc import Mapping, Sequence
+import json
+import logging
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from kgzoo.errors import KgzooError
-from kgzoo.graph.graph import SIDES
+from kgzoo.formats.graphs import Reading
+from kgzoo.graph.graph import SIDES, Side
 from kgzoo.linking.decisions import Stated
 from kgzoo.linking.storing import Inputs
 from kgzoo.store.records import stored_records
 from kgzoo.store.store import Store
+
+logger = logging.getLogger(__name__)
 
 Records = Mapping[str, str]
 SAMPLED = 2_000
@@ -36,13 +41,10 @@ def compare(store: Store, inputs: Inputs) -> list[Arrivals]:
     for side, reading, old, new in zip(SIDES, inputs.readings, stored, inputs.records, strict=True):
         edited = {entity for entity, record in new.items() if old.get(entity, record) != record}
         found.append(Arrivals(new.keys() - old.keys(), edited, old.keys() - new.keys()))
-        numbered_by_row = {entity for table in reading.tables if not table.key for entity in table.entities}
-        if moved := _moved(edited & numbered_by_row & stated.ends(side), old, new):
-            raise KgzooError(
-                f"{reading.source} has no column of ids, and its rows have moved, so the store's decision "
-                f"about row {min(moved)} would fall on another record. Keep the old rows in their places and "
-                "add new ones at the end, or give the table a column `id` with the old rows' numbers."
-            )
+        decided = _decided_records(store, side, stated.ends(side) & (new.keys() - old.keys() | edited))
+        _check_decided(
+            reading, {entity: own for entity, own in decided.items() if own != new[entity]}, old, new
+        )
     return found
 
 
@@ -56,7 +58,32 @@ def _check_sides(stored: Sequence[Records], given: Sequence[Records]) -> None:
         raise KgzooError("The store has these two sources the other way round. Swap LEFT and RIGHT.")
 
 
-def _moved(entities: set[str], old: Records, new: Records) -> set[str]:
-    """Those whose record is now another's, or was another's. The rest were edited in place."""
-    before, after = (set(records.values()) if entities else set() for records in (old, new))
-    return {entity for entity in entities if old[entity] in after or new[entity] in before}
+def _decided_records(store: Store, side: Side, entities: Collection[str]) -> Records:
+    """The last record of each, also if it has gone since. One that was never seen has none."""
+    query = "SELECT record FROM entities WHERE side = ? AND identifier = ? AND record != '{}'"
+    return {entity: record for entity in entities for record in store.column(query, side, entity)}
+
+
+def _check_decided(reading: Reading, decided: Records, old: Records, new: Records) -> None:
+    """`decided` has the earlier records of the entities that have a decision and differ now."""
+    if not decided:
+        return
+    numbered_by_row = {entity for table in reading.tables if not table.key for entity in table.entities}
+    before, after = set(old.values()), set(new.values())
+    for row in sorted(decided.keys() & numbered_by_row):
+        if decided[row] in after or new[row] in before or _is_rewritten(decided[row], new[row]):
+            raise KgzooError(
+                f"{reading.source} has no column of ids, and its rows have moved, so the store's decision "
+                f"about row {row} would fall on another record. Keep the old rows in their places and add "
+                "new ones at the end, or give the table a column `id` with the old rows' numbers."
+            )
+    logger.warning(
+        "Warning: decided records of %s that have been edited: %s, such as %s. The decisions hold.",
+        *(reading.source, f"{len(decided):,}", min(decided)),
+    )
+
+
+def _is_rewritten(old: str, new: str) -> bool:
+    """Whether it has kept less than half of its values."""
+    was, now = ({tuple(value) for value in json.loads(record).get("values", ())} for record in (old, new))
+    return 2 * len(was & now) < len(was)

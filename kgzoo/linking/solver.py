@@ -209,7 +209,9 @@ class Solver:
 def _describe(exams: list[Exam]) -> str:
     held_out = sum(exam.known for exam in exams if exam.is_trial)
     answers = sum(exam.known for exam in exams) - held_out
-    sources = [f"{held_out:,} held-out seeds"] * bool(held_out) + [f"{answers:,} answers"] * bool(answers)
+    sources = [f"{held_out:,} held-out seeds"] * bool(held_out) + [
+        f"{answers:,} answer{'s' if answers > 1 else ''}"
+    ] * bool(answers)
     return "fitted on " + " and ".join(sources or ["the clearest matches, as self-made seeds"])
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from kgzoo.formats.review_sheet import Review, has_notes, link_in, with_answer
+from kgzoo.graph.graph import SIDES
 from kgzoo.review.lists import LISTS
 from kgzoo.review.rows import record_of
 from kgzoo.review.verdict import Verdict
@@ -35,12 +36,18 @@ def write_with_answers(store: Store, review: Review, size: int, spelt: Mapping[P
             present.add(link)
     new = [with_answer(row, None, entry) for row in _questions(store, present | answers.keys(), size)]
     answered = [
-        with_answer(_row(store, *map(store.entity, decisions.numbered(store, *link))), answer, entry)
+        with_answer(_row(store, *_entities(store, link)), answer, entry)
         for link, answer in answers.items()
         if link not in present
     ]
     replace(review, kept=kept).write([*new, *answered])
     return len(new)
+
+
+def _entities(store: Store, link: Pair) -> list[Entity]:
+    return [
+        store.entity(store.number(side, identifier)) for side, identifier in zip(SIDES, link, strict=True)
+    ]
 
 
 def _questions(store: Store, asked: set[Pair], size: int) -> list[dict[str, str]]:
