@@ -32,6 +32,14 @@ def test_concord_lite(real_data, cli, dataset, floor):
     assert cli.json("fit", "concord-lite", "--dataset", dataset)["hits@1"] > floor
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("options", "floor"), [(["lightea", "--recipe", "fast"], 0.7), (["seu", "--names", "translated"], 0.85)]
+)
+def test_untrained_models_on_zh_en(real_data, cli, options, floor):
+    assert cli.json("fit", *options, "--dataset", "zh_en")["hits@1"] > floor
+
+
 def test_consensus_on_names_without_seeds(real_data, cli):
     options = ["--dataset", "zh_en", "--names", "translated", "--decoder", "consensus"]
     assert cli.json("fit", "names-only", *options)["hits@1"] > 0.95

@@ -117,3 +117,17 @@ def test_unsupervised_models_read_no_training_link(model, settings, candidates):
         aligner.fit(verbose=0)
         vectors.append(aligner.embeddings().vectors)
     assert_array_equal(*vectors)
+
+
+def test_caecgat_as_its_paper_has_it():
+    settings = {"negatives_from": "own_graph", "batches": "fixed", "train_names": False, "batch_size": 20}
+    model = kgzoo.build("caecgat", PAIR, settings=settings | {"name_width": 16})
+    seeds = [tf.constant([number, 0], tf.int64) for number in range(40)]
+    batches = {tuple(map(tuple, model.links.sample(20, seed).numpy())) for seed in seeds}
+    assert len(batches) == 4
+    assert set().union(*batches) == set(map(tuple, model.links.numpy()))
+    left, right = model.objective.negatives.draw(tf.constant(PAIR.train), seeds[0]).numpy().T
+    assert left.max() < len(PAIR.left) <= right.min()
+    table = model.encoder.table.numpy()
+    model.fit(epochs=2, verbose=0)
+    assert_array_equal(model.encoder.table.numpy(), table)
