@@ -78,7 +78,7 @@ def measure(options: str, variants: list[str], program: str = KGZOO) -> dict[str
         for variant in variants:
             scores = timed([program, "evaluate", "run", *shlex.split(variant), "--json"], folder)
             result.setdefault("variants", {})[variant] = {
-                key: scores[key] for key in ("hits@1", "hits@10", "mrr")
+                key: scores[key] for key in ("hits@1", "hits@10", "mrr", "all_candidates") if key in scores
             }
     del result["run"]
     return result

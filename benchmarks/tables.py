@@ -9,44 +9,48 @@ from pathlib import Path
 
 import numpy as np
 from groups import (
+    ABLATIONS,
+    AS_WRITTEN,
     BASELINES,
     CONTEA,
+    DATTI,
     DBP15K,
     DECODERS,
     EXTRAS,
+    GATES,
     MULTILINGUAL,
+    NAME_TABLES,
     SEEDS,
     SPARSE,
     TRANSLATED,
+    UNTRAINED,
     ZH_BASELINES,
 )
 from measure import RESULTS, read
+from published import MEASURES, published
 
 from kgzoo.signals.evidence import all_features, judged_features
 
 ROOT = Path(__file__).parents[1]
 RUNS = {key: row for path in sorted(RESULTS.glob("*.json")) for key, row in read(path).items()}
-PUBLISHED = {
-    "rrea-basic": (0.715, 0.713, 0.739),
-    "rrea-semi": (0.801, 0.802, 0.827),
-    "rrea-text": (0.822, 0.918, 0.963),
-    "dual-amn": (0.731, 0.726, 0.756),
-    "names-only": (0.561, 0.671, 0.855),
-    "caecgat": (0.756, 0.836, 0.947),
-    "caecgat --set cross_gate=false": (0.639, 0.724, 0.862),
-    "caecgat --set attention=false": (0.655, 0.721, 0.938),
-    "caecgat --set depth=1": (0.723, 0.819, 0.936),
-    "caecgat --set depth=3": (0.750, 0.825, 0.938),
-    "gcn-align": (0.449, 0.464, 0.463),
-    f"gcn-align {EXTRAS}": (0.412, 0.399, 0.372),
-    f"mugnn {EXTRAS}": (0.494, 0.501, 0.495),
-    "rgcn": (0.419, 0.424, 0.431),
-    "mraea": (0.638, 0.646, 0.666),
-    "kecg": (0.477, 0.489, 0.486),
-    "alinet": (0.539, 0.549, 0.552),
-    "kbat": (0.323, 0.311, 0.307),
-    "transe": (0.423, 0.421, 0.449),
-    "mtranse": (0.308, 0.279, 0.244),
+RANKED = [
+    *(f"{model}{recipe}" for model in ("rrea-basic", "rrea-semi") for recipe in ("", " --recipe fast")),
+    *("dual-amn", "dual-amn-semi", f"dual-amn-semi {DATTI}", "concord-lite", "concord", "mraea-semi"),
+    *(
+        f"{model} {TRANSLATED}"
+        for model in ("names-only", "caecgat", "rrea-text --recipe fast", "concord-text")
+    ),
+    *UNTRAINED,
+    *BASELINES,
+    *ZH_BASELINES,
+]
+READS = {
+    "seed links": "seeds",
+    "translations": "translated names",
+    "attributes": "attributes",
+    "relation seeds": "relation seeds",
+    "self-training": "own matches",
+    "one-to-one decoding": "1:1",
 }
 TIMED = [
     *("rrea-basic --recipe fast", "rrea-semi --recipe fast", "dual-amn", "concord-lite", "concord"),
@@ -65,6 +69,11 @@ def options(command: str) -> set[str]:
 
 
 def run(command: str, dataset: str = "zh_en") -> dict:
+    if command.endswith(DATTI):
+        fitted = run(command.removesuffix(f" {DATTI}"), dataset)
+        return fitted and fitted | fitted["variants"][DATTI] | {
+            "uses": [*fitted["uses"], "one-to-one decoding"]
+        }
     wanted = options(f"{command.format(dataset=dataset)} --dataset {dataset}")
     return next((row for key, row in RUNS.items() if options(key) == wanted), {})
 
@@ -76,11 +85,65 @@ def hits(command: str, dataset: str) -> str:
     return f"{found[0]:.3f}" if found else NOT_RUN
 
 
-def scores(command: str, more: str = "") -> list[str]:
-    published = PUBLISHED.get(command.removesuffix(" --recipe fast"))
-    brackets = [f" ({figure:.3f})" for figure in published] if published else [""] * len(DBP15K)
-    cells = (hits(command + more, d) + b for d, b in zip(DBP15K, brackets, strict=True))
-    return [f"`{command.replace(EXTRAS, '--extras …')}`", *cells]
+def label(command: str) -> str:
+    return f"`{command.replace(EXTRAS, '--extras …').replace(f' {TRANSLATED}', '')}`"
+
+
+def beside(measured: str, figure: float | None) -> str:
+    return measured if figure is None else f"{measured} ({figure:.3f})"
+
+
+def scores(command: str) -> list[str]:
+    return [label(command), *map(beside, (hits(command, d) for d in DBP15K), published(command))]
+
+
+def measured(row: dict, measure: str = "hits@1") -> str:
+    return f"{row[measure]:.3f}" if row else NOT_RUN
+
+
+def among_all(command: str, dataset: str) -> str:
+    """The same vectors ranked again, else a run of its own."""
+    return measured(
+        run(command, dataset).get("all_candidates") or run(f"{command} --candidates all", dataset)
+    )
+
+
+def ranked() -> list[str]:
+    """By the first pair that each was run on."""
+    return sorted(
+        RANKED, key=lambda command: -next((row["hits@1"] for d in DBP15K if (row := run(command, d))), 0)
+    )
+
+
+def leaderboard() -> str:
+    def row(command: str) -> list[str]:
+        runs = [run(command, dataset) for dataset in DBP15K]
+        reads = ", ".join(
+            words for use, words in READS.items() if any(use in own.get("uses", ()) for own in runs)
+        )
+        among = " / ".join(among_all(command, dataset) for dataset in DBP15K)
+        return [
+            label(command),
+            reads or NOT_RUN,
+            *map(beside, map(measured, runs), published(command)),
+            among,
+        ]
+
+    return table(["Model", "Reads", *DBP15K, "All candidates"], map(row, ranked()))
+
+
+def further() -> str:
+    def row(command: str) -> list[str]:
+        runs = [run(command, dataset) for dataset in DBP15K]
+        cells = (
+            beside(measured(own, measure), figure)
+            for measure in MEASURES[1:]
+            for own, figure in zip(runs, published(command, measure), strict=True)
+        )
+        return [label(command), *cells]
+
+    headings = [f"{measure}, {dataset[:2]}" for measure in ("Hits@10", "MRR") for dataset in DBP15K]
+    return table(["Model", *headings], map(row, ranked()))
 
 
 def spent(row: dict) -> list[str]:
@@ -92,25 +155,44 @@ def spent(row: dict) -> list[str]:
 
 
 def headline() -> str:
+    caecgat = f"caecgat {TRANSLATED}"
+    among = map(beside, (among_all(caecgat, dataset) for dataset in DBP15K), published(caecgat))
     rows = [
         [*scores("rrea-semi --recipe fast"), "structure"],
         [*scores("concord-lite"), "structure"],
         [*scores("concord"), "structure"],
-        [*scores("caecgat", f" {TRANSLATED}"), "translated names too"],
-        [*scores("concord-text", f" {TRANSLATED}"), "translated names too"],
+        ["`caecgat`, among all candidates as in its paper", *among, "translated names too"],
+        [*scores(f"concord-text {TRANSLATED}"), "translated names too"],
     ]
     return table(["Model (published figure)", *DBP15K, "Reads"], rows)
 
 
-def structure() -> str:
-    models = ["rrea-basic", "rrea-basic --recipe fast", "rrea-semi", "rrea-semi --recipe fast", "dual-amn"]
-    return table(["Model", *DBP15K], map(scores, models))
-
-
 def names() -> str:
-    models = ["names-only", "rrea-text --recipe fast", *(key for key in PUBLISHED if "caecgat" in key)]
-    rows = ([*scores(m, f" {TRANSLATED}"), hits(f"{m} {MULTILINGUAL}", "zh_en")] for m in models)
-    return table(["Model", *DBP15K, "zh_en, untranslated"], rows)
+    return table(
+        ["Model", *DBP15K], (scores(f"caecgat {TRANSLATED} --set {setting}") for setting in ABLATIONS)
+    )
+
+
+def gate() -> str:
+    rows = []
+    for name, table_options in {"translated, trained": TRANSLATED, **NAME_TABLES}.items():
+        with_gate, without = (run(f"caecgat {table_options} {gate}".strip()) for gate in GATES)
+        rows.append([name, measured(with_gate.get("names_only", {})), measured(with_gate), measured(without)])
+    as_written = run(f"caecgat {TRANSLATED} {AS_WRITTEN}")
+    rows.append(
+        [
+            "translated, trained as written",
+            measured(as_written.get("names_only", {})),
+            measured(as_written),
+            NOT_RUN,
+        ]
+    )
+    return table(["Name table", "Names alone", "With the gate", "Without"], rows)
+
+
+def multilingual() -> str:
+    models = ("names-only", "caecgat", "rrea-text --recipe fast")
+    return table(list(map(label, models)), [[hits(f"{model} {MULTILINGUAL}", "zh_en") for model in models]])
 
 
 def concord() -> str:
@@ -127,8 +209,8 @@ def decoders() -> str:
 
 
 def baselines() -> str:
-    rows = ([*scores(model), *spent(run(model))] for model in (*BASELINES, *ZH_BASELINES))
-    return table(["Model", *DBP15K, *SPENT], rows)
+    models = (*BASELINES, *ZH_BASELINES, "dual-amn-semi", *UNTRAINED)
+    return table(["Model", *SPENT], ([label(model), *spent(run(model))] for model in models))
 
 
 def claims() -> str:
@@ -270,7 +352,7 @@ def records() -> str:
 
 
 def store() -> str:
-    measured = read(RESULTS / "store.json")
+    tasks = read(RESULTS / "store.json")
 
     def scores(run: dict) -> str:
         return f"{run['f1']:.4f}, {run['f1_new']:.4f}"
@@ -290,7 +372,7 @@ def store() -> str:
         "Answer, the same": lambda row: "{median}, {slowest}".format_map(row["answer"]),
         "Store, MiB": lambda row: row["store_mib"],
     }
-    return table(["", *measured], ([name, *map(cell, measured.values())] for name, cell in cells.items()))
+    return table(["", *tasks], ([name, *map(cell, tasks.values())] for name, cell in cells.items()))
 
 
 def release() -> str:
@@ -309,7 +391,21 @@ def release() -> str:
     return table(["Work", "Runs", *own, "aa3cefb: Hits@1 or F1", "Seconds", "GiB"], rows)
 
 
-ACCURACY = (headline, structure, names, concord, decoders, baselines, claims, linking, priors, records)
+ACCURACY = (
+    headline,
+    leaderboard,
+    further,
+    names,
+    gate,
+    multilingual,
+    concord,
+    decoders,
+    baselines,
+    claims,
+    linking,
+    priors,
+    records,
+)
 TABLES = {
     make.__name__: make for make in (*ACCURACY, cost, speed, contea, scale, search, store, xla, release)
 }
