@@ -203,6 +203,18 @@ def test_large_tables_are_updated_in_part(monkeypatch, caplog):
     again = align(left, right)
     assert (again.links, again.changes, again.candidates()) == (updated.links, [], updated.candidates())
 
+    updated.project.answer("copy", "b2", False)
+    del left["a10"]
+    assert {change[:3] for change in align(left, right).changes} == {
+        ("added", "a2", "b2"),
+        ("removed", "a10", "b10"),
+    }
+    assert "anew" not in caplog.text
+    updated.project.answer("a11", "b11", False)
+    del left["a12"]
+    align(left, right)
+    assert "anew, because there are new answers" in caplog.text
+
 
 KILLED = """
 import os, kgzoo, kgzoo.store.file, kgzoo.store.changes

@@ -7,10 +7,12 @@ import numpy as np
 
 from kgzoo.errors import KgzooError, listed
 from kgzoo.files import staged
+from kgzoo.formats.review_sheet import NO, YES
 from kgzoo.graph.graph import SIDES
 from kgzoo.linking.arrivals import compare
 from kgzoo.linking.decisions import Decisions, Stated
 from kgzoo.linking.partial import Known, Part, can_be_partial
+from kgzoo.linking.questions import DOUBTFUL
 from kgzoo.linking.request import Outcome, Request
 from kgzoo.linking.storing import Inputs, Version, store_numbers, write_outcome, write_solution
 from kgzoo.linking.verdicts import Verdicts
@@ -55,29 +57,34 @@ def learn(path: Path) -> list[Change]:
     return found
 
 
+def _is_surprise(store: Store, ends: decisions.Ends, answer: str | None) -> bool:
+    """Whether the model was sure of the opposite. Such an answer may mend many other links."""
+    probability = store.value("SELECT probability FROM candidates WHERE left = ? AND right = ?", *ends) or 0
+    least, most = DOUBTFUL
+    return (answer == YES and probability < least) or (answer == NO and probability > most)
+
+
 class _Update:
     """The store is left unlocked while the links are found, so that answers can go on."""
 
     def __init__(self, path: Path, inputs: Inputs, stated: Stated, threshold: float) -> None:
         self.path, self.inputs, self.request, self.threshold = path, inputs, inputs.request, threshold
-        graphs, _ = (
-            inputs.problem.pair.graphs,
-            inputs.records,
-        )  # They take long, so they are made before the lock.
+        _ = inputs.records  # They take long, so they are made before the store is locked.
         with created(path) as store:
             self.arrivals = compare(store, inputs)
             stated.save(store)
             self.version, stated = Version.of(store), Stated.stored(store)
+            self.changed = sum(len(own) for side in self.arrivals for own in side)
+            self.unlearned = decisions.unlearned(store)
             self.cause = self._cause_to_link_anew(store)
-        self.decisions = Decisions.gather(graphs, stated, inputs.problem.one_to_one)
+        self.decisions = Decisions.gather(inputs.problem.pair.graphs, stated, inputs.problem.one_to_one)
         self.problem = inputs.problem.under(self.decisions)
 
     def run(self) -> tuple[Outcome, list[Change]]:
         self._report()
-        changed = sum(len(own) for side in self.arrivals for own in side)
-        if not (self.cause or changed):
+        if not (self.cause or self.changed):
             return self._as_stored()
-        if not self.cause and can_be_partial(self.problem, self.request, changed):
+        if not self.cause and can_be_partial(self.problem, self.request, self.changed + len(self.unlearned)):
             return self._in_part()
         outcome, solution = self.request.solve(self.problem, self.decisions, self.threshold)
         with created(self.path) as store:
@@ -92,8 +99,10 @@ class _Update:
         was, settings = store.fact("settings"), self.inputs.facts["settings"]
         if other := [f"{name} was {was[name]!r}" for name in settings if settings[name] != was[name]]:
             return f"the settings differ from the store's: {listed(other)}"
-        if decisions.unlearned(store) or self.version.seeds != store.fact("seeds"):
-            return "there are new answers or seeds to learn from"
+        if self.version.seeds != store.fact("seeds"):
+            return "the seeds have changed"
+        if any(not self.changed or _is_surprise(store, *answered) for answered in self.unlearned.items()):
+            return "there are new answers to learn from"
         if any(store.fact(name) != fact for name, fact in self.inputs.facts.items()):
             return "the edges or the columns have changed"
         return None
@@ -122,13 +131,16 @@ class _Update:
         pair = self.problem.pair
         with opened(self.path) as store:
             known, stored_pairs = self._known(store)
+            answered = np.isin(store_numbers(store, pair), list(self.unlearned))
         renewed = [side.new | side.edited for side in self.arrivals]
         changed = [
             side[graph.position[entity]]
             for side, graph, entities in zip(pair.sides, pair.graphs, renewed, strict=True)
             for entity in entities
         ]
-        part = Part.relink(self.problem, self.request, known, np.array(changed, np.int64))
+        part = Part.relink(
+            self.problem, self.request, known, np.union1d(np.array(changed, int), np.flatnonzero(answered))
+        )
         pairs = np.c_[known.pairs[:, ~part.outdated], part.new.pairs]
         probabilities = np.r_[known.probabilities[~part.outdated], part.new.probabilities]
         with opened(self.path, write=True) as store:

@@ -30,7 +30,7 @@ def progress(store: Store) -> dict[str, Any]:
         "sources": dict(zip(SIDES, names, strict=True)),
         "questions": length(store, "questions"),
         "answers": store.value("SELECT count(*) FROM answers WHERE answer != 'skip'"),
-        "unlearned": decisions.unlearned(store),
+        "unlearned": len(decisions.unlearned(store)),
         "last_change": store.fact("last_change"),
     }
 

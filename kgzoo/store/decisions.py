@@ -125,14 +125,14 @@ def last_entry(store: Store) -> int:
     return store.value("SELECT max(number) FROM history") or 0
 
 
-def unlearned(store: Store) -> int:
-    """How many pairs have another yes or no than when the model last learned."""
+def unlearned(store: Store) -> dict[Ends, str | None]:
+    """The answers of the pairs that have another yes or no than when the evidence was last written."""
     first, last = dict[Ends, str | None](), dict[Ends, str | None]()
     query = "SELECT left, right, before, answer FROM history WHERE number > ? ORDER BY number"
     for left, right, before, answer in store.rows(query, store.fact("learned_up_to") or 0):
         first.setdefault((left, right), before)
         last[left, right] = answer
-    return sum(first[ends] != last[ends] and bool({first[ends], last[ends]} & {YES, NO}) for ends in first)
+    return {ends: own for ends, own in last.items() if own != first[ends] and {own, first[ends]} & {YES, NO}}
 
 
 def mark_dormant(store: Store) -> None:

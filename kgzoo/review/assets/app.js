@@ -52,7 +52,7 @@ function showHeader(current = currentTab) {
   fill("tabs", Object.entries(tabs).map(([view, title]) =>
     make("a", { href: address({ view }), "aria-current": view === current && "page" }, title)));
   const label = isLearning ? "Learning…" : `Learn from ${progress.unlearned ? plural(progress.unlearned, "new answer") : "answers"}`;
-  const learnButton = filled(button(label, "l", learn), { disabled: isLearning || !progress.unlearned }, []);
+  const learnButton = filled(button(label, "l", learn), { disabled: isLearning || !(progress.unlearned || progress.answers) }, []);
   fill("progress", make("span", { class: "muted" }, `${plural(progress.answers, "answer")} saved`), source.canWrite && learnButton);
   document.title = `kgzoo: ${progress.sources.left} and ${progress.sources.right}`;
 }
