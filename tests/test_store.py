@@ -298,3 +298,11 @@ def test_a_store_never_says_which_code_to_run(project):
     with pytest.raises(kgzoo.KgzooError, match="a model of your own"):
         project.learn()
     assert not Path("ran").exists()
+
+
+def test_half_of_an_emoji_in_json_is_stored_as_a_question_mark():
+    Path("cut.json").write_text(
+        '[{"id": "x", "name": "Ada Lovelace \\ud83d"}, {"id": "y", "name": "Alan Turing"}]'
+    )
+    project = kgzoo.align("cut.json", "cut.json", store=STORE).project
+    assert project.record("left", "x") == [("name", "Ada Lovelace ?")]

@@ -34,7 +34,8 @@ def is_missing(value: Any) -> bool:
 
 def cell_text(value: Any) -> str:
     if isinstance(value, str):
-        return value.strip()
+        # JSON and Python may hold half of a surrogate pair, which no file or database can.
+        return value.strip() if value.isascii() else value.strip().encode(errors="replace").decode()
     if is_missing(value) or isinstance(value, bytes):
         return ""
     if isinstance(value, bool):

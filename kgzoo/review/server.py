@@ -3,6 +3,7 @@
 import logging
 import secrets
 import socket
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -135,7 +136,7 @@ def _reading(path: Path, learner: _Learner) -> Blueprint:
         routes.add_url_rule(f"/{name}", name, respond)
 
     def listed(store: Store) -> dict[str, Any]:
-        name, start = request.args["name"], request.args.get("start", 0, int)
+        name, start = request.args["name"], min(request.args.get("start", 0, int), sys.maxsize)
         return {"items": lists.items(store, name, start), "length": lists.length(store, name)}
 
     def asked(store: Store, side: Side) -> Entity:
