@@ -1,6 +1,7 @@
 """A project that is kept in a store, and updated as its data grows."""
 
 import pickle
+import re
 import sqlite3
 import subprocess
 import sys
@@ -306,3 +307,14 @@ def test_half_of_an_emoji_in_json_is_stored_as_a_question_mark():
     )
     project = kgzoo.align("cut.json", "cut.json", store=STORE).project
     assert project.record("left", "x") == [("name", "Ada Lovelace ?")]
+
+
+def test_the_same_digits_in_another_order_differ_and_another_spelling_does_not(cli, tables):
+    left, right = tables
+    left["a1"] |= {"born": "1971-03-02"}
+    right["b1"] |= {"born": "1971-02-03"}
+    left["a2"] |= {"born": "1971-03-04"}
+    right["b2"] |= {"born": "4 March 1971"}
+    align(left, right)
+    assert re.search(r"1971-03-02 +x +1971-02-03", cli("explain", "--store", STORE, "a1"))
+    assert re.search(r"1971-03-04 += +4 March 1971", cli("explain", "--store", STORE, "a2"))

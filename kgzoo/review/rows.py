@@ -87,9 +87,8 @@ def side_by_side(
     rows = []
     for ours, theirs in _paired(store, (left, right), lines, fields):
         # The model reads dates and numbers for what they are, so it knows best that two spellings are one.
-        is_equal = (
-            all(len(side) == 1 and side[0].count == 1 for side in (ours, theirs)) and ours[0].path in equal
-        )
+        are_single = all(len(side) == 1 and side[0].count == 1 for side in (ours, theirs))
+        is_equal = are_single and ours[0].path in equal
         cells = [_compared(store, *sides, is_equal) for sides in ((ours, theirs), (theirs, ours))]
         titles = dict.fromkeys(cell.title for cell in cells if cell)
         rows.append(Row(SEVERAL if SEVERAL in titles else " / ".join(titles), _state(cells), cells))
@@ -150,7 +149,7 @@ def _role(store: Store, entity: Entity, line: Line) -> str:
 
 def _compared(store: Store, lines: list[Line], others: list[Line], is_equal: bool) -> Cell | None:
     theirs = [value for line in others for value in line.values]
-    known = {word for value in theirs for word in plain_words(value.text[: 2 * SHOWN_LENGTH])}
+    is_known = _finder([value.text[: 2 * SHOWN_LENGTH] for value in theirs])
     their_entities = {value.entity for value in theirs if value.entity}
 
     def pieces(value: Value) -> list[str]:
@@ -159,16 +158,28 @@ def _compared(store: Store, lines: list[Line], others: list[Line], is_equal: boo
         if is_equal or not others or any(their_entities.intersection(link[:2]) for link in links):
             return [text]
         if value.entity and not value.entity.names:  # Its label is only a description.
-            return (
-                [text]
-                if value.entity.identifier in {own.identifier for own in their_entities}
-                else ["", text]
-            )
-        runs = groupby(_CHUNK.findall(text), key=lambda chunk: not known.issuperset(plain_words(chunk)))
+            is_shared = value.entity.identifier in {own.identifier for own in their_entities}
+            return [text] if is_shared else ["", text]
+        runs = groupby(_CHUNK.findall(text), key=lambda chunk: not is_known(chunk))
         marked = [(differs, "".join(chunks)) for differs, chunks in runs]
-        return [""] * (bool(marked) and marked[0][0]) + [run for _, run in marked]
+        starts_marked = bool(marked) and marked[0][0]
+        return ([""] if starts_marked else []) + [run for _, run in marked]
 
     return _cell(lines, pieces) if lines else None
+
+
+def _finder(texts: Sequence[str]) -> Callable[[str], bool]:
+    """Tells whether a run of characters without spaces is in the texts, whatever its case and accents."""
+    phrases = [f" {' '.join(plain_words(text))} " for text in texts]
+    chunks = {chunk.rstrip(".,;") for text in texts for chunk in text.split()}
+
+    def is_known(chunk: str) -> bool:
+        words = plain_words(chunk)
+        if not any(map(str.isalpha, chunk)):  # In a number or a date, the signs and the order matter.
+            return not words or chunk.strip().rstrip(".,;") in chunks
+        return any(f" {' '.join(words)} " in phrase for phrase in phrases)
+
+    return is_known
 
 
 def _cell(lines: Sequence[Line], pieces: Callable[[Value], list[str]]) -> Cell:
