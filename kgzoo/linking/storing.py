@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -69,17 +70,17 @@ class Inputs:
             "graphs": {side: _how_read(graph) for side, graph in graphs},
         }
 
-    def write(
-        self, store: Store, only: GraphPair | None = None, among: Sequence[Collection[str]] = ()
-    ) -> None:
-        """Write all entities, or `only` those of a part of the graphs that are `among` each side's given."""
-        for place, (side, graph) in enumerate(zip(SIDES, self.problem.pair.graphs, strict=True)):
-            own, described = self.records[place], only.graphs[place] if only else graph
-            written = {entity: own[entity] for entity in among[place]} if only else own
-            wanted = {
-                graph.entities[n] for n in np.flatnonzero(self.problem.wanted[self.problem.pair.sides[place]])
-            }
-            records.write_entities(store, side, described, written, wanted)
+    def write(self, store: Store) -> None:
+        self.write_some(store, self.problem.pair, self.records)
+
+    def write_some(self, store: Store, part: GraphPair, renewed: Sequence[Collection[str]]) -> None:
+        """Write only each side's `renewed` entities, which lie in that `part` of the graphs."""
+        pair = self.problem.pair
+        for place, side in enumerate(SIDES):
+            graph, own = pair.graphs[place], self.records[place]
+            wanted = set(compress(graph.entities, self.problem.wanted[pair.sides[place]]))
+            written = {entity: own[entity] for entity in renewed[place]}
+            records.write_entities(store, side, part.graphs[place], written, wanted)
             records.remove_entities(store, side, set(store.identifiers(side)) - own.keys())
             records.write_edges(store, side, graph, list(self.readings[place].columns))
         decisions.mark_dormant(store)
@@ -131,10 +132,8 @@ def candidates_of(verdicts: Verdicts, solution: Solution) -> Candidates:
 
 
 def write_solution(store: Store, outcome: Outcome, solution: Solution) -> None:
-    numbers, new = (
-        store_numbers(store, outcome.verdicts.problem.pair),
-        candidates_of(outcome.verdicts, solution),
-    )
+    numbers = store_numbers(store, outcome.verdicts.problem.pair)
+    new = candidates_of(outcome.verdicts, solution)
     evidence.forget_candidates(store)
     evidence.add_candidates(store, new._replace(pairs=numbers[new.pairs]))
     store.state(fields=solution.fields, relations=outcome.relations)

@@ -145,7 +145,7 @@ class _Update:
         probabilities = np.r_[known.probabilities[~part.outdated], part.new.probabilities]
         with opened(self.path, write=True) as store:
             self.version.advance(store)
-            self.inputs.write(store, part.pair, renewed)
+            self.inputs.write_some(store, part.pair, renewed)
             numbers, outcome = store_numbers(store, pair), self._outcome(store, pairs, probabilities)
             evidence.remove_candidates(store, stored_pairs[:, part.outdated])
             evidence.add_candidates(store, part.new._replace(pairs=numbers[part.new.pairs]))
