@@ -74,9 +74,14 @@ def name_role(predicate: str) -> str:
     return "name" if _NAME.search(first_step) else "value"
 
 
+def role_of(predicate: str, roles: Mapping[str, str]) -> str:
+    """The role that a graph's `name_roles` give the predicate, else the one that its own words do."""
+    return roles.get(predicate) or name_role(predicate)
+
+
 def _stated_names(values: list[tuple[str, str]], roles: Mapping[str, str]) -> list[str]:
     def role(predicate: str) -> str:
-        return roles.get(predicate) or name_role(predicate)
+        return role_of(predicate, roles)
 
     # A name stated directly comes before one behind a blank node.
     whole = sorted((PATH_JOINT in predicate, text) for predicate, text in values if role(predicate) == "name")

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from kgzoo.graph.arrays import starts
-from kgzoo.graph.descriptions import name_role
+from kgzoo.graph.descriptions import role_of
 from kgzoo.graph.graph import Graph, spelt_edges
 from kgzoo.graph.identifiers import is_iri, last_part
 from kgzoo.graph.literals import PATH_JOINT
@@ -115,7 +115,7 @@ def _statements(graph: Graph) -> Iterator[tuple[str, str, str]]:
     yield from ((entity, NAME, name) for entity in graph.names for name in _spaced_names(graph, entity))
     stated = [(entity, *value) for entity, values in graph.values.items() for value in values]
     naming = {predicate for entity, predicate, text in stated if text in graph.names.get(entity, ())}
-    naming = {p for p in naming - {"identifier"} if (graph.name_roles.get(p) or name_role(p)) == "name"}
+    naming = {p for p in naming - {"identifier"} if role_of(p, graph.name_roles) == "name"}
     # A graph's only kind of name would be the same field twice.
     repeated = {"identifier", *(naming if len(naming) == 1 else ())}
     yield from (s for s in stated if not (s[1] in repeated and s[2] in graph.names.get(s[0], ())))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.graph.descriptions import MAX_NAME_LENGTH, name_role
+from kgzoo.graph.descriptions import MAX_NAME_LENGTH, role_of
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.typed_values import read_column
 from kgzoo.search.shortlist import sparse_nearest
@@ -56,7 +56,7 @@ def _columns(pair: GraphPair) -> Iterator[_Column]:
         for column, predicate in enumerate(headings):
             own, values = np.unique(cells[columns == column], return_inverse=True)
             kind, typed = read_column([distinct[text] for text in own.tolist()])
-            is_name = (graph.name_roles.get(predicate) or name_role(predicate)) != "value"
+            is_name = role_of(predicate, graph.name_roles) != "value"
             yield _Column(
                 is_name, kind, owners[columns == column], values, [value.spelling for value in typed]
             )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from kgzoo.graph.descriptions import name_role
+from kgzoo.graph.descriptions import role_of
 from kgzoo.graph.graph import Side
 from kgzoo.graph.words import plain_words
 from kgzoo.review.lines import Line, Value, lines_of
@@ -144,7 +144,7 @@ def _paired(
 def _role(store: Store, entity: Entity, line: Line) -> str:
     if len(line.path) > 1 or line.values[0].entity:
         return "value"
-    return store.fact("graphs")[entity.side]["name_roles"].get(line.path[0]) or name_role(line.path[0])
+    return role_of(line.path[0], store.fact("graphs")[entity.side]["name_roles"])
 
 
 def _compared(store: Store, lines: list[Line], others: list[Line], is_equal: bool) -> Cell | None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgzoo.graph.descriptions import name_role
+from kgzoo.graph.descriptions import role_of
 from kgzoo.graph.fields import Field, fields_of
 from kgzoo.graph.graph import Graph
 from kgzoo.graph.pair import GraphPair
@@ -114,9 +114,7 @@ def _name(kind: Feature, fields: Correspondence) -> str:
 def _titles(graph: Graph, fields: list[Field]) -> dict[Field, str]:
     """What a person would call each field that holds no names."""
     titles, roles = titles_in(graph, (field.predicate for field in fields)), graph.name_roles
-    return {
-        f: titles[f.predicate] for f in fields if (roles.get(f.predicate) or name_role(f.predicate)) != "name"
-    }
+    return {f: titles[f.predicate] for f in fields if role_of(f.predicate, roles) != "name"}
 
 
 def _worth(
