@@ -53,10 +53,11 @@ def explain(
         raise click.UsageError(USAGE)
     with opened(project.path) as stored:
         ends = find_pair(stored, entity, other)
-        why, case = explanation_of(stored, *ends), case_of(stored, *ends)
-    if as_json:
-        lists = {"values": [v._asdict() for v in why.values], "rivals": [r._asdict() for r in why.rivals]}
-        return print_json(dataclasses.asdict(why) | lists)
+        why = explanation_of(stored, *ends)
+        if as_json:
+            lists = {"values": [v._asdict() for v in why.values], "rivals": [r._asdict() for r in why.rivals]}
+            return print_json(dataclasses.asdict(why) | lists)
+        case = case_of(stored, *ends)
     click.echo(f"{why.left}\n{why.right}\n{case.headline}\n{case.sentence}")
     for title, rows in _sections(why, case).items():
         click.echo(f"\n{title}:" if rows else f"\n{title}: none")

@@ -38,6 +38,8 @@ class Known(NamedTuple):
     probabilities: np.ndarray
     decided: np.ndarray
     """[2, D] seeds and answers."""
+    answered: np.ndarray
+    """The present entities whose answers are new."""
     weights: Mapping[str, float]
 
 

@@ -131,7 +131,6 @@ class _Update:
         pair = self.problem.pair
         with opened(self.path) as store:
             known, stored_pairs = self._known(store)
-            answered = np.isin(store_numbers(store, pair), list(self.unlearned))
         renewed = [side.new | side.edited for side in self.arrivals]
         changed = [
             side[graph.position[entity]]
@@ -139,7 +138,7 @@ class _Update:
             for entity in entities
         ]
         part = Part.relink(
-            self.problem, self.request, known, np.union1d(np.array(changed, int), np.flatnonzero(answered))
+            self.problem, self.request, known, np.union1d(np.array(changed, int), known.answered)
         )
         pairs = np.c_[known.pairs[:, ~part.outdated], part.new.pairs]
         probabilities = np.r_[known.probabilities[~part.outdated], part.new.probabilities]
@@ -161,9 +160,11 @@ class _Update:
         pairs, probabilities = evidence.read_candidates(store)
         decided = store.rows("SELECT left, right FROM answers UNION SELECT left, right FROM seeds")
         weights = {feature.name: feature.weight for feature in evidence.features(store)}
-        return Known(
-            inward[pairs], probabilities, inward[np.array(decided, int).reshape(-1, 2).T], weights
-        ), pairs
+        answered = np.setdiff1d(inward[np.array(list(self.unlearned), int)], -1)
+        known = Known(
+            inward[pairs], probabilities, inward[np.array(decided, int).reshape(-1, 2).T], answered, weights
+        )
+        return known, pairs
 
     def _outcome(self, store: Store, pairs: np.ndarray, probabilities: np.ndarray) -> Outcome:
         verdicts = Verdicts(self.problem, pairs, probabilities, self.threshold)

@@ -57,8 +57,9 @@ def last_changes(store: Store) -> list[Change]:
 def deliver(store: Store, links: Sequence[ScoredLink]) -> list[Change]:
     """Keep the links that `align` gives, and return how they differ from those that it last gave."""
     earlier = list(map(ScoredLink._make, store.rows("SELECT * FROM delivered")))
-    store.for_each("DELETE FROM delivered WHERE left = ?", (link[:1] for link in set(earlier) - set(links)))
-    store.for_each("INSERT INTO delivered VALUES (?, ?, ?)", sorted(set(links) - set(earlier)))
+    old, new = set(earlier), set(links)
+    store.for_each("DELETE FROM delivered WHERE left = ?", (link[:1] for link in old - new))
+    store.for_each("INSERT INTO delivered VALUES (?, ?, ?)", sorted(new - old))
     if changes := differences(earlier, links):
         note(store, "align", changes)
     return changes
