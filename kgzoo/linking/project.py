@@ -47,7 +47,7 @@ class Project:
 
     @property
     def links(self) -> list[ScoredLink]:
-        """The links under the threshold and all answers so far, surest first."""
+        """The links as the threshold and all answers so far have them, surest first."""
         with opened(self.path) as store:
             return store.links()
 

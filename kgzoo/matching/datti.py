@@ -11,7 +11,7 @@ from kgzoo.signals.triple_features import incidence, projection, triple_features
 KEPT_SHARE = 0.02
 """The share of the entities' width that each coordinate of the relations gets, as in the release."""
 MOST_BLOCK = 16
-"""The release's is 15, for Dual-AMN's 768 columns. Wider vectors would cost much and add nothing."""
+"""The release's is 15, for Dual-AMN's 768 columns. This bounds the cost for wider vectors."""
 ROWS_PER_COLUMN = 8
 """With nearly as many columns as entities, whitening would make every entity unlike every other."""
 SMOOTHINGS = 3

@@ -1,5 +1,7 @@
 """LightEA: random labels on the seeds, propagated through entities and relations. Nothing is trained."""
 
+from dataclasses import replace
+
 import numpy as np
 import scipy.sparse as sp
 from pydantic import Field
@@ -32,6 +34,7 @@ class LighteaSettings(Settings):
 
     @property
     def width(self) -> int:
+        """Columns of the output, which the check on memory reads."""
         return self.relation_width * self.block_width
 
     def uses(self) -> list[str]:
@@ -89,12 +92,9 @@ BASIC = ModelSpec(
     citation=CITATION,
     trains=False,
 )
-SEMI = ModelSpec(
-    "lightea-semi",
-    embed,
+SEMI = replace(
+    BASIC,
+    name="lightea-semi",
     recipes=_recipes(rounds=3),
-    decoder="sinkhorn",
     summary="LightEA that also takes its own surest matches as seeds",
-    citation=CITATION,
-    trains=False,
 )

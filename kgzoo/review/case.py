@@ -34,7 +34,6 @@ class Option:
 @dataclass(frozen=True)
 class Case:
     ends: list[Mention]
-    is_linked: bool
     probability: float
     answer: str | None
     headline: str
@@ -63,7 +62,6 @@ def case_of(store: Store, left: Entity, right: Entity) -> Case:
     ]
     return Case(
         [mention(left), mention(right)],
-        verdict.is_linked,
         verdict.probability,
         verdict.answer,
         verdict.headline,

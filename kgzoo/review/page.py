@@ -19,7 +19,7 @@ def format_page(content: dict[str, Any] | None = None) -> str:
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "
         f"connect-src {may_ask}; base-uri 'none'; form-action 'none'"
     )
-    # Packed, it is a tenth of the size, and no text in it can end the element that holds it.
+    # Packed, it is much smaller, and no text in it can end the element that holds it.
     data = base64.b64encode(zlib.compress(as_json(content).encode())).decode() if content else ""
     return Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data=data)
 
