@@ -7,8 +7,10 @@ DECODERS = [f"--decoder {decoder}" for decoder in ("nearest", "csls", "sinkhorn"
 TRANSLATED, MULTILINGUAL = "--names translated", "--set name_encoder=multilingual"
 ABLATIONS = ("cross_gate=false", "attention=false", "depth=1", "depth=3")
 EXTRAS = "--extras $KGZOO_DATA/mugnn_extras/{dataset}"
-BASELINES = ("gcn-align", f"mugnn {EXTRAS}", "mugnn", "rgcn")
-ZH_BASELINES = (f"gcn-align {EXTRAS}", "mraea", "kecg", "alinet", "kbat", "transe", "mtranse")
+BASELINES = (
+    *("gcn-align", f"gcn-align {EXTRAS}", f"mugnn {EXTRAS}", "mugnn", "rgcn", "kecg", "alinet"),
+    *("mraea", "mraea-semi", "kbat", "transe", "mtranse"),
+)
 DATTI = "--decoder datti"
 UNTRAINED = (
     "lightea",
@@ -26,7 +28,11 @@ AS_WRITTEN = "--set negatives_from=own_graph --set batches=fixed --set renormali
 CONTEA = ("rrea-semi --recipe fast", "concord-lite", "concord", "concord --parts 4")
 
 GROUPS: dict[str, dict[str, list[str]]] = {
-    "rrea-paper": {"rrea-basic --dataset ja_en": [], "rrea-semi --dataset zh_en": []},
+    "rrea-paper": {
+        f"{model} --dataset {dataset}{names}": []
+        for model, names in (("rrea-basic", ""), ("rrea-semi", ""), ("rrea-text", f" {TRANSLATED}"))
+        for dataset in DBP15K
+    },
     "rrea-fast": {
         f"{model} --dataset {dataset} --recipe fast": DECODERS if dataset == "zh_en" else []
         for model in ("rrea-basic", "rrea-semi")
@@ -48,7 +54,9 @@ GROUPS: dict[str, dict[str, list[str]]] = {
         for gate in GATES
     }
     | {f"caecgat --dataset zh_en {TRANSLATED} {AS_WRITTEN}": []},
-    "dual-amn": {"dual-amn --dataset zh_en": DECODERS}
+    "dual-amn": {
+        f"dual-amn --dataset {dataset}": DECODERS if dataset == "zh_en" else [] for dataset in DBP15K
+    }
     | {f"dual-amn-semi --dataset {dataset}": [DATTI] for dataset in DBP15K},
     "untrained": {f"{model} --dataset {dataset}": [] for dataset in DBP15K for model in UNTRAINED},
     **{
@@ -70,7 +78,7 @@ GROUPS: dict[str, dict[str, list[str]]] = {
     "baselines": {
         f"{model.format(dataset=dataset)} --dataset {dataset}": DECODERS[1:2] if model == "gcn-align" else []
         for dataset in DBP15K
-        for model in BASELINES + (ZH_BASELINES if dataset == "zh_en" else ())
+        for model in BASELINES
     },
     "contea": {f"{model} --dataset contea_fr_en --candidates all": [] for model in CONTEA},
 }
