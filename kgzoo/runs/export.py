@@ -115,9 +115,8 @@ class Served(tf.Module):
         if self.metric == "cosine":
             similarity = tf.matmul(tf.nn.l2_normalize(left, 1, epsilon=1e-24), right, transpose_b=True)
         else:
-            similarity = tf.map_fn(
-                lambda row: -tf.reduce_sum(tf.abs(right - row), 1), left, parallel_iterations=1
-            )
+            order = 1 if self.metric == "l1" else 2
+            similarity = tf.map_fn(lambda row: -tf.norm(right - row, order, 1), left, parallel_iterations=1)
         scores = self.scale * similarity - tf.gather(self.left_offsets, rows)[:, None] - self.right_offsets
         listed = tf.ragged.range(tf.gather(self.listed_start, rows), tf.gather(self.listed_start, rows + 1))
         cells = tf.stack([listed.value_rowids(), tf.gather(self.listed_columns, listed.values)], 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kgzoo.errors import KgzooError, unknown
 
-Metric = Literal["cosine", "l1"]
+Metric = Literal["cosine", "l1", "l2"]
 
 
 def unit(rows: np.ndarray, in_place: bool = False) -> np.ndarray:
@@ -22,7 +22,7 @@ class Embeddings:
 
     Args:
         vectors: one float32 row for each entity of a pair, in its numbering.
-        metric: `cosine` or `l1`, the distance of the `nearest` decoder.
+        metric: `cosine`, `l1` or `l2`, the distance of the `nearest` decoder.
         name_width: how many of the last columns come from names alone.
         trust: scales the say that the other columns have in a consensus.
         relations: for the `datti` decoder, a row for each relation and then one for each inverse.

@@ -33,8 +33,8 @@ class ScoreFormula:
     """What a decoder makes of embeddings, for the n left and m right entities of its pools.
 
     score(i, j) = scale · similarity(i, j) − left_offsets_i − right_offsets_j, where the similarity is
-    the cosine or the negative L1 distance. The [2, P] `listed` positions score `listed_scores` instead,
-    which are positive where all other scores are not. It is all that a run must keep to answer queries.
+    the cosine or the negative L1 or L2 distance. The [2, P] `listed` positions score `listed_scores`
+    instead, which are positive where all other scores are not. A run needs no more to answer queries.
     """
 
     metric: Metric
@@ -106,7 +106,8 @@ class ScoreMatrix:
                 left = np.c_[formula.scale * unit(left), -offsets, np.full(len(left), -1, np.float32)]
                 block = times_right(left)
             else:
-                block = -formula.scale * all_distances(left, right) - offsets[:, None] - formula.right_offsets
+                distances = (all_distances if formula.metric == "l1" else _l2_distances)(left, right)
+                block = -formula.scale * distances - offsets[:, None] - formula.right_offsets
             listed = listing[chosen].tocoo()
             block[listed.coords] = listed.data
             yield top, block
@@ -154,3 +155,13 @@ class ScoreMatrix:
         kept &= (rows.scores[:, :1] > rows.scores[:, 1:]).all(1)
         kept &= (columns.scores[right, :1] > columns.scores[right, 1:]).all(1)
         return np.c_[self.pools[0][left[kept]], self.pools[1][right[kept]]]
+
+
+def _l2_distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """[n, d] and [m, d] to [n, m], by one matrix product. Centring keeps the digits that it would cancel."""
+    centre = right.mean(0)
+    left, right = left - centre, right - centre
+    squares = (-2 * left) @ right.T
+    squares += np.square(left).sum(1, keepdims=True)
+    squares += np.square(right).sum(1)
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)

@@ -45,7 +45,7 @@ class Aligner(keras.Model):
         epochs: the recipe's length.
         seed: for the draws of links, negatives and dropout.
         batch_size: how many links a step draws. The default is as many as there are at first.
-        metric: `cosine` or `l1`, the distance of the `nearest` decoder.
+        metric: `cosine`, `l1` or `l2`, the distance of the `nearest` decoder.
         names: a `NameChannel`, which joins the trained vectors in the output. The loss does not see it.
         schedule: the recipe's own callbacks, such as `SelfTraining`.
 
