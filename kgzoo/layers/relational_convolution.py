@@ -17,6 +17,7 @@ class RelationalConvolution(GraphLayer):
 
     The mean is over all of i's indices (i, j, r) in the [N, N, R] `adjacency`, as in that paper's link
     prediction. Call with `states` [N, d]; returns [N, d], not yet activated. No W_r is ever formed.
+    `kept` [edges], of ones and zeros, drops edges before the mean is taken.
 
     Args:
         adjacency: an [N, N, R] `tf.SparseTensor` of receiver, sender and relation.
@@ -46,10 +47,13 @@ class RelationalConvolution(GraphLayer):
         start = keras.initializers.RandomNormal(1 / self.bases, 0.05)
         self.coefficients = self.add_weight((self.bases, int(self.sizes[2])), start, name="coefficients")
 
-    def call(self, states: tf.Tensor, training: bool = False) -> tf.Tensor:
-        out = tf.matmul(states, self.matrices[0])
+    def call(self, states: tf.Tensor, training: bool = False, kept: tf.Tensor | None = None) -> tf.Tensor:
+        out, shares = tf.matmul(states, self.matrices[0]), stored(self.neighbours.values)
+        if kept is not None:
+            degrees = tf.math.unsorted_segment_sum(kept, self.ends[0], self.sizes[0])
+            shares = kept / tf.gather(tf.maximum(degrees, 1), self.ends[0])
         for coefficients, basis in zip(tf.unstack(self.coefficients), self.matrices[1:], strict=True):
-            weights = tf.gather(coefficients, self.ends[2]) * stored(self.neighbours.values)
+            weights = tf.gather(coefficients, self.ends[2]) * shares
             out += tf.matmul(self.neighbours(states, weights, training=training), basis)
         return out
 

@@ -7,7 +7,9 @@ import tensorflow as tf
 
 from kgzoo.errors import unknown
 
-Constraint = Literal["he", "orthogonal-start", "diagonal", "unit", "orthogonal"]
+Constraint = Literal["he", "glorot", "orthogonal-start", "diagonal", "unit", "orthogonal"]
+UNCONSTRAINED = {"he": "he_normal", "glorot": "glorot_uniform", "orthogonal-start": "orthogonal"}
+"""Each with its Keras initializer."""
 
 
 def orthogonality(matrix: tf.Tensor) -> tf.Tensor:
@@ -17,29 +19,31 @@ def orthogonality(matrix: tf.Tensor) -> tf.Tensor:
 
 @keras.saving.register_keras_serializable("kgzoo")
 class Transformation(keras.layers.Layer):
-    """states·W, for [N, `width`] states and a square W.
+    """states·W, for [N, `width`] states.
 
     Args:
-        width: the size of W.
-        constraint: `he` and `orthogonal-start` say how an unconstrained W starts. `diagonal` starts as
-            the identity, and `unit` stays so. `orthogonal` adds Eq. 8 to the layer's `losses`.
+        width: the number of W's rows.
+        constraint: `he`, `glorot` and `orthogonal-start` say how an unconstrained W starts. `diagonal`
+            starts as the identity, and `unit` stays so. `orthogonal` adds Eq. 8 to the layer's `losses`.
+        columns: those of an unconstrained W. By default, and under a constraint, W is square.
 
     Example:
         >>> Transformation(2, "diagonal")(tf.constant([[1.0, 2.0]])).numpy().tolist()
         [[1.0, 2.0]]
     """
 
-    def __init__(self, width: int, constraint: Constraint, **kwargs: Any) -> None:
+    def __init__(self, width: int, constraint: Constraint, columns: int | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         if constraint not in get_args(Constraint):
             raise unknown("constraint", constraint, get_args(Constraint))
         self.width, self.constraint, self.built = width, constraint, True
+        self.columns = columns if columns and constraint in UNCONSTRAINED else width
         if constraint == "diagonal":
             self.kernel = self.add_weight((width,), "ones")
         elif constraint != "unit":
-            start = "he_normal" if constraint == "he" else "orthogonal"
+            start = UNCONSTRAINED.get(constraint, "orthogonal")
             penalty = orthogonality if constraint == "orthogonal" else None
-            self.kernel = self.add_weight((width, width), start, regularizer=penalty)
+            self.kernel = self.add_weight((width, self.columns), start, regularizer=penalty)
 
     def call(self, states: tf.Tensor) -> tf.Tensor:
         if self.constraint == "unit":
@@ -47,7 +51,8 @@ class Transformation(keras.layers.Layer):
         return states * self.kernel if self.constraint == "diagonal" else tf.matmul(states, self.kernel)
 
     def compute_output_shape(self, states_shape: tuple) -> tuple:
-        return states_shape
+        return (*states_shape[:-1], self.columns)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "width": self.width, "constraint": self.constraint}
+        own = {"width": self.width, "constraint": self.constraint, "columns": self.columns}
+        return super().get_config() | own

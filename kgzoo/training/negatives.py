@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair
+from kgzoo.search.embeddings import Metric
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
 
@@ -51,6 +52,7 @@ class NearestNegatives(keras.layers.Layer):
         pair: the two graphs.
         k: how many of the nearest to draw from.
         among_links: consider only the ends of training links.
+        metric: the distance by which they are nearest.
 
     Example:
         >>> loss = MarginLoss(NearestNegatives(kgzoo.load_dataset(), k=25), margin=1)
@@ -58,12 +60,14 @@ class NearestNegatives(keras.layers.Layer):
         25
     """
 
-    def __init__(self, pair: GraphPair, k: int, among_links: bool = False, **kwargs: Any) -> None:
+    def __init__(
+        self, pair: GraphPair, k: int, among_links: bool = False, metric: Metric = "cosine", **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.pools = tuple(map(np.unique, pair.train.T)) if among_links else pair.sides
         self.k = max(1, min(k, *(len(pool) - 1 for pool in self.pools)))
         self.nearest = self.add_weight((pair.entity_count, self.k), "zeros", "int64", trainable=False)
-        self.built = True
+        self.metric, self.built = metric, True
 
     def draw(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """[B, 2] links to [B, 2] replacements."""
@@ -73,9 +77,33 @@ class NearestNegatives(keras.layers.Layer):
     def refresh(self, vectors: np.ndarray, links: np.ndarray) -> None:
         nearest = self.nearest.numpy()
         for ends, side in zip(links.T, self.pools, strict=True):
-            matrix = ScoreMatrix(vectors, (ends, side), ScoreFormula.plain("cosine", (ends, side)))
             # The nearest of all is the entity itself.
-            nearest[ends] = side[matrix.best_of(np.arange(len(ends)), self.k + 1).positions[:, -self.k :]]
+            nearest[ends] = self._search(vectors, ends, side)[:, -self.k :]
+        self.nearest.assign(nearest)
+
+    def _search(self, vectors: np.ndarray, ends: np.ndarray, pool: np.ndarray) -> np.ndarray:
+        """[ends, k + 1] entities of the pool, the nearest first."""
+        matrix = ScoreMatrix(vectors, (ends, pool), ScoreFormula.plain(self.metric, (ends, pool)))
+        return pool[matrix.best_of(np.arange(len(ends)), self.k + 1).positions]
+
+
+class EveryNearest(NearestNegatives):
+    """Gives `k` adjacent copies of a link each of the `k` nearest once."""
+
+    def draw(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        slots = tf.range(tf.shape(links, tf.int64)[0]) % self.k
+        return tf.gather(tf.reshape(self.nearest, [-1]), links * self.k + slots[:, None])
+
+
+class NearestRivals(NearestNegatives):
+    """Replaces an end by one of the `k` other entities of its graph that are nearest to its partner."""
+
+    def refresh(self, vectors: np.ndarray, links: np.ndarray) -> None:
+        nearest = self.nearest.numpy()
+        for ends, partners, side in zip(links.T, links.T[::-1], self.pools, strict=True):
+            found = self._search(vectors, partners, side)
+            # The spare, last one stands in for the right answer.
+            nearest[ends] = np.where(found == ends[:, None], found[:, -1:], found)[:, : self.k]
         self.nearest.assign(nearest)
 
 

@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kgzoo.graph.arrays import starts, unique_rows
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.rules import Groundings
 from kgzoo.layers.translation import translation_gaps
@@ -36,6 +37,25 @@ class ApartLoss(keras.layers.Layer):
         return tf.reduce_mean(tf.nn.relu(self.margin - l1_distances(blocks, ends, self.dropout, for_dropout)))
 
 
+class Roles:
+    """The distinct heads and the distinct tails of each relation."""
+
+    def __init__(self, pair: GraphPair) -> None:
+        heads, kinds, tails = pair.triples.T
+        holders = unique_rows(np.r_[np.c_[2 * kinds, heads], np.c_[2 * kinds + 1, tails]])
+        self.start, self.entities = starts(holders[:, 0], 2 * pair.relation_count), holders[:, 1]
+
+    def corrupt(self, triples: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        """[3, P] triples, each with one end replaced by an entity of the same role."""
+        heads, kinds, tails = tf.unstack(triples)
+        luck, coin = tf.unstack(tf.random.stateless_uniform([2, heads.shape[0]], seed, 0, 2**40, tf.int64))
+        is_head = coin < 2**39
+        roles = 2 * kinds + tf.cast(~is_head, tf.int64)
+        first, last = tf.gather(self.start, roles), tf.gather(self.start, roles + 1)
+        other = tf.gather(self.entities, first + luck % (last - first))
+        return tf.stack([tf.where(is_head, other, heads), kinds, tf.where(is_head, tails, other)])
+
+
 class TripleLoss(keras.layers.Layer):
     """The mean of [margin + f(triple) − f(corrupted)]₊, where f = ‖h + r − t‖ in L1 or `squared` L2.
 
@@ -48,6 +68,8 @@ class TripleLoss(keras.layers.Layer):
         negatives: corruptions of each triple. With none, the loss is the mean of f itself.
         margin: the margin.
         squared: True for the squared L2 norm, False for L1.
+        in_role: how many of a triple's corruptions take an entity that has that role in that relation.
+        triples: [n, 3] triples to draw from, in place of the pair's.
 
     Example:
         >>> pair = kgzoo.load_dataset()
@@ -64,20 +86,31 @@ class TripleLoss(keras.layers.Layer):
         negatives: int = 0,
         margin: float = 0,
         squared: bool = True,
+        in_role: int = 0,
+        triples: np.ndarray | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.triples, self.relations, self.batch_size = pair.triples.T, relations, batch_size
+        self.triples = (pair.triples if triples is None else triples).T
+        self.relations, self.batch_size, self.in_role = relations, batch_size, in_role
+        self.roles = Roles(pair) if in_role else None
         self.left_count, self.right_count = len(pair.left), len(pair.right)
         self.negatives, self.margin, self.squared, self.built = negatives, margin, squared, True
 
     def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         for_batch, for_corruption = tf.unstack(tf.random.split(seed, 2))
         entities, triples = tf.concat(blocks, 1), _columns(self.triples, self.batch_size, for_batch)
-        both = tf.concat([triples, self.corrupt(tf.tile(triples, [1, self.negatives]), for_corruption)], 1)
-        gaps = translation_gaps(entities, self.relations(entities), both, self.squared)
+        sets = [triples, self.corrupt(tf.tile(triples, [1, self.negatives - self.in_role]), for_corruption)]
+        if self.roles:
+            for_roles = tf.random.fold_in(for_corruption, 1)
+            sets.append(self.roles.corrupt(tf.tile(triples, [1, self.in_role]), for_roles))
+        gaps = self.measure(entities, self.relations(entities), tf.concat(sets, 1))
         gaps = tf.reshape(gaps, [1 + self.negatives, -1])
         return tf.reduce_mean(tf.nn.relu(self.margin + gaps[:1] - gaps[1:]) if self.negatives else gaps)
+
+    def measure(self, entities: tf.Tensor, relations: tf.Tensor, triples: tf.Tensor) -> tf.Tensor:
+        """[P] values of f."""
+        return translation_gaps(entities, relations, triples, self.squared)
 
     def corrupt(self, triples: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """[3, P] triples, each with one end replaced."""
