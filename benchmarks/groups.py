@@ -7,10 +7,8 @@ DECODERS = [f"--decoder {decoder}" for decoder in ("nearest", "csls", "sinkhorn"
 TRANSLATED, MULTILINGUAL = "--names translated", "--set name_encoder=multilingual"
 ABLATIONS = ("cross_gate=false", "attention=false", "depth=1", "depth=3")
 EXTRAS = "--extras $KGZOO_DATA/mugnn_extras/{dataset}"
-BASELINES = (
-    *("gcn-align", f"gcn-align {EXTRAS}", f"mugnn {EXTRAS}", "mugnn", "rgcn", "kecg", "alinet"),
-    *("mraea", "mraea-semi", "kbat", "transe", "mtranse"),
-)
+IN_TWO_FORMS = ("gcn-align", f"gcn-align {EXTRAS}", f"mugnn {EXTRAS}", "rgcn", "kecg", "alinet")
+BASELINES = (*IN_TWO_FORMS, "mraea", "mraea-semi", "kbat", "transe", "mtranse")
 DATTI = "--decoder datti"
 UNTRAINED = (
     "lightea",
@@ -76,9 +74,10 @@ GROUPS: dict[str, dict[str, list[str]]] = {
         for dataset in DBP15K
     },
     "baselines": {
-        f"{model.format(dataset=dataset)} --dataset {dataset}": DECODERS[1:2] if model == "gcn-align" else []
+        f"{model.format(dataset=dataset)} --dataset {dataset}": []
         for dataset in DBP15K
         for model in BASELINES
-    },
+    }
+    | {f"{model.format(dataset='zh_en')} --recipe fast --dataset zh_en": [] for model in IN_TWO_FORMS},
     "contea": {f"{model} --dataset contea_fr_en --candidates all": [] for model in CONTEA},
 }

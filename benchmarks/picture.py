@@ -3,7 +3,7 @@
 Usage: python benchmarks/picture.py
 """
 
-from groups import BASELINES, TRANSLATED, ZH_BASELINES
+from groups import BASELINES, TRANSLATED
 from tables import ROOT, TIMED, run
 
 from kgzoo.experiments.pictures import picture
@@ -11,7 +11,7 @@ from kgzoo.experiments.pictures import picture
 KINDS = {False: ("structure only", "#2a6496"), True: ("translated names too", "#b5401f")}
 
 if __name__ == "__main__":
-    models = [model for model in (*TIMED, *BASELINES, *ZH_BASELINES) if "--extras" not in model]
+    models = [model for model in (*TIMED, *BASELINES) if "--extras" not in model]
     with picture(ROOT / "docs" / "accuracy-time.png", 7, 4.6) as figure:
         axes = figure.subplots()
         for model in models:

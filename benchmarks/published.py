@@ -23,7 +23,8 @@ PUBLISHED = {
     "caecgat --set attention=false": ((0.655, 0.721, 0.938), (0.929, 0.949, 0.990), (0.757, 0.809, 0.958)),
     "caecgat --set depth=1": ((0.723, 0.819, 0.936), (0.920, 0.937, 0.985), (0.796, 0.862, 0.954)),
     "caecgat --set depth=3": ((0.750, 0.825, 0.938), (0.934, 0.962, 0.988), (0.818, 0.877, 0.956)),
-    "gcn-align": ((0.449, 0.464, 0.463), NONE, (0.574, 0.588, 0.596)),
+    # The RREA paper's own variant, which the fast recipe stands for.
+    "gcn-align --recipe fast": ((0.449, 0.464, 0.463), NONE, (0.574, 0.588, 0.596)),
     f"gcn-align {EXTRAS}": ((0.412, 0.399, 0.372), (0.743, 0.744, 0.744), (0.549, 0.546, 0.532)),
     f"mugnn {EXTRAS}": ((0.494, 0.501, 0.495), (0.844, 0.857, 0.870), (0.611, 0.621, 0.621)),
     "rgcn": ((0.419, 0.424, 0.431), NONE, (0.505, 0.517, 0.561)),
@@ -39,5 +40,7 @@ PUBLISHED = {
 
 def published(command: str, measure: str = MEASURES[0]) -> tuple[float | None, ...]:
     """For each pair. A fast recipe is shown beside the figure of the published method."""
-    method = command.replace(f" {TRANSLATED}", "").replace(" --recipe fast", "")
+    method = command.replace(f" {TRANSLATED}", "")
+    if method not in PUBLISHED:
+        method = method.removesuffix(" --recipe fast")
     return PUBLISHED[method][MEASURES.index(measure)] if method in PUBLISHED else NONE

@@ -18,13 +18,13 @@ from groups import (
     DECODERS,
     EXTRAS,
     GATES,
+    IN_TWO_FORMS,
     MULTILINGUAL,
     NAME_TABLES,
     SEEDS,
     SPARSE,
     TRANSLATED,
     UNTRAINED,
-    ZH_BASELINES,
 )
 from measure import RESULTS, read
 from published import MEASURES, published
@@ -35,14 +35,13 @@ ROOT = Path(__file__).parents[1]
 RUNS = {key: row for path in sorted(RESULTS.glob("*.json")) for key, row in read(path).items()}
 RANKED = [
     *(f"{model}{recipe}" for model in ("rrea-basic", "rrea-semi") for recipe in ("", " --recipe fast")),
-    *("dual-amn", "dual-amn-semi", f"dual-amn-semi {DATTI}", "concord-lite", "concord", "mraea-semi"),
+    *("dual-amn", "dual-amn-semi", f"dual-amn-semi {DATTI}", "concord-lite", "concord"),
     *(
         f"{model} {TRANSLATED}"
-        for model in ("names-only", "caecgat", "rrea-text --recipe fast", "concord-text")
+        for model in ("names-only", "caecgat", "rrea-text", "rrea-text --recipe fast", "concord-text")
     ),
     *UNTRAINED,
     *BASELINES,
-    *ZH_BASELINES,
 ]
 READS = {
     "seed links": "seeds",
@@ -209,8 +208,25 @@ def decoders() -> str:
 
 
 def baselines() -> str:
-    models = (*BASELINES, *ZH_BASELINES, "dual-amn-semi", *UNTRAINED)
-    return table(["Model", *SPENT], ([label(model), *spent(run(model))] for model in models))
+    both = (f"{model}{recipe}" for model in IN_TWO_FORMS for recipe in ("", " --recipe fast"))
+    models = dict.fromkeys([*both, *BASELINES, "dual-amn-semi", *UNTRAINED])
+    rows = ([label(model), measured(run(model)), *spent(run(model))] for model in models)
+    return table(["Model", "Hits@1", *SPENT], rows)
+
+
+def sources() -> str:
+    def cells(name: str, row: dict) -> list[str]:
+        curve = row["test_hits@1_by_epoch"]
+        best, last = max(curve, key=curve.get), list(curve)[-1]
+        return [
+            name,
+            f"{curve[last]:.3f}",
+            f"{curve[best]:.3f} at {best} of {last}",
+            f"({row['published']:.3f})",
+        ]
+
+    rows = (cells(name, row) for name, row in read(RESULTS / "sources.json").items())
+    return table(["Variant", "Last epoch", "Best epoch on the test links", "Published"], rows)
 
 
 def claims() -> str:
@@ -322,8 +338,8 @@ def priors() -> str:
 
 def xla() -> str:
     def own(row: dict) -> str:
-        options = {"rrea-basic": " --recipe fast", "caecgat": f" {TRANSLATED}"}.get(row["model"], "")
-        return hits(row["model"] + options, row["dataset"])
+        options = TRANSLATED if row["model"] == "caecgat" else "--recipe fast"
+        return hits(f"{row['model']} {options}", row["dataset"])
 
     rows = (
         [
@@ -401,6 +417,7 @@ ACCURACY = (
     concord,
     decoders,
     baselines,
+    sources,
     claims,
     linking,
     priors,

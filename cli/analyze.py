@@ -47,9 +47,10 @@ def apart(dataset: str, out: str | None, overwrite: bool, seed: int, settings: d
     pair, settings = kgzoo.load_dataset(dataset, seed=seed), APART | settings | {"loss": "apart"}
     checked_test_links(pair)
     folder = out or Path("runs", f"apart-{pair.name}")
-    run = kgzoo.fit("gcn-align", pair, out=folder, seed=seed, settings=settings, overwrite=overwrite)
+    options: dict[str, Any] = {"recipe": "fast", "seed": seed, "settings": settings}
+    run = kgzoo.fit("gcn-align", pair, out=folder, overwrite=overwrite, **options)
     stages = {
-        "untrained": kgzoo.build("gcn-align", pair, seed=seed, settings=settings).embeddings(),
+        "untrained": kgzoo.build("gcn-align", pair, **options).embeddings(),
         "trained": reopen(run, pair)[0],
     }
     found = {stage: shape_similarity(embeddings.vectors, pair) for stage, embeddings in stages.items()}

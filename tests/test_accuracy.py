@@ -15,9 +15,9 @@ from kgzoo.models import MODELS
         ("caecgat", "paper", "translated", {"epochs": 10}, 0.8),
         ("concord", "fast", None, {"epochs": 10}, 0.87),
         ("concord-text", "fast", "translated", {"epochs": 5}, 0.975),
-        ("gcn-align", "paper", None, {"epochs": 40, "width": 100}, 0.33),
-        pytest.param("mugnn", "paper", None, {"epochs": 20, "rules": False}, 0.38, marks=pytest.mark.slow),
-        pytest.param("rgcn", "paper", None, {"epochs": 25}, 0.3, marks=pytest.mark.slow),
+        ("gcn-align", "fast", None, {"epochs": 40, "width": 100}, 0.33),
+        pytest.param("mugnn", "fast", None, {"epochs": 20, "rules": False}, 0.38, marks=pytest.mark.slow),
+        pytest.param("rgcn", "fast", None, {"epochs": 25}, 0.3, marks=pytest.mark.slow),
     ],
 )
 def test_trained_models_on_zh_en(real_data, model, recipe, names, settings, floor):

@@ -8,14 +8,20 @@ from paths import assert_paths_agree
 from scipy.special import softmax
 
 from kgzoo import Graph, GraphPair
+from kgzoo.datasets.generate import generate
+from kgzoo.graph.two_hops import all_paths
 from kgzoo.layers import GraphAttention, RelationalConvolution, Transformation
 from kgzoo.layers.composed import built, unit_rows
+from kgzoo.layers.copied_edges import CopiedEdgeConvolution
 from kgzoo.layers.graph_layer import sparse_ones
 from kgzoo.layers.translation import translation_gaps
 from kgzoo.layers.triple_attention import TripleAttention
-from kgzoo.networks.alinet import one_hop
+from kgzoo.networks.alinet import normalised, one_hop
 from kgzoo.networks.gcn_align import functionality_adjacency
-from kgzoo.training.shape_losses import ApartLoss, RuleLoss, TripleLoss
+from kgzoo.networks.kecg import CoordinateSumLoss
+from kgzoo.training.negatives import EveryNearest, NearestRivals
+from kgzoo.training.shape_losses import ApartLoss, Roles, RuleLoss, TripleLoss
+from kgzoo.training.turns import Turns
 
 CELLS = np.array([(0, 1, 0), (0, 2, 0), (0, 2, 1), (1, 0, 1), (2, 0, 0), (2, 1, 1)])
 ADJACENCY, SEED = sparse_ones(CELLS, (3, 3, 2)), tf.constant([1, 2], tf.int64)
@@ -38,6 +44,8 @@ def test_relational_convolution_averages_messages_under_their_relations_matrices
     h = STATES
     messages = [((h[1] + h[2]) @ w[0] + h[2] @ w[1]) / 3, h[0] @ w[1], (h[0] @ w[0] + h[1] @ w[1]) / 2]
     assert_allclose(layer(h), h @ own + messages, atol=1e-5)
+    fewer = [(h[1] @ w[0] + h[2] @ w[1]) / 2, np.zeros(4), h[0] @ w[0]]
+    assert_allclose(layer(h, kept=tf.constant([1.0, 0, 1, 0, 1, 0])), h @ own + fewer, atol=1e-5)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -136,3 +144,70 @@ def test_rule_loss_rewards_a_conclusion_that_holds():
     loss = RuleLoss(groundings, lambda _: tf.constant([[1.0], [-2.0]]), batch_size=400, margin=0.12)
     # The wrong relation has truth 0 and costs nothing. Half the draws are the right one, at the margin.
     assert float(loss([entities], None, SEED)) == pytest.approx(0.06, abs=0.01)
+
+
+@pytest.mark.parametrize("share", [0.2, 0.9])
+def test_copying_edges_by_weights_is_copying_them_in_the_graph(share):
+    pair = generate(40).resplit(share, 0)
+    count = pair.entity_count
+    states = np.random.default_rng(0).normal(size=(count, 3)).astype(np.float32)
+    layer = CopiedEdgeConvolution(pair.edges[:, :2], count, pair.test)
+    layer.link(pair.train)
+    assert_allclose(layer(states), normalised(one_hop(pair), count) @ states, atol=1e-5)
+    assert share < 0.5 or not np.allclose(
+        layer(states), normalised(pair.edges[:, :2], count) @ states, atol=0.01
+    )
+
+
+def test_an_entity_with_two_links_copies_edges_through_one():
+    ends = np.array([(0, 1), (1, 0), (0, 2), (2, 0)])
+    layer = CopiedEdgeConvolution(ends, 5, np.array([(0, 3), (1, 4), (2, 4)]))
+    assert_allclose(layer(tf.eye(5)), normalised(np.r_[ends, [(3, 4)]], 5).toarray(), atol=1e-6)
+
+
+def test_all_paths_follow_each_triple_by_each_that_leaves_its_tail():
+    pair = pair_of([("a", "r", "b"), ("b", "r", "c"), ("b", "s", "d")], [("x", "s", "y")])
+    ends = [(pair.entities[a[0]], pair.entities[b[2]]) for a, b in zip(*all_paths(pair), strict=True)]
+    assert sorted(ends) == [("a", "c"), ("a", "d")]
+
+
+def on_a_line(negatives, places):
+    """What 40 draws give for the link of a and x, when the entities lie at these places."""
+    pair = pair_of([("a", "r", "b"), ("c", "r", "d")], [("x", "s", "y"), ("z", "s", "w")], [("a", "x")])
+    sampler = negatives(pair, 2, metric="l2")
+    sampler.refresh(np.float32([[places[entity]] for entity in pair.entities]), pair.train)
+    drawn = sampler.draw(tf.constant(np.repeat(pair.train, 40, 0)), SEED).numpy()
+    return ["".join(pair.entities[entity] for entity in side) for side in drawn.T]
+
+
+PLACES = {"a": 0, "b": 1, "c": -2, "d": 8, "x": 7, "y": 9, "z": 4, "w": -1}
+
+
+def test_every_nearest_negative_is_used_in_turn():
+    assert on_a_line(EveryNearest, PLACES) == ["bc" * 20, "yz" * 20]
+
+
+def test_rivals_are_nearest_to_the_partner_and_never_the_answer():
+    assert list(map(set, on_a_line(NearestRivals, PLACES))) == [set("db"), set("wz")]
+
+
+def test_a_corruption_in_role_keeps_to_the_relations_own_heads_and_tails():
+    pair = pair_of([("a", "r", "b"), ("c", "r", "d"), ("e", "q", "a")], [("x", "s", "y")])
+    corrupted = Roles(pair).corrupt(tf.constant(np.tile(pair.triples.T, 100)), SEED).numpy()
+    found = {pair.entities[h] + pair.relations[r] + pair.entities[t] for h, r, t in corrupted.T}
+    assert found == {"arb", "ard", "crb", "crd", "eqa", "xsy"}
+
+
+def test_kecg_scores_a_triple_by_the_coordinates_of_its_unit_gap():
+    loss = CoordinateSumLoss(pair_of([("a", "r", "b")], [("x", "s", "y")]), None, 1)
+    gap = STATES[0] + RELATIONS[1] - STATES[2]
+    found = loss.measure(tf.constant(STATES), tf.constant(RELATIONS), tf.constant([[0], [1], [2]], tf.int64))
+    assert_allclose(found, [-gap.sum() / np.linalg.norm(gap)], rtol=1e-5)
+
+
+def test_terms_take_turns_by_epoch():
+    turns, losses = Turns([lambda *_: tf.constant(1.0), lambda *_: tf.constant(2.0)]), []
+    for epoch in (0, 1, 2, 7):
+        turns.rotation().on_epoch_begin(epoch, None)
+        losses.append(float(turns([tf.eye(2)], SEED, SEED)))
+    assert losses == [1, 2, 1, 2]

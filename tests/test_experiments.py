@@ -54,9 +54,14 @@ def test_tables_mark_published_figures_and_keep_labels_as_text():
 
 def test_a_published_figure_needs_its_own_settings():
     def figure(**changes):
-        return with_published(Row("", "gcn-align", **changes)).published.get("zh_en", {}).get("hits@1")
+        return (
+            with_published(Row("", "gcn-align", **{"recipe": "fast"} | changes))
+            .published.get("zh_en", {})
+            .get("hits@1")
+        )
 
     assert [figure(), figure(decoder="csls"), figure(settings={"margin": 1})] == [0.449, 0.487, None]
+    assert figure(recipe="paper") == 0.412  # That of GCN-Align's own paper.
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ from kgzoo.graph.arrays import unique_rows
 from kgzoo.layers import fused_kernels
 from kgzoo.layers.backend import arrays_as_variables
 from kgzoo.models import MODELS
+from kgzoo.models.baseline import TWO_FORMS
 from kgzoo.search import products
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
@@ -97,9 +98,12 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
     assert SIDE * 100 < max(map(math.prod, shapes)) < 2**31
 
 
-@pytest.mark.parametrize("name", [case(name) for name in TRAINED])
-def test_the_step_compiles_under_xla(name):
-    recipe = MODELS[name].fastest_recipe
+@pytest.mark.parametrize(
+    ("name", "recipe"),
+    [case(name, MODELS[name].fastest_recipe) for name in TRAINED]
+    + [case(name, "paper") for name in TWO_FORMS],
+)
+def test_the_step_compiles_under_xla(name, recipe):
     narrow = {key: 8 for key in ("width", "name_width") if hasattr(MODELS[name].recipes[recipe], key)}
     model = kgzoo.build(name, generate(40).resplit(0.5, 0), recipe=recipe, settings=narrow)
     step = traced_step(model, jit_compile=True)

@@ -1,17 +1,22 @@
 """What every model of the registry must do."""
 
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
 from pace import case
+from scipy.spatial.distance import cdist
 
 import kgzoo
 from kgzoo.models import MODELS
+from kgzoo.models.baseline import TWO_FORMS
 
 EPOCHS = dict.fromkeys(MODELS, 12) | {"transe": 100, "mtranse": 100}
 BASELINES = {"gcn-align", "mugnn", "rgcn", "mraea", "kecg", "alinet", "kbat", "transe", "mtranse"}
@@ -121,3 +126,44 @@ def test_it_resumes_to_the_same_result(runs, name, tmp_path, monkeypatch):
     resumed = fit(name, tmp_path / "run", callbacks=[count], resume=True)
     assert all(epoch >= near_end for epoch in epochs)
     assert_array_equal(resumed.embed(LEFT), runs[name].embed(LEFT))
+
+
+@pytest.mark.parametrize("name", [case(name) for name in TWO_FORMS])
+def test_a_source_form_learns_and_resumes_to_the_same_result(name, monkeypatch):
+    def interrupt(epoch, _):
+        if epoch == 27:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("kgzoo.runs.export.export", lambda *_: None)
+    options = {"settings": {"epochs": 30, "width": 64}, "progress": False}
+    whole = kgzoo.fit(name, out="whole", **options)
+    assert whole.record.settings["form"] == "source"
+    assert whole.result["hits@1"] > 0.04  # Chance is 0.005, and these schedules are cut short.
+    assert ("self-training" in whole.result["uses"]) == (name == "alinet")
+    stop = keras.callbacks.LambdaCallback(on_epoch_begin=interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        kgzoo.fit(name, callbacks=[stop], checkpoint_seconds=0, **options)
+    assert_array_equal(kgzoo.fit(name, resume=True, **options).embed(LEFT), whole.embed(LEFT))
+
+
+@pytest.mark.parametrize("name", TWO_FORMS)
+@pytest.mark.parametrize("recipe", [None, "paper"])
+def test_a_run_from_when_the_short_recipe_was_called_paper_keeps_it(runs, name, recipe):
+    path = shutil.copytree(runs[name].path, Path("run")) / "kgzoo.json"
+    stored = json.loads(path.read_text()) | {"recipe": "paper"}
+    stored["settings"] = {k: v for k, v in stored["settings"].items() if k not in ("form", "own_matches")}
+    path.write_text(json.dumps(stored))
+    resumed = kgzoo.fit(name, out="run", recipe=recipe, settings={"epochs": EPOCHS[name]}, resume=True)
+    assert resumed.result | {"run": ""} == runs[name].result | {"run": ""}
+    if recipe:
+        assert_allclose(resumed.model()(np.arange(len(LEFT))), runs[name].embed(LEFT), atol=1e-4)
+
+
+def test_a_saved_model_ranks_by_l2_as_its_run_does():
+    run = kgzoo.fit("names-only", settings={"metric": "l2"})
+    served = tf.saved_model.load(run.path / "saved_model")
+    found = served.signatures["match"](entities=tf.constant(LEFT[:5]), k=tf.constant(3))["scores"]
+    distances = cdist(run.embed(LEFT[:5]), run.embed(PAIR.right.entities, "right"))
+    assert_allclose(found, -np.sort(distances)[:, :3], atol=1e-4)
+    predicted = [[match.score for match in row] for row in run.predict(LEFT[:5], top_k=3)]
+    assert_allclose(predicted, found, atol=2e-3)

@@ -127,9 +127,8 @@ class Plan:
         shown, rows = [key for key, values in settings.items() if len(values) > 1], {}
         ratios: list[float | None] = [*train_ratios] or [None]
         for row, spec in zip(self.rows, specs, strict=True):
-            row = replace(
-                row, recipe=recipe if recipe in spec.recipes else None, decoder=row.decoder or decoder
-            )
+            wanted = recipe if recipe in spec.recipes else None
+            row = replace(row, recipe=row.recipe or wanted, decoder=row.decoder or decoder)
             for values, ratio in product(product(*settings.values()), ratios):
                 new = row.with_settings(dict(zip(settings, values, strict=True)), shown)
                 new = new if ratio is None else at_ratio(new, ratio)

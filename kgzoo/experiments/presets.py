@@ -29,7 +29,12 @@ def _row(label: str, model: Model, hits: Sequence[float] = (), *, given: str = "
 
 def _shape(label: str, model: str, figures: Sequence[tuple[float, float]], **settings: Any) -> Row:
     published = {d: dict(zip(SHAPES, both, strict=True)) for d, both in zip(DBP15K, figures, strict=True)}
-    return Row(label, model, settings, published=published)
+    return Row(label, model, settings, find_model(model).fastest_recipe, published=published)
+
+
+def _gcn(label: str, hits: Sequence[float], **settings: Any) -> Row:
+    """The RREA paper's own variant of GCN-Align, which our fast recipe stands for."""
+    return replace(_row(label, "gcn-align", hits, **settings), recipe="fast")
 
 
 def _constrained(row: Row, orthogonal: Sequence[float], unit: Sequence[float]) -> list[Row]:
@@ -44,8 +49,8 @@ def _curves(rows: Sequence[Row], ratios: Sequence[float]) -> list[Row]:
     return [at_ratio(row, ratio) for row in rows for ratio in ratios]
 
 
-GCN = _row("GCN-Align", "gcn-align", (0.449, 0.464, 0.463))
-GCN_ORTHOGONAL = _row("Orthogonal", "gcn-align", (0.448, 0.466, 0.462), transformation="orthogonal")
+GCN = _gcn("GCN-Align", (0.449, 0.464, 0.463))
+GCN_ORTHOGONAL = _gcn("Orthogonal", (0.448, 0.466, 0.462), transformation="orthogonal")
 MRAEA = _row("MRAEA", "mraea", (0.638, 0.646, 0.666))
 MRAEA_SEMI = _row("MRAEA (semi)", "mraea-semi", (0.757, 0.758, 0.781))
 MUGNN = _row("MuGNN", "mugnn", (0.494, 0.501, 0.495, 0.616, 0.741), given="relation seeds")
@@ -79,14 +84,9 @@ PRESETS = {
     "rrea-table-3": Plan(
         "GCN-Align's matrix under each constraint",
         [
-            _row("Free, He start", "gcn-align", (0.340, 0.361, 0.344), transformation="he"),
-            _row(
-                "Free, orthogonal start",
-                "gcn-align",
-                (0.349, 0.374, 0.351),
-                transformation="orthogonal-start",
-            ),
-            _row("Diagonal", "gcn-align", (0.438, 0.449, 0.453), transformation="diagonal"),
+            _gcn("Free, He start", (0.340, 0.361, 0.344), transformation="he"),
+            _gcn("Free, orthogonal start", (0.349, 0.374, 0.351), transformation="orthogonal-start"),
+            _gcn("Diagonal", (0.438, 0.449, 0.453), transformation="diagonal"),
             replace(GCN, label="Unit"),
             GCN_ORTHOGONAL,
         ],
@@ -137,7 +137,7 @@ PRESETS = {
         "RREA's parts, added in turn",
         [
             GCN,
-            replace(_row("and CSLS", "gcn-align", (0.487, 0.507, 0.503)), decoder="csls"),
+            replace(_gcn("and CSLS", (0.487, 0.507, 0.503)), decoder="csls"),
             _row("and relational reflection", "rrea-basic", (0.631, 0.644, 0.667), dual_aspect=False),
             replace(RREA, label="and the dual aspect"),
         ],
@@ -196,7 +196,7 @@ def with_published(row: Row) -> Row:
         for known in _PUBLISHED
         if (known.model, known.train_ratio) == (row.model, row.train_ratio)
         and (known.decoder or spec.decoder) == (row.decoder or spec.decoder)
-        and spec.settings(row.recipe, known.settings) == row.resolved()
+        and spec.settings(known.recipe or row.recipe, known.settings) == row.resolved()
     ]
     best = min(same, key=lambda known: known.takes_extras != row.takes_extras, default=row)
     return replace(row, published=best.published, published_with=best.published_with)

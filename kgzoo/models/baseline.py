@@ -4,11 +4,19 @@ Each follows the RREA paper's split. A shape-builder, which is an encoder or a l
 graphs one shape. An alignment then lays one on the other, by sharing vectors or by mapping them.
 """
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from kgzoo.models.spec import Settings
+
+TWO_FORMS = ("alinet", "gcn-align", "kecg", "mugnn", "rgcn")
+
+
+def stored_recipe(model: str, recipe: str, settings: Mapping[str, Any]) -> str:
+    """Today's name of a stored recipe. Settings without a `form` are of the short one, whatever its name."""
+    return "fast" if model in TWO_FORMS and "form" not in settings else recipe
 
 
 class BaselineSettings(Settings):
@@ -33,6 +41,11 @@ class MarginSettings(BaselineSettings):
     """The dropout rate."""
 
 
-class ConstrainedSettings(MarginSettings):
-    transformation: Literal["he", "orthogonal-start", "diagonal", "unit", "orthogonal"] = "unit"
-    """Each layer's matrix: unconstrained from either start, diagonal, none, or held orthogonal by Eq. 8."""
+class TwoFormSettings(MarginSettings):
+    form: Literal["source", "short"] = "short"
+    """The source's own starting values, sampling and losses, or those that suit a short schedule."""
+
+
+class ConstrainedSettings(TwoFormSettings):
+    transformation: Literal["he", "glorot", "orthogonal-start", "diagonal", "unit", "orthogonal"] = "unit"
+    """Each layer's matrix: unconstrained from some start, diagonal, none, or held orthogonal by Eq. 8."""

@@ -1,4 +1,4 @@
-"""GCN-Align, by default in the RREA paper's variant: structure only, no matrix, with dropout."""
+"""GCN-Align, as its authors released it and as the RREA paper varies it."""
 
 from typing import Literal
 
@@ -6,9 +6,10 @@ from pydantic import Field
 
 from kgzoo.models.baseline import ConstrainedSettings
 from kgzoo.models.spec import ModelSpec
+from kgzoo.search.embeddings import Metric
 
 APART = {"loss": "apart", "margin": 20, "learning_rate": 0.01, "epochs": 100}
-"""The apart loss needs a margin that random pairs do not already keep."""
+"""Changes to the fast recipe. The apart loss needs a margin that random pairs do not already keep."""
 
 
 class GcnAlignSettings(ConstrainedSettings):
@@ -20,6 +21,8 @@ class GcnAlignSettings(ConstrainedSettings):
     """Add the attribute channel, from the data's own attributes. --extras adds it too."""
     loss: Literal["margin", "apart"] = "margin"
     """The whole margin loss, or only its half that reads no link (RREA's Eq. 6)."""
+    metric: Metric = "l1"
+    """The distance by which the `nearest` decoder ranks."""
 
     def reads_seeds(self) -> bool:
         return self.loss == "margin"
@@ -31,7 +34,19 @@ class GcnAlignSettings(ConstrainedSettings):
 SPEC = ModelSpec(
     "gcn-align",
     "kgzoo.networks.gcn_align:build",
-    recipes={"paper": GcnAlignSettings(width=200, learning_rate=0.1, matrix_pace=0.1, epochs=600)},
+    recipes={
+        "paper": GcnAlignSettings(
+            form="source",
+            width=200,
+            normalisation="symmetric",
+            dropout=0,
+            optimizer="sgd",
+            learning_rate=20,
+            matrix_pace=0.001,
+            epochs=2000,
+        ),
+        "fast": GcnAlignSettings(width=200, learning_rate=0.1, matrix_pace=0.1, epochs=600),
+    },
     decoder="nearest",
     summary="Convolutions over edges weighted by their relation's functionality",
     citation="Wang, Lv, Lan and Zhang. Cross-lingual Knowledge Graph Alignment via Graph Convolutional "

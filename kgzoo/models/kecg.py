@@ -16,8 +16,20 @@ SPEC = ModelSpec(
     "kgzoo.networks.kecg:build",
     recipes={
         "paper": KecgSettings(
+            form="source",
+            width=128,
+            transformation="diagonal",
+            margin=3,
+            negatives=25,
+            dropout=0,
+            triple_weight=1,
+            optimizer="adagrad",
+            learning_rate=0.005,
+            epochs=1000,
+        ),
+        "fast": KecgSettings(
             width=128, transformation="diagonal", margin=1, negatives=10, matrix_pace=0.1, epochs=45
-        )
+        ),
     },
     decoder="nearest",
     summary="Attention with diagonal matrices, and a loss on triples",

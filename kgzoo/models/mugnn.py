@@ -14,6 +14,17 @@ SPEC = ModelSpec(
     "kgzoo.networks.mugnn:build",
     recipes={
         "paper": MugnnSettings(
+            form="source",
+            width=128,
+            transformation="diagonal",
+            margin=1,
+            negatives=25,
+            dropout=0.2,
+            optimizer="adagrad",
+            learning_rate=0.001,
+            epochs=500,
+        ),
+        "fast": MugnnSettings(
             width=128,
             transformation="diagonal",
             margin=1,
@@ -21,7 +32,7 @@ SPEC = ModelSpec(
             dropout=0.2,
             matrix_pace=0.1,
             epochs=60,
-        )
+        ),
     },
     decoder="nearest",
     summary="Self-attention and cross-graph attention, with mined rules",

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from kgzoo.models.baseline import MarginSettings
+from kgzoo.models.baseline import TwoFormSettings
 from kgzoo.models.spec import ModelSpec
 
 
-class RgcnSettings(MarginSettings):
+class RgcnSettings(TwoFormSettings):
     depth: int = Field(default=2, ge=1, le=16)
     """Number of layers."""
     bases: int = Field(default=2, ge=1, le=64)
@@ -20,7 +20,10 @@ class RgcnSettings(MarginSettings):
 SPEC = ModelSpec(
     "rgcn",
     "kgzoo.networks.rgcn:build",
-    recipes={"paper": RgcnSettings(matrix_pace=0.005, epochs=100)},
+    recipes={
+        "paper": RgcnSettings(form="source", width=200, matrix_pace=0.005, epochs=300),
+        "fast": RgcnSettings(matrix_pace=0.005, epochs=100),
+    },
     decoder="nearest",
     summary="A matrix for each relation, mixed from a few bases",
     citation="Schlichtkrull, Kipf, Bloem, van den Berg, Titov and Welling. Modeling Relational Data with "

@@ -13,17 +13,20 @@ from kgzoo.search.embeddings import Metric
 from kgzoo.training.aligner import Aligner
 from kgzoo.training.links import LinkTable
 from kgzoo.training.negatives import NearestNegatives, RefreshNegatives
+from kgzoo.training.turns import Turns
 
 TRIPLES_PER_STEP = 20_000
 """A loss on triples draws this many, so that it costs no more than the encoder."""
 REFRESH_EVERY = 10
 """Epochs between two searches for the nearest negatives."""
+PER_HINGE = 0.5
+"""`MarginLoss` adds a link's two hinges, where the releases take their mean."""
 OWN_START = 0.1
 """An entity's own vector starts with this little say, since only seeds could ever align it."""
 _OPTIMIZER_OPTIONS: dict[str, dict[str, float]] = {
     "adam": {"epsilon": 1e-10},
     "rmsprop": {"epsilon": 1e-14},
-    "adagrad": {"epsilon": 1e-14, "initial_accumulator_value": 0},
+    "adagrad": {"epsilon": 1e-20, "initial_accumulator_value": 0},
     "sgd": {},
 }
 """A mean over thousands of terms has gradients far below Keras' default ε."""
@@ -34,6 +37,10 @@ def unit_table(rows: int, width: int) -> Table:
     return Table(rows, width, width**-0.5)
 
 
+def glorot_table(rows: int, width: int) -> Table:
+    return Table(rows, width, (2 / (rows + width)) ** 0.5)
+
+
 def assemble(
     task: Task,
     settings: BaselineSettings,
@@ -41,10 +48,14 @@ def assemble(
     objective: keras.layers.Layer,
     metric: Metric = "cosine",
     nearest: NearestNegatives | None = None,
+    refresh_every: int = REFRESH_EVERY,
 ) -> Aligner:
     """Full-batch training on the seeds. The `nearest` negatives are kept current."""
     # A shape-builder that trains alone reads no link, but a step must draw one.
     links = task.pair.train if len(task.pair.train) else np.zeros((1, 2), np.int64)
+    schedule = [RefreshNegatives(nearest, range(0, sys.maxsize, refresh_every))] if nearest else []
+    if isinstance(objective, Turns):
+        schedule.append(objective.rotation())
     model = Aligner(
         encoder,
         objective,
@@ -53,7 +64,7 @@ def assemble(
         epochs=settings.epochs,
         seed=task.seed,
         metric=metric,
-        schedule=[RefreshNegatives(nearest, range(0, sys.maxsize, REFRESH_EVERY))] if nearest else [],
+        schedule=schedule,
     )
     model.compile(_optimizer(settings))
     return model

@@ -12,7 +12,7 @@ from kgzoo.layers.neighbour_sum import NeighbourSum
 from kgzoo.layers.transformation import Transformation
 from kgzoo.models.gcn_align import GcnAlignSettings
 from kgzoo.models.spec import Task
-from kgzoo.networks.baseline import assemble, unit_table
+from kgzoo.networks.baseline import PER_HINGE, assemble, unit_table
 from kgzoo.training.aligner import Aligner
 from kgzoo.training.margin_loss import MarginLoss
 from kgzoo.training.negatives import UniformNegatives
@@ -43,27 +43,33 @@ def functionality_adjacency(pair: GraphPair, symmetric: bool) -> sp.coo_array:
 def build(task: Task, settings: GcnAlignSettings) -> Aligner:
     count, is_symmetric = task.pair.entity_count, settings.normalisation == "symmetric"
     convolve = NeighbourSum(from_scipy(functionality_adjacency(task.pair, is_symmetric)))
-    entities = unit_table(count, settings.width)
+    is_source = settings.form == "source"
+    entities = Table(count, settings.width, count**-0.5) if is_source else unit_table(count, settings.width)
+    on_inputs, on_output = (settings.dropout, 0.0) if is_source else (0.0, settings.dropout)
+    weight = PER_HINGE if is_source else 1
     matrices = [Transformation(settings.width, settings.transformation) for _ in range(settings.depth)]
     if settings.loss == "apart":
-        loss = ApartLoss(settings.margin, settings.dropout)
+        loss = ApartLoss(settings.margin, on_output)
     else:
-        loss = MarginLoss(UniformNegatives(count), settings.margin, settings.dropout, settings.negatives)
+        loss = MarginLoss(UniformNegatives(count), settings.margin, on_output, settings.negatives)
 
     def channel(states: tf.Tensor, transformations: list, run: Pass) -> tf.Tensor:
         for depth, transform in enumerate(transformations):
-            states = convolve(transform(tf.nn.relu(states) if depth else states), training=run.training)
+            states = run.drop(tf.nn.relu(states) if depth else states, on_inputs)
+            states = convolve(transform(states), training=run.training)
         return states
 
     def structure(run: Pass) -> list[tf.Tensor]:
         return [channel(entities.unit(), matrices, run)]
 
     if task.attributes is None:
-        return assemble(task, settings, Composed(count, [entities, *matrices], structure), loss, "l1")
+        objective = WeightedLosses([(weight, loss)]) if is_source else loss
+        encoder = Composed(count, [entities, *matrices], structure)
+        return assemble(task, settings, encoder, objective, settings.metric)
 
     attribute_count = int(task.attributes[:, 1].max(initial=0)) + 1
     sum_attributes = NeighbourSum(sparse_ones(task.attributes, (count, attribute_count)))
-    attributes = Table(attribute_count, ATTRIBUTE_WIDTH, 0.1)
+    attributes = Table(attribute_count, ATTRIBUTE_WIDTH, attribute_count**-0.5 if is_source else 0.1)
 
     def both(run: Pass) -> list[tf.Tensor]:
         own_attributes = sum_attributes(attributes.unit(), training=run.training)
@@ -78,4 +84,5 @@ def build(task: Task, settings: GcnAlignSettings) -> Aligner:
         return lambda blocks, links, seed: loss([blocks[block]], links, seed)
 
     encoder = Composed(count, [entities, *matrices, attributes], both)
-    return assemble(task, settings, encoder, WeightedLosses([(1, loss_on(0)), (1, loss_on(1))]), "l1")
+    objective = WeightedLosses([(weight, loss_on(0)), (weight, loss_on(1))])
+    return assemble(task, settings, encoder, objective, settings.metric)

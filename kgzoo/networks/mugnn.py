@@ -1,6 +1,7 @@
 """MuGNN's network."""
 
 import logging
+import sys
 
 import numpy as np
 import tensorflow as tf
@@ -15,21 +16,23 @@ from kgzoo.layers.neighbour_sum import NeighbourSum
 from kgzoo.layers.transformation import Transformation
 from kgzoo.models.mugnn import MugnnSettings
 from kgzoo.models.spec import Task
-from kgzoo.networks.baseline import TRIPLES_PER_STEP, assemble, unit_table
+from kgzoo.networks.baseline import PER_HINGE, TRIPLES_PER_STEP, assemble, unit_table
 from kgzoo.training.aligner import Aligner
 from kgzoo.training.margin_loss import MarginLoss
-from kgzoo.training.negatives import NearestNegatives, UniformNegatives
+from kgzoo.training.negatives import EveryNearest, NearestNegatives, UniformNegatives
 from kgzoo.training.shape_losses import RuleLoss, TripleLoss
 from kgzoo.training.weighted_losses import Term, WeightedLosses
 
 logger = logging.getLogger(__name__)
 
-# These five are those of MuGNN's release.
+# These are those of MuGNN's release.
 DEPTH = 2
 NEAREST = 25
 CORRUPTIONS = 4
 RELATION_NEGATIVES = 2
 TRUTH_MARGIN = 0.12
+WEIGHT_DECAY = 0.01
+REFRESH_EVERY = 5
 
 
 def ground_rules(pair: GraphPair) -> Groundings:
@@ -61,7 +64,11 @@ def build(task: Task, settings: MugnnSettings) -> Aligner:
     pair, count, width = task.pair, task.pair.entity_count, settings.width
     edges = simple_edges(pair)
     adjacency = sparse_ones(edges[:, :2], (count, count))
-    entities, relations = unit_table(count, width), unit_table(pair.relation_count, width)
+    if settings.form == "source":
+        entities = Table(count, width, (count / 2) ** -0.5)
+        relations = Table(pair.relation_count, width, (2 / (pair.relation_count / 2 + width)) ** 0.5)
+    else:
+        entities, relations = unit_table(count, width), unit_table(pair.relation_count, width)
     matrices = [Transformation(width, settings.transformation) for _ in range(2 * DEPTH)]
     attentions = [built(GraphAttention(adjacency), width) for _ in range(DEPTH)]
     spread = NeighbourSum(adjacency)
@@ -78,16 +85,29 @@ def build(task: Task, settings: MugnnSettings) -> Aligner:
             cross = tf.nn.elu(spread(cross, shares, training=run.training))
         return [unit_rows(own + cross)]
 
-    nearest = NearestNegatives(pair, NEAREST, among_links=True)
     encoder = Composed(count, [entities, relations, *matrices, *attentions], forward)
-    return assemble(task, settings, encoder, _objective(task, settings, relations, nearest), nearest=nearest)
+    if settings.form == "short":
+        nearest = NearestNegatives(pair, NEAREST, among_links=True)
+        objective = WeightedLosses(_terms(task, settings, relations, nearest))
+        return assemble(task, settings, encoder, objective, nearest=nearest)
+
+    def decay(*_: tf.Tensor) -> tf.Tensor:
+        return tf.add_n([tf.nn.l2_loss(weight) for weight in encoder.trainable_weights])
+
+    nearest = EveryNearest(pair, settings.negatives, among_links=True)
+    objective = WeightedLosses([*_terms(task, settings, relations, nearest), (WEIGHT_DECAY, decay)])
+    return assemble(task, settings, encoder, objective, nearest=nearest, refresh_every=REFRESH_EVERY)
 
 
-def _objective(
+def _terms(
     task: Task, settings: MugnnSettings, relations: Table, nearest: NearestNegatives
-) -> WeightedLosses:
+) -> list[tuple[float, Term]]:
     """The losses on links, on triples, on relation seeds and on grounded rules."""
     pair = task.pair
+    if settings.form == "source":
+        link_weight, repeats, batch_size, in_role = PER_HINGE, nearest.k, sys.maxsize, CORRUPTIONS
+    else:
+        link_weight, repeats, batch_size, in_role = 1, settings.negatives, TRIPLES_PER_STEP, 0
 
     def unit_relations(_: tf.Tensor) -> tf.Tensor:
         return relations.unit()
@@ -95,18 +115,17 @@ def _objective(
     truth_scale = 3 * settings.width**0.5
     triple_margin = TRUTH_MARGIN * truth_scale
     triple_loss = TripleLoss(
-        pair, unit_relations, TRIPLES_PER_STEP, CORRUPTIONS, triple_margin, squared=False
+        pair, unit_relations, batch_size, CORRUPTIONS, triple_margin, squared=False, in_role=in_role
     )
     terms: list[tuple[float, Term]] = [
-        (1, MarginLoss(nearest, settings.margin, repeats=settings.negatives, distance="l2")),
+        (link_weight, MarginLoss(nearest, settings.margin, repeats=repeats, distance="l2")),
         (1 / truth_scale, triple_loss),
     ]
     if len(pair.relation_links):
         negatives = UniformNegatives(pair.relation_count)
         loss = MarginLoss(negatives, settings.margin, repeats=RELATION_NEGATIVES, distance="l2")
-        terms.append(
-            (1, lambda _, __, seed: loss([relations.unit()], tf.constant(pair.relation_links), seed))
-        )
+        seeds = tf.constant(pair.relation_links)
+        terms.append((link_weight, lambda _, __, seed: loss([relations.unit()], seeds, seed)))
     if settings.rules and len(groundings := task.keep("groundings", lambda: ground_rules(pair))):
-        terms.append((1, RuleLoss(groundings, unit_relations, TRIPLES_PER_STEP, TRUTH_MARGIN)))
-    return WeightedLosses(terms)
+        terms.append((1, RuleLoss(groundings, unit_relations, batch_size, TRUTH_MARGIN)))
+    return terms

@@ -12,6 +12,9 @@ from kgzoo.training.aligner import Aligner
 from kgzoo.training.margin_loss import MarginLoss
 from kgzoo.training.negatives import UniformNegatives
 
+EDGE_DROPOUT = 0.4
+"""The source's rate in link prediction."""
+
 
 def build(task: Task, settings: RgcnSettings) -> Aligner:
     count, adjacency = task.pair.entity_count, relational_adjacency(task.pair)
@@ -25,9 +28,12 @@ def build(task: Task, settings: RgcnSettings) -> Aligner:
         layer.matrices[0].assign(OWN_START * layer.matrices[0])
 
     def forward(run: Pass) -> list[tf.Tensor]:
-        states = entities.unit()
+        states, kept = entities.unit(), None
+        if settings.form == "source" and run.seed is not None:
+            luck = tf.random.stateless_uniform(adjacency.values.shape, run.seed)
+            kept = tf.cast(luck >= EDGE_DROPOUT, tf.float32)
         for depth, layer in enumerate(layers):
-            states = layer(tf.nn.relu(states) if depth else states, training=run.training)
+            states = layer(tf.nn.relu(states) if depth else states, training=run.training, kept=kept)
         return [states]
 
     loss = MarginLoss(UniformNegatives(count), settings.margin, settings.dropout, settings.negatives)

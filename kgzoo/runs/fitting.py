@@ -14,6 +14,7 @@ from kgzoo.files import PathLike, remove
 from kgzoo.graph.pair import GraphPair
 from kgzoo.matching.decoders import check_decoder
 from kgzoo.models import Model, find_model
+from kgzoo.models.spec import ModelSpec
 from kgzoo.runs.answers import Answers
 from kgzoo.runs.folder import SERVING_VERSION, RunFolder
 from kgzoo.runs.record import Record
@@ -101,7 +102,7 @@ def fit(
     Args:
         model: a name from `kgzoo models`, `FILE.py:NAME`, a `ModelSpec`, or a model from `build`.
         dataset: a name, a folder, or a pair from `load_dataset`.
-        recipe: `paper` or `fast`. The default is the model's first.
+        recipe: `paper` or `fast`. The default is the model's first, or that of the run to resume.
         seed: seeds the split, the first weights and every later draw.
         candidates: `test` matches only the entities of test links, as papers do; `all` every unseeded one.
         names: a file of entity names, or `translated` for the data set's translations.
@@ -125,10 +126,11 @@ def fit(
     if job := getattr(model, "job", None):
         _check_fits_built(job, dataset, recipe, candidates, names, extras, settings, parts, seed)
     else:
+        spec, pair = find_model(cast(Model, model)), _pair(dataset, seed)
         job = Job.plan(
-            find_model(cast(Model, model)),
-            _pair(dataset, seed),
-            recipe=recipe,
+            spec,
+            pair,
+            recipe=_folder(out, spec, pair).resumed_recipe(spec.name, recipe) if resume else recipe,
             settings=settings,
             seed=seed,
             candidates=candidates,
@@ -137,7 +139,7 @@ def fit(
             parts=parts,
         )
     record = Record.of(job, check_decoder(decoder or job.spec.decoder))
-    folder = RunFolder(Path(out or Path("runs", f"{job.spec.name}-{job.pair.name}")))
+    folder = _folder(out, job.spec, job.pair)
     with folder.claim():
         earlier = folder.earlier_run(record, resume, overwrite)
         is_repair = bool(earlier and earlier.finished)
@@ -174,6 +176,10 @@ def fit(
         record.save(folder.record)
         remove(folder.part_checkpoints)
     return Run(folder.path, record)
+
+
+def _folder(out: PathLike | None, spec: ModelSpec, pair: GraphPair) -> RunFolder:
+    return RunFolder(Path(out or Path("runs", f"{spec.name}-{pair.name}")))
 
 
 def _check_fits_built(job: Job, dataset: Dataset, *options: Any) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kgzoo.errors import KgzooError
 from kgzoo.files import LOCK, STAGING_PREFIX, claimed, remove
+from kgzoo.models.baseline import stored_recipe
 from kgzoo.runs.record import Record
 
 SERVING_VERSION = 1
@@ -39,6 +40,12 @@ class RunFolder:
         if not all((export / file).is_file() for export in exports for file in _EXPORT_FILES):
             missing.append(self.saved_model)
         return [path.name for path in missing]
+
+    def resumed_recipe(self, model: str, asked: str | None) -> str | None:
+        """The recipe to go on with. The run may have been begun when its recipe had another name."""
+        if not self.record.exists() or (earlier := Record.load(self.record)).model != model:
+            return asked
+        return stored_recipe(model, asked or earlier.recipe, earlier.settings)
 
     def earlier_run(self, wanted: Record, resume: bool, overwrite: bool) -> Record | None:
         """The run to go on with, if there is one. Refuses to lose anything unasked; changes nothing."""

@@ -16,6 +16,7 @@ from kgzoo.files import staged
 from kgzoo.formats.packed import read_text
 from kgzoo.graph.pair import Candidates, Source
 from kgzoo.matching.decoders import ONE_TO_ONE, READS_TEXT
+from kgzoo.models.baseline import stored_recipe
 
 FORMAT_VERSION = 1
 
@@ -120,6 +121,8 @@ class Record(pydantic.BaseModel):
             content = json.loads(read_text(path))
             if content["format_version"] > FORMAT_VERSION:
                 raise KgzooError(f"{path} was written by a newer kgzoo. Upgrade kgzoo to open it.")
-            return cls.model_validate(content)
+            record = cls.model_validate(content)
+            record.recipe = stored_recipe(record.model, record.recipe, record.settings)
+            return record
         except (ValueError, KeyError, TypeError):
             raise KgzooError(f"{path} is damaged, or is not kgzoo's. Restore it, or fit anew.") from None

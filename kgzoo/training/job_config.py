@@ -15,6 +15,7 @@ from kgzoo.engine.job import Job
 from kgzoo.errors import KgzooError
 from kgzoo.formats.pair_arrays import json_array, pair_from_arrays, pair_to_arrays
 from kgzoo.models import MODELS
+from kgzoo.models.baseline import stored_recipe
 from kgzoo.models.spec import ModelSpec, Task
 
 FORMAT_VERSION = 1
@@ -54,7 +55,8 @@ def job_from_config(config: Mapping[str, Any]) -> Job:
             f"{name} is not in the zoo, and a stored model never imports code. Import its spec, and give "
             f"load_model custom_objects={{{name!r}: SPEC}}."
         )
-    settings = spec.settings(config["recipe"], config["settings"])
+    recipe = stored_recipe(name, config["recipe"], config["settings"])
+    settings = spec.settings(recipe, config["settings"])
     with np.load(io.BytesIO(base64.b64decode(config["arrays"]))) as stored:
         arrays = dict(stored)
     pair = pair_from_arrays(arrays)
@@ -68,4 +70,4 @@ def job_from_config(config: Mapping[str, Any]) -> Job:
     )
     task._kept.update({key.removeprefix(_KEPT): arrays[key] for key in arrays if key.startswith(_KEPT)})
     names_file = Path(config["names_file"]) if config["names_file"] else None
-    return Job(spec, config["recipe"], settings, pair, task, names_file=names_file)
+    return Job(spec, recipe, settings, pair, task, names_file=names_file)
