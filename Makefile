@@ -21,7 +21,7 @@ install: .venv/installed
 
 # The tests download nothing. This fetches the model that the sentence encoder's test needs.
 encoder: install
-	$(BIN)/python -c "from kgzoo.text import sentences; sentences.locate(sentences.DEFAULT_MODEL)"
+	$(BIN)/python -c "from kgzoo.text import encoder_folder, sentences; encoder_folder.locate(sentences.DEFAULT_MODEL)"
 
 demo: install
 	$(BIN)/kgzoo fit rrea-semi --recipe fast --out runs/demo --overwrite

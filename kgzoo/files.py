@@ -91,3 +91,8 @@ def claimed(folder: Path) -> Iterator[None]:
             for path in made:
                 path.rmdir()
         lock.release()
+
+
+def stamp(file: Path) -> str:
+    """Tells a large file from any other, and from its own earlier versions, without reading it."""
+    return f"{file.resolve()} {file.stat().st_size} {file.stat().st_mtime_ns}"

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from test_data import IDS, OPENEA
 
 import kgzoo
@@ -12,7 +12,7 @@ from kgzoo import KgzooError
 from kgzoo.formats.name_files import with_names
 from kgzoo.graph.identifiers import is_opaque, last_part
 from kgzoo.graph.model_inputs import main_names
-from kgzoo.text import sentences, word_vectors
+from kgzoo.text import word_vectors
 from kgzoo.text.encoders import encode_names
 
 IRIS = IDS | {
@@ -120,17 +120,6 @@ def test_a_missing_extra_or_file_gives_the_remedy(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "tokenizers", None)
     assert 'pip install ".[text]"' in cli.error("fit", "names-only", "--set", "name_encoder=multilingual")
     assert "name_model=FILE" in cli.error("fit", "names-only", "--set", "name_encoder=words")
-
-
-def test_multilingual_encoder_matches_across_scripts(lacking):
-    try:
-        folder = sentences.locate(sentences.DEFAULT_MODEL)
-    except KgzooError:
-        lacking("the sentence encoder is not in the cache; `make encoder` fetches it")
-    v = encode_names(["Germany", "德国", "banana", "", "Germany"], "multilingual", str(folder), 0)
-    assert_allclose([v[0] @ v[1], v[0] @ v[2]], [0.987, 0.159], atol=0.002)
-    assert not v[3].any()
-    assert_array_equal(v[0], v[4])
 
 
 @pytest.mark.parametrize("model", ["caecgat", "rrea-text", "concord-text"])

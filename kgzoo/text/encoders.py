@@ -1,13 +1,13 @@
-"""The choice of name encoder, and the cache of what the slow ones gave."""
+"""The choice of name encoder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from kgzoo.errors import KgzooError
-from kgzoo.files import cache_folder, staged
+from kgzoo.files import cache_folder, staged, stamp
 from kgzoo.graph.arrays import fingerprint
 from kgzoo.search.embeddings import unit
 from kgzoo.text import ngrams, sentences, word_vectors
@@ -22,21 +22,13 @@ def encode_names(texts: Sequence[str], encoder: NameEncoder, model: str, width: 
             raise KgzooError("name_model needs an encoder. Add --set name_encoder=words or =multilingual.")
         return unit(ngrams.encode(texts, width))
     if encoder == "multilingual":
-        folder = sentences.locate(model or sentences.DEFAULT_MODEL)
-        return _cached(
-            texts, [folder / file for file in sentences.FILES], lambda: sentences.encode(texts, folder)
-        )
+        return unit(sentences.encode(texts, model or sentences.DEFAULT_MODEL))
     if not (path := Path(model)).is_file():
         raise KgzooError(
             f"name_encoder=words needs a GloVe or fastText file, not {model!r}: --set name_model=FILE"
         )
-    return _cached(texts, [path], lambda: word_vectors.encode(texts, path))
-
-
-def _cached(texts: Sequence[str], files: list[Path], encode: Callable[[], np.ndarray]) -> np.ndarray:
-    stamps = [f"{file.resolve()} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in files]
-    path = cache_folder() / "names" / f"{fingerprint(texts, stamps)}.npy"
-    if not path.exists():
-        with staged(path) as draft:
-            np.save(draft, unit(encode()))
-    return np.load(path)
+    kept = cache_folder() / "names" / f"{fingerprint(texts, [stamp(path)])}.npy"
+    if not kept.exists():
+        with staged(kept) as draft:
+            np.save(draft, unit(word_vectors.encode(texts, path)))
+    return np.load(kept)
