@@ -32,7 +32,7 @@ SPEC = ModelSpec(
             negatives=10,
             dropout=0.5,
             learning_rate=0.001,
-            epochs=60,
+            epochs=70,
         ),
         "fast": AlinetSettings(
             width=128, transformation="orthogonal-start", margin=1.5, negatives=10, dropout=0.5, epochs=60

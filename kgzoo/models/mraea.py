@@ -19,7 +19,7 @@ class MraeaSettings(rrea.TrainingSettings):
 BASIC = ModelSpec(
     "mraea",
     "kgzoo.networks.mraea:build",
-    recipes={"paper": MraeaSettings(epochs=300)},
+    recipes={"paper": MraeaSettings(epochs=600)},
     decoder="nearest",
     summary="Attention that reads relations",
     citation=CITATION,
@@ -27,7 +27,7 @@ BASIC = ModelSpec(
 SEMI = ModelSpec(
     "mraea-semi",
     "kgzoo.networks.mraea:build",
-    recipes={"paper": MraeaSettings(epochs=100, rounds=4)},
+    recipes={"paper": MraeaSettings(epochs=250, rounds=4)},
     decoder="nearest",
     summary="MRAEA that also trains on its mutual best matches",
     citation=CITATION,

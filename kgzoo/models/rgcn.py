@@ -21,7 +21,7 @@ SPEC = ModelSpec(
     "rgcn",
     "kgzoo.networks.rgcn:build",
     recipes={
-        "paper": RgcnSettings(form="source", width=200, matrix_pace=0.005, epochs=300),
+        "paper": RgcnSettings(form="source", width=500, matrix_pace=0.001, epochs=100),
         "fast": RgcnSettings(matrix_pace=0.005, epochs=100),
     },
     decoder="nearest",

@@ -31,7 +31,7 @@ class MtranseSettings(TripleSettings):
 SHARING = ModelSpec(
     "transe",
     "kgzoo.networks.transe:build_sharing",
-    recipes={"paper": TranseSettings(epochs=800)},
+    recipes={"paper": TranseSettings(epochs=1600)},
     decoder="nearest",
     summary="Translations, with one vector for both ends of a seed",
     citation="Bordes, Usunier, García-Durán, Weston and Yakhnenko. Translating Embeddings for Modeling "
