@@ -3,7 +3,7 @@
 Usage: python benchmarks/measure.py GROUP [--only PATTERN]
 
 Results go to benchmarks/results/GROUP.json, where a new measurement replaces that of the same command.
-Use an idle machine, or pass --busy to record no times.
+Use an idle machine, or pass --busy, which records the time only as an upper bound.
 """
 
 import argparse
@@ -98,7 +98,7 @@ def main() -> None:
         ):
             result = measure(options, variants)
             if arguments.busy:
-                result |= {"wall_seconds": None, "seconds": None}
+                result |= {"busy_seconds": result["wall_seconds"], "wall_seconds": None, "seconds": None}
             record(arguments.group, f"kgzoo fit {options}", result)
             print(
                 options,
