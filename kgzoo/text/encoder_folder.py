@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -64,33 +65,49 @@ class EncoderFolder:
         return sorted(found)
 
 
-def locate(model: str) -> Path:
+def locate(model: str, may_download: bool = True) -> Path:
     """A model's folder: the given one, or that of a Hugging Face model, downloaded if need be."""
     try:
-        import huggingface_hub
+        import huggingface_hub  # noqa: F401
         import safetensors  # noqa: F401
         import tokenizers  # noqa: F401
     except ImportError:
         raise KgzooError(
             'This encoder needs the extra kgzoo[text]. In a clone of kgzoo, run: pip install ".[text]"'
         ) from None
-    folder = Path(model)
-    if not folder.is_dir():
-        try:
-            wanted = ["*.json", WEIGHTS, f"*_Dense/{WEIGHTS}"]
-            folder = Path(
-                huggingface_hub.snapshot_download(model, allow_patterns=wanted, ignore_patterns="onnx/*")
-            )
-        except Exception as error:  # The hub raises the errors of whichever HTTP client it uses.
-            raise KgzooError(
-                f"{model} is not a folder, and Hugging Face did not give it ({type(error).__name__}). "
-                "Check the name, or give a folder that holds the model."
-            ) from error
+    folder = Path(model) if Path(model).is_dir() else _from_hub(model, may_download)
     if missing := [file for file in NEEDED if not (folder / file).is_file()]:
         raise KgzooError(
             f"{model} lacks {', '.join(missing)}. Give a model in the sentence-transformers format."
         )
     return folder
+
+
+def _from_hub(model: str, may_download: bool) -> Path:
+    """A whole copy in the cache is used as it is, so that the vectors stay the same and no site is asked."""
+    from huggingface_hub import snapshot_download
+
+    def fetch(only_cached: bool) -> Path:
+        wanted = ["*.json", WEIGHTS, f"*_Dense/{WEIGHTS}"]
+        return Path(
+            snapshot_download(
+                model, allow_patterns=wanted, ignore_patterns="onnx/*", local_files_only=only_cached
+            )
+        )
+
+    with suppress(OSError, ValueError):
+        return fetch(only_cached=True)
+    if not may_download:
+        raise KgzooError(
+            f"The encoder {model} is not on this machine. Run kgzoo align with --encoder to get it."
+        )
+    try:
+        return fetch(only_cached=False)
+    except Exception as error:  # The hub raises the errors of whichever HTTP client it uses.
+        raise KgzooError(
+            f"{model} is not a folder, and Hugging Face did not give it ({type(error).__name__}). "
+            "Check the name, or give a folder that holds the model."
+        ) from error
 
 
 def _transformer_config(model: str, path: Path) -> dict[str, Any]:
