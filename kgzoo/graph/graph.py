@@ -2,9 +2,9 @@
 
 import hashlib
 import typing
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, groupby
 from operator import attrgetter, itemgetter
 from types import MappingProxyType
@@ -172,6 +172,16 @@ def with_name_roles(graph: Graph, roles: Mapping[str, str]) -> Graph:
         graph.entities, graph.relations, graph.triples, graph.ids, is_table=graph.is_table, name_roles=roles
     )
     vars(copy).update(literals=graph.literals, types=graph.types)
+    return copy
+
+
+def with_texts(graph: Graph, respell: Callable[[str], str]) -> Graph:
+    """The same entities with their text spelt otherwise, the names that identifiers give included."""
+    copy, respell = with_name_roles(graph, graph.name_roles), cache(respell)
+    names = {entity: list(dict.fromkeys(map(respell, own))) for entity, own in graph.names.items()}
+    values = {entity: sorted({(p, respell(text)) for p, text in own}) for entity, own in graph.values.items()}
+    literals = [literal._replace(text=respell(literal.text)) for literal in graph.literals]
+    vars(copy).update(literals=literals, _names_and_values=(names, values))
     return copy
 
 

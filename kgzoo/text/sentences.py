@@ -16,6 +16,8 @@ from kgzoo.runtime import prepare_tensorflow
 from kgzoo.text.encoder_folder import EncoderFolder
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+BEST_MODEL = "sentence-transformers/LaBSE"
+"""It is four times as large as the default, and far better on names."""
 TOKENS_PER_BATCH = 1024
 """Enough to keep the matrix products efficient."""
 LOCK_WAIT_SECONDS = 60
