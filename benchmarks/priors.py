@@ -1,15 +1,19 @@
 """Fit the features' priors on the development parts of the linking tasks and on invented traps.
 
-Usage: KGZOO_DATA=FOLDER python benchmarks/priors.py
+Usage: KGZOO_DATA=FOLDER python benchmarks/priors.py [--languages]
 
+--languages fits the features for text in two languages, on tasks of their own, and leaves the others be.
 The result goes to benchmarks/results/priors.json, and from there by hand into the features.
 """
 
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+import atlas
 import linking_tasks as tasks
 import numpy as np
 import traps
@@ -22,9 +26,12 @@ from kgzoo.matching.assignment import overlap_log_odds
 from kgzoo.matching.finalists import Finalists
 from kgzoo.matching.lessons import Lesson, learn
 from kgzoo.matching.ruling import Ruling, Weights
-from kgzoo.matching.teaching import Exam, lesson_of, priors_of, teach
+from kgzoo.matching.teaching import NO_SPREAD, Exam, lesson_of, priors_of, teach
 from kgzoo.signals.evidence import all_features, judged_features
+from kgzoo.signals.meanings import TEXT_MEANING
 from kgzoo.signals.signal import Feature
+from kgzoo.signals.standing import BEYOND_SPELLING, TWICE
+from kgzoo.text.sentences import BEST_MODEL
 
 ROWS = 150
 """A task counts as this many rows, times its share."""
@@ -32,6 +39,8 @@ MOST_PER_ROW = 5
 """A row of a tiny task counts no more than this."""
 VARIED = ("abt_buy", "dblp_acm", "febrl4", "febrl4_sparse")
 VARIANTS = 12
+ATLAS_SIZES = (20, 600)
+OF_LANGUAGES = {feature.name for feature in (*BEYOND_SPELLING, TEXT_MEANING, TWICE)}
 TRAP_DRAWS = 2
 DEVELOPMENT_DRAW = 1
 """Thinned tasks are reported on draw 0."""
@@ -72,9 +81,20 @@ def development_tasks(scratch: Path) -> Iterator[tuple[str, float, tasks.Task]]:
             )
 
 
-def sample(name: str, share: float, task: tasks.Task) -> Sample:
+def language_tasks(scratch: Path) -> Iterator[tuple[str, float, tasks.Task, str | None]]:
+    """Each one's name, share and encoder. Those in one language show what an encoder must not spoil."""
+    yield "ja_en, no seeds", 6, tasks.prepare("ja_en, no seeds", scratch), None
+    for draw, (language, kind) in enumerate(product(atlas.DEVELOPMENT, atlas.KINDS)):
+        for size, encoder in product(ATLAS_SIZES, (None, BEST_MODEL)):
+            name = f"{kind} in {language}, {size} of them, encoder {encoder}"
+            yield name, 1, atlas.write(kind, language, scratch, size, draw), encoder
+    for name in (*tasks.CONFERENCE[:3], "restaurants", "abt_buy" + tasks.TENTH):
+        yield f"{name}, encoder {BEST_MODEL}", 2, tasks.prepare(name, scratch, DEVELOPMENT_DRAW), BEST_MODEL
+
+
+def sample(name: str, share: float, task: tasks.Task, encoder: str | None = None) -> Sample:
     problem = tasks.pose(task)
-    finalists, _ = Solver(problem, None, {}, 0, None).compete()
+    finalists, _ = Solver(problem, None, {}, 0, None, encoder).compete()
     pair = problem.pair
     left, right = ({pair.entities[e].casefold(): e for e in side} for side in pair.sides)
     ends = ((left.get(a.casefold()), right.get(b.casefold())) for a, b in task.reference)
@@ -87,6 +107,7 @@ def sample(name: str, share: float, task: tasks.Task) -> Sample:
 def _judged(name: str, problem: Problem, finalists: Finalists, links: np.ndarray) -> np.ndarray:
     """The left entities of which the reference knows whether they have a partner."""
     entities = problem.pair.sides[0]
+    name = name.partition(", encoder")[0]
     if name in tasks.CONFERENCE:
         return entities[tasks.are_own_classes(problem)[entities]]
     if name in tasks.PARTIAL:
@@ -124,11 +145,12 @@ def lessons(sample: Sample, priors: dict[str, float]) -> list[Lesson]:
     return [lesson(Ruling.of(finalists, finalists.first_links, own), own), lesson(*teach(finalists, [], own))]
 
 
-def improve(samples: list[Sample], priors: dict[str, float]) -> dict[str, float]:
+def improve(samples: list[Sample], priors: dict[str, float], free: Container[str]) -> dict[str, float]:
+    """One turn of the fit, in which the priors that are not `free` stay."""
     rows = Lesson.joined([lesson for sample in samples for lesson in lessons(sample, priors)])
     usual = np.sqrt((rows.inputs**2).sum(0) / (rows.inputs != 0).sum(0).clip(1))
-    is_seen, old = usual > 0, np.array(list(priors.values()))
-    spreads = np.where(is_seen, SPREAD / usual.clip(1e-6), 1)
+    is_seen, old = (usual > 0) & [name in free for name in priors], np.array(list(priors.values()))
+    spreads = np.where(is_seen, SPREAD / usual.clip(1e-6), NO_SPREAD)
     # A signal's points were fitted as log-odds once already.
     signals = {feature.name for feature in all_features()}
     most = np.array([1 if name.removesuffix(ALONE) in signals else np.inf for name in priors])
@@ -143,10 +165,16 @@ def current() -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    priors, for_languages = current(), "--languages" in sys.argv
+    free = OF_LANGUAGES if for_languages else priors.keys() - OF_LANGUAGES
     with tempfile.TemporaryDirectory() as folder:
-        samples = [sample(*task) for task in development_tasks(Path(folder))]
-    priors = current()
+        given = (language_tasks if for_languages else development_tasks)(Path(folder))
+        samples = [sample(*task) for task in given]
     for _ in range(TURNS):
-        priors = improve(samples, priors)
-        print(priors, flush=True)
-    record("priors", "priors", {"priors": priors, "tasks": [sample.name for sample in samples]})
+        priors = improve(samples, priors, free)
+        print(fitted := {name: priors[name] for name in sorted(free)}, flush=True)
+    record(
+        "priors",
+        "languages" if for_languages else "priors",
+        {"priors": fitted, "tasks": [sample.name for sample in samples]},
+    )

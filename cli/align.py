@@ -34,6 +34,9 @@ _SHARED = [
     click.option("--model", help="A name or FILE.py:NAME. Default: chosen by what the graphs offer."),
     settings_option,
     click.option(
+        "--encoder", metavar="MODEL", help="Compare text by meaning: a Hugging Face name or a folder."
+    ),
+    click.option(
         "--threshold", type=click.FloatRange(0, 1), default=0.5, show_default=True, help="Least probability."
     ),
     click.option("--type", "types", multiple=True, metavar="CLASS", help="Answer only for this class."),

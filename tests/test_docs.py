@@ -20,6 +20,7 @@ from tables import filled
 import kgzoo
 from kgzoo.models import MODELS
 from kgzoo.signals.evidence import all_features
+from kgzoo.signals.names import FALSE_FRIENDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -87,4 +88,7 @@ def test_every_feature_is_listed_with_its_weight():
 
 
 def test_the_priors_are_those_that_were_fitted():
-    assert priors.current() == read(RESULTS / "priors.json")["priors"]["priors"]
+    fitted = {
+        name: prior for fit in read(RESULTS / "priors.json").values() for name, prior in fit["priors"].items()
+    }
+    assert priors.current() == fitted | {FALSE_FRIENDS.name: FALSE_FRIENDS.prior}  # No task has such names.

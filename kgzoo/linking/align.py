@@ -28,6 +28,7 @@ from kgzoo.models import Model, find_model
 from kgzoo.runtime import rarer_collections
 from kgzoo.shards import on_ray
 from kgzoo.store.file import created
+from kgzoo.text.encoder_folder import EncoderFolder
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +61,7 @@ def align(
     parts: int | None = None,
     ray: str | None = None,
     store: str | os.PathLike[str] | None = None,
+    encoder: str | os.PathLike[str] | None = None,
 ) -> Alignment:
     """Link two graphs, and return the `Alignment`.
 
@@ -85,6 +87,7 @@ def align(
         parts: how many parts a trained model cuts the graphs into. The default depends on their size.
         ray: the address of a Ray cluster that is to search and score the candidates.
         store: the file that keeps the project. If it exists, its decisions hold and it is updated.
+        encoder: a sentence encoder's Hugging Face name or folder, to compare the text by its meaning too.
 
     Example:
         >>> left = [("ada", "name", "Ada Lovelace"), ("alan", "name", "Alan Turing")]
@@ -99,7 +102,9 @@ def align(
         spec.settings(spec.fastest_recipe, settings or {})
     elif settings:
         raise KgzooError("Settings belong to a model. Name it with --model.")
-    request = Request(model, settings or {}, seed, parts, _texts(types), _texts(must_agree), many_to_one)
+    request = Request(
+        model, settings or {}, seed, parts, _texts(types), _texts(must_agree), many_to_one, _checked(encoder)
+    )
     stated, path = Stated.read(seeds, review), Path(store).absolute() if store else None
     kept, threshold = _kept_in(path, threshold)
     options = ReadOptions(_texts(values), _texts(id), _texts(ignore))
@@ -137,6 +142,15 @@ def _kept_in(path: Path | None, threshold: float) -> tuple[Stated, float]:
             threshold = store.fact("threshold")
             logger.info("Using the store's threshold of %g. --threshold changes it.", threshold)
         return Stated.stored(store), float(threshold)
+
+
+def _checked(encoder: str | os.PathLike[str] | None) -> str | None:
+    """An encoder that cannot be run is refused before the graphs are read."""
+    if not encoder:
+        return None
+    name = os.path.abspath(encoder) if Path(encoder).is_dir() else os.fspath(encoder)
+    EncoderFolder.open(name)
+    return name
 
 
 def _texts(given: str | Iterable[str]) -> list[str]:

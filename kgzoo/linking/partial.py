@@ -18,6 +18,7 @@ from kgzoo.linking.sides import solve_smaller_first
 from kgzoo.linking.storing import candidates_of
 from kgzoo.linking.verdicts import Verdicts
 from kgzoo.store.evidence import Candidates
+from kgzoo.text.languages import in_one_script, languages_differ
 
 logger = logging.getLogger(__name__)
 
@@ -60,7 +61,9 @@ class Part:
         bonds = bonds[:, ~is_broken]
         # Entities are in the order of a hash, so those at even steps are a random sample.
         context = np.arange(0, count, max(1, count // CONTEXT))
-        is_inside = _bound_to(np.r_[touched, lookalikes(problem.pair, touched), context], bonds, count)
+        is_inside = _bound_to(
+            np.r_[touched, lookalikes(in_one_script(problem.pair), touched), context], bonds, count
+        )
         logger.info("Matching %s of the %s entities again.", f"{is_inside.sum():,}", f"{count:,}")
 
         part, outward = _restricted(problem, is_inside)
@@ -75,10 +78,16 @@ class Part:
 
 
 def can_be_partial(problem: Problem, request: Request, changed: int) -> bool:
-    """An edge carries a change to entities that look nothing like it, so graphs are linked whole."""
+    """An edge carries a change to entities that look nothing like it, so graphs are linked whole.
+
+    So are tables in two languages, where all matches together teach what translates what.
+    """
     count, graphs = problem.pair.entity_count, problem.pair.graphs
     are_tables = not any(len(graph.triples) for graph in graphs) and all(graph.name_roles for graph in graphs)
-    return are_tables and not request.model and count >= LEAST_ENTITIES and changed <= MOST_CHANGED * count
+    is_small_change = count >= LEAST_ENTITIES and changed <= MOST_CHANGED * count
+    if not (are_tables and is_small_change) or request.model or request.encoder:
+        return False
+    return not languages_differ(problem.pair)
 
 
 def _bound_to(entities: np.ndarray, bonds: np.ndarray, count: int) -> np.ndarray:

@@ -15,6 +15,7 @@ from kgzoo.linking.verdicts import Verdicts
 from kgzoo.matching.findings import AlignedRelation, describe_relations
 from kgzoo.models import MODELS, Model, find_model
 from kgzoo.models.plugins import code_fingerprint
+from kgzoo.text.encoder_folder import locate
 
 
 class Outcome(NamedTuple):
@@ -37,20 +38,25 @@ class Request:
     types: Sequence[str] = ()
     must_agree: Sequence[str] = ()
     many_to_one: bool = False
+    encoder: str | None = None
 
     @classmethod
     def described_by(cls, stored: Mapping[str, Any]) -> Self:
-        """A store may come from anyone, so it never says which code to run."""
+        """A store may come from anyone, so it never says which code to run or what to download."""
         if stored["model"] not in (None, *MODELS):
             raise KgzooError(
                 "This store was linked with a model of your own, which it does not hold. To learn from the "
                 "answers, run kgzoo align with --model and --store again."
             )
+        if stored.get("encoder"):
+            locate(stored["encoder"], may_download=False)
         return cls(**stored)
 
     def describe(self) -> dict[str, Any]:
         """As JSON. A model from outside the zoo is named with the fingerprint of its code."""
         described = vars(self) | {"settings": dict(sorted(self.settings.items()))}
+        if not self.encoder:
+            del described["encoder"]
         if self.model:
             spec = find_model(self.model)
             described["model"] = spec.name if spec.name in MODELS else f"{spec.name} {code_fingerprint(spec)}"
@@ -62,7 +68,7 @@ class Request:
         )
 
     def solver(self, problem: Problem) -> Solver:
-        return Solver(problem, self.model, self.settings, self.seed, self.parts)
+        return Solver(problem, self.model, self.settings, self.seed, self.parts, self.encoder)
 
     def solve(self, problem: Problem, decisions: Decisions, threshold: float) -> tuple[Outcome, Solution]:
         solution = solve_smaller_first(problem, lambda posed: self.solver(posed).solve())

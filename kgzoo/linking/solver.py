@@ -25,6 +25,8 @@ from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import is_approximate
 from kgzoo.signals.evidence import ENOUGH_TEXT, Evidence
 from kgzoo.signals.signal import FieldPair
+from kgzoo.text.languages import languages_differ
+from kgzoo.text.sentences import BEST_MODEL
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +44,10 @@ DECOYS = 0.3
 """The share of a trial's seeds that lose their partner. The others show how often a match is found."""
 CEILING = 0.9999
 """Only a seed is ever certain."""
+ENCODER_ADVICE = (
+    f"--encoder {BEST_MODEL} would compare their text by meaning. It downloads 1.9 GB once, and needs the "
+    "extra kgzoo[text]."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +70,20 @@ class Solution:
 
 class Solver:
     def __init__(
-        self, problem: Problem, model: Model | None, settings: Mapping[str, Any], seed: int, parts: int | None
+        self,
+        problem: Problem,
+        model: Model | None,
+        settings: Mapping[str, Any],
+        seed: int,
+        parts: int | None,
+        encoder: str | None = None,
     ) -> None:
         self.problem, self.pair = problem, problem.pair
         # Whichever model is chosen needs at least what the lightest does.
         count_parts(concord.LITE, concord.LiteSettings(), self.pair, None)
-        self.evidence = Evidence(self.pair, with_text=True)
+        self.evidence = Evidence(self.pair, with_text=True, encoder=encoder)
+        if not encoder and self.evidence.coverage and languages_differ(self.pair):
+            logger.info("The graphs seem to be in different languages. %s", ENCODER_ADVICE)
         if not (self.evidence.coverage or len(self.pair.train)):
             _check_for_anything_to_go_by(self.pair)
         if model:
@@ -224,7 +238,9 @@ def _check_for_anything_to_go_by(pair: GraphPair) -> None:
     if shared := sorted(left & right):
         text = f"the words that the graphs share ({listed(shared, 3)}) single out no pair"
     elif left and right and all(graph.literals for graph in pair.graphs):
-        logger.warning("Warning: the graphs share no word. Are they in different languages?")
+        logger.warning(
+            "Warning: the graphs share no word. Are they in different languages? %s", ENCODER_ADVICE
+        )
         return
     raise KgzooError(
         f"There is nothing to go by: no seed links, and {text}. Give some known pairs with --seeds, add "

@@ -97,7 +97,9 @@ class _Update:
         if not store.generation:
             return "the store is new"
         was, settings = store.fact("settings"), self.inputs.facts["settings"]
-        if other := [f"{name} was {was[name]!r}" for name in settings if settings[name] != was[name]]:
+        if other := [
+            f"{key} was {was.get(key)!r}" for key in settings | was if settings.get(key) != was.get(key)
+        ]:
             return f"the settings differ from the store's: {listed(other)}"
         if self.version.seeds != store.fact("seeds"):
             return "the seeds have changed"

@@ -26,6 +26,7 @@ class Embeddings:
         name_width: how many of the last columns come from names alone.
         trust: scales the say that the other columns have in a consensus.
         relations: for the `datti` decoder, a row for each relation and then one for each inverse.
+        name_trust: scales the say that the names' columns have in a consensus.
 
     Example:
         >>> pair = kgzoo.load_dataset()
@@ -39,6 +40,7 @@ class Embeddings:
     name_width: int = 0
     trust: float = 1.0
     relations: np.ndarray | None = None
+    name_trust: float = 1.0
 
 
 def checked_embeddings(given: Any, entity_count: int, subject: str) -> Embeddings:

@@ -6,24 +6,42 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.signals.degrees import Degrees
 from kgzoo.signals.fields import Fields
 from kgzoo.signals.labels import SpreadLabels
+from kgzoo.signals.meanings import Meanings
 from kgzoo.signals.names import Names
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.neighbours import MatchedNeighbours
 from kgzoo.signals.signal import Feature, Judge, Signal
 from kgzoo.signals.standing import Standing
+from kgzoo.signals.translations import Sounds, TranslatedWords
 from kgzoo.signals.types import Types
 from kgzoo.signals.values import SharedValues
 from kgzoo.signals.vectors import Vectors
 from kgzoo.signals.wording import Wording
+from kgzoo.text.languages import in_one_script
 
-SIGNALS: list[type[Signal]] = [MatchedNeighbours, Degrees, SpreadLabels, Vectors, Names, SharedValues, Types]
+SIGNALS: list[type[Signal]] = [
+    MatchedNeighbours,
+    Degrees,
+    SpreadLabels,
+    Vectors,
+    Names,
+    SharedValues,
+    Types,
+    Sounds,
+    TranslatedWords,
+]
+_WITH_ENCODER: list[type[Signal]] = [*SIGNALS, Meanings]
 JUDGES: list[type[Judge]] = [Fields, Wording, Standing]
 ENOUGH_TEXT = 0.5
 """If this share of the entities has text in common, the structure need not stand in for it."""
 
 
 def all_features() -> list[Feature]:
-    return [feature for signal in SIGNALS for feature in signal.features]
+    return [feature for signal in _WITH_ENCODER for feature in signal.features]
+
+
+def text_features() -> list[Feature]:
+    return [feature for signal in _WITH_ENCODER if signal.reads_text for feature in signal.features]
 
 
 def judged_features() -> list[Feature]:
@@ -33,9 +51,15 @@ def judged_features() -> list[Feature]:
 class Evidence:
     """The signals for a pair. Those that read text take part if asked to, and if the graphs share any."""
 
-    def __init__(self, pair: GraphPair, with_text: bool = False) -> None:
-        self.pair, self.graph = pair, Neighbourhoods(pair)
-        signals = [signal(pair, self.graph) for signal in SIGNALS if with_text or not signal.reads_text]
+    def __init__(self, pair: GraphPair, with_text: bool = False, encoder: str | None = None) -> None:
+        self.pair, self.graph = in_one_script(pair) if with_text else pair, Neighbourhoods(pair)
+        signals = [
+            signal(pair if signal.reads_own_script else self.pair, self.graph)
+            for signal in SIGNALS
+            if (with_text or not signal.reads_text) and signal.suits(pair)
+        ]
+        if encoder:
+            signals.append(Meanings(pair, encoder))
         self.coverage = max(signal.coverage for signal in signals)
         self.signals = [signal for signal in signals if self.coverage or not signal.reads_text]
 

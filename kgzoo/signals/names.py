@@ -1,6 +1,8 @@
 """How alike two entities' names are."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,6 +17,7 @@ from kgzoo.signals import topics
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pairs
 from kgzoo.signals.terms import SHORTLISTED, affordable, every_combination, indicators
+from kgzoo.text.languages import main_language
 from kgzoo.text.ngrams import tf_idf
 
 SIMILAR = Feature(
@@ -31,6 +34,13 @@ UNLIKE = Feature(
     prior=0.02,
     topic=topics.NAMES,
 )
+FALSE_FRIENDS = Feature(
+    "false friends",
+    -10.0,
+    "names that are alike only across languages, and differ in one that both state",
+    prior=1,
+    topic=topics.NAMES,
+)
 OTHER_NUMBERS = 0.8
 """What is left of the similarity of names with other numbers: "Rib 3" is not "Rib 4"."""
 NAMES_CROSSED = 16
@@ -40,7 +50,7 @@ SAMPLED_LINKS = 5_000
 
 
 class Names(Signal):
-    features = (SIMILAR, SAME, UNLIKE)
+    features = (SIMILAR, SAME, UNLIKE, FALSE_FRIENDS)
     reads_text = True
 
     def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
@@ -54,6 +64,7 @@ class Names(Signal):
         self.whole_names = _rare_matches(
             [{" ".join(sorted(plain_words(name))) for name in own} for own in names], pair
         )
+        self.languages = _languages(pair, names)
         self.shortlisted = affordable(SHORTLISTED, pair)
         self.alike = no_pairs()
 
@@ -64,19 +75,25 @@ class Names(Signal):
         return self.owners[found]
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
-        similarity, is_named = self._best_cosines(pairs), np.diff(self.start) > 0
+        (in_any_language, similarity), is_named = self._best_cosines(pairs), np.diff(self.start) > 0
         # Unlike names count only as far as true pairs have like ones; across scripts they have not.
         named_links = so_far.sure[is_named[so_far.sure].all(1)]
-        are_alike = self._best_cosines(named_links[:SAMPLED_LINKS].T) > 0.5
+        are_alike = self._best_cosines(named_links[:SAMPLED_LINKS].T)[1] > 0.5
         reliability = np.float32((are_alike.sum() + 1) / (len(are_alike) + 1)) ** 2
-        return {
+        values = {
             SIMILAR: similarity**2,
             SAME: row_products(self.whole_names, pairs).clip(0, 1),
             UNLIKE: reliability * is_named[pairs].all(0) * (1 - similarity),
         }
+        if self.languages.nnz:
+            values[FALSE_FRIENDS] = (in_any_language - similarity) ** 2
+        return values
 
-    def _best_cosines(self, pairs: np.ndarray) -> np.ndarray:
-        """The highest cosine between any name of one entity and any of the other."""
+    def _best_cosines(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The highest cosine between two entities' names: of any, and of those in one language.
+
+        Where the two have no language in common, or a name has no tag, any names count.
+        """
         places, names = every_combination(self.start, pairs, NAMES_CROSSED)
         if self.alike.size and pairs.size:
             keys, alike_keys = (
@@ -87,9 +104,16 @@ class Names(Signal):
             is_asked = keys[found] == alike_keys
             places, names = np.r_[places, found[is_asked]], np.c_[names, self.alike[:, is_asked]]
         discount = np.where(np.equal(*self.numbers[names]), 1, OTHER_NUMBERS).astype(np.float32)
-        best = np.zeros(pairs.shape[1], np.float32)
-        np.maximum.at(best, places, discount * row_products(self.terms, names))
-        return best
+        cosines, best = discount * row_products(self.terms, names), np.zeros(pairs.shape[1], np.float32)
+        np.maximum.at(best, places, cosines)
+        if not self.languages.nnz:
+            return best, best
+        are_like, has_tag = row_products(self.languages, names) > 0, np.diff(self.languages.indptr) > 0
+        has_like = np.bincount(places, are_like, len(best)) > 0
+        counts = are_like | ~has_like[places] | ~has_tag[names].all(0)
+        best_like = np.zeros_like(best)
+        np.maximum.at(best_like, places, cosines * counts)
+        return best, best_like
 
 
 def name_terms(name: str) -> Iterator[str]:
@@ -98,6 +122,19 @@ def name_terms(name: str) -> Iterator[str]:
         yield f"{word}  "
         marked = f" {word} "
         yield from (marked[start : start + 3] for start in range(len(word)))
+
+
+def _languages(pair: GraphPair, names: Sequence[Sequence[str]]) -> sp.csr_array:
+    """[names, languages] ones. It is empty unless the tags tell several languages apart."""
+    tags = defaultdict(set)
+    for graph, first in zip(pair.graphs, (0, len(pair.left)), strict=True):
+        for literal in filter(attrgetter("language"), graph.literals):
+            tags[first + graph.position[literal.entity], literal.text.strip()].add(
+                main_language(literal.language)
+            )
+    if len(set().union(*tags.values())) < 2:
+        return indicators([])
+    return indicators([tags[entity, name] for entity, own in enumerate(names) for name in own])
 
 
 def _rare_matches(sets: Sequence[set[str]], pair: GraphPair) -> sp.csr_array:

@@ -14,6 +14,8 @@ from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.topics import Topic
 
 T = TypeVar("T")
+GROWTH = 1.3
+"""Learning takes time, so it waits until the sure links have grown by this factor."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,13 @@ class Round(_Memo):
     beliefs: sp.csr_array
     sure: np.ndarray
 
+    def learned(self, learn: Callable[["Round"], T]) -> T:
+        """`learn(self)`, or an earlier round's result while the sure links have not grown much."""
+        lessons = vars(self.search).setdefault("_lessons", {})
+        if learn not in lessons or len(self.sure) > GROWTH * lessons[learn][0]:
+            lessons[learn] = len(self.sure), learn(self)
+        return lessons[learn][1]
+
 
 class Signal:
     """Proposes candidates and measures pairs. It is made once for a pair of graphs, and reads no link.
@@ -85,11 +94,18 @@ class Signal:
 
     features: ClassVar[tuple[Feature, ...]]
     reads_text: ClassVar[bool] = False
+    reads_own_script: ClassVar[bool] = False
+    """If not, it is given the text of two scripts in Latin letters."""
     coverage: float = 0
     """The share of left entities for which it finds text in the right graph."""
 
     def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
         pass
+
+    @staticmethod
+    def suits(pair: GraphPair) -> bool:
+        """Whether it takes part for these graphs."""
+        return True
 
     def shortlist(self, search: Search) -> np.ndarray:
         """The pairs that are candidates in every round."""

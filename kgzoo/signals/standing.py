@@ -8,9 +8,11 @@ from scipy.special import logit
 from kgzoo.graph.arrays import nth_best
 from kgzoo.signals import topics
 from kgzoo.signals.labels import PROFILE, TWO_HOPS
-from kgzoo.signals.names import UNLIKE
+from kgzoo.signals.meanings import NAME_MEANING
+from kgzoo.signals.names import SIMILAR, UNLIKE
 from kgzoo.signals.neighbours import RARE_SHARED, SHARE, SHARED
 from kgzoo.signals.signal import Contest, Feature, Judge, Values
+from kgzoo.signals.translations import LONG_SOUNDS, SOUNDS, TRANSLATED
 from kgzoo.signals.vectors import EMBEDDINGS
 
 START = Feature(
@@ -54,15 +56,23 @@ BELIEVED = Feature(
     prior_alone=0.2,
     topic=topics.RIVALS,
 )
+TWICE = Feature(
+    "counted twice",
+    -1,
+    "names whose meaning or sound repeats what their spelling says",
+    prior=0.32,
+    topic=topics.NAMES,
+)
 SMALL, LARGE = np.log([100, 10_000])
 """Sizes of a side. In a small graph, neighbourhoods are alike by chance."""
 MOST_BELIEVED = 0.999
 """The consensus's beliefs say nothing more beyond it."""
 ALIKE_IN_STRUCTURE = (SHARED, RARE_SHARED, SHARE, PROFILE, TWO_HOPS, EMBEDDINGS)
+BEYOND_SPELLING = (SOUNDS, LONG_SOUNDS, TRANSLATED, NAME_MEANING)
 
 
 class Standing(Judge):
-    features = (START, SIZE, CROWD, LAST_SIBLING, OUTWEIGHED, LARGE_GRAPHS, BELIEVED)
+    features = (START, SIZE, CROWD, LAST_SIBLING, OUTWEIGHED, LARGE_GRAPHS, BELIEVED, TWICE)
     reads_text = False
 
     def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
@@ -83,6 +93,8 @@ class Standing(Judge):
             LARGE_GRAPHS: largeness * structure,
             BELIEVED: logit(contest.beliefs.clip(1 - MOST_BELIEVED, MOST_BELIEVED)),
         }
+        if not contest.points.keys().isdisjoint(BEYOND_SPELLING):
+            values[TWICE] = points(SIMILAR) / SIMILAR.weight * points(*BEYOND_SPELLING)
         return lambda links: {feature: own.astype(np.float32) for feature, own in values.items()}
 
 

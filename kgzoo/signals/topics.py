@@ -13,6 +13,10 @@ class Topic(NamedTuple):
 BACKGROUND = Topic("", "")
 """What holds for any pair, and so is not shown."""
 NAMES = Topic("the names are alike", "the names differ")
+SOUNDS = Topic("the names sound alike", "the names sound different")
+WORDS = Topic("words of the names translate each other", "no word of the names is a known translation")
+MEANING = Topic("the names mean the same", "the names mean different things")
+DESCRIPTIONS = Topic("their descriptions mean the same", "their descriptions mean different things")
 CODES = Topic("the names share a code", "the names have different numbers or codes")
 TELLING_WORDS = Topic("the names agree in the telling words", "the names differ in a telling word")
 VALUES = Topic("their values share words", "their values have little in common")

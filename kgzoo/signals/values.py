@@ -1,13 +1,15 @@
 """The words that two entities' values share, and those of the values near them."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.graph.arrays import spans
-from kgzoo.graph.fields import fields_of
+from kgzoo.graph.fields import Field, fields_of, read_field
 from kgzoo.graph.graph import Graph
+from kgzoo.graph.literals import GIVEN_NAME
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.typed_values import DATE
 from kgzoo.kernels.consensus import Lists, propose
@@ -18,6 +20,7 @@ from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
 from kgzoo.signals.terms import SHORTLISTED, affordable
 from kgzoo.text.ngrams import tf_idf, unit_rows
+from kgzoo.text.scripts import romanised
 
 OWN = Feature(
     "values", 10.0, "words that their values share", is_calibrated=True, prior=0.05, topic=topics.VALUES
@@ -49,7 +52,9 @@ class SharedValues(Signal):
     reads_text = True
 
     def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
-        self.own = _strongest(tf_idf(own for side in pair.graphs for own in _terms_by_entity(side)))
+        self.own = _strongest(
+            tf_idf(own for side in pair.graphs for own in _terms_by_entity(side, fields_of(side)))
+        )
         self.nearby = _nearby(self.own, graph, affordable(TERMS_KEPT, pair))
         self.shortlisted = affordable(SHORTLISTED, pair)
         left, right = (self.own[side] for side in pair.sides)
@@ -67,9 +72,18 @@ def _share_found(ours: sp.csr_array, theirs: sp.csr_array) -> float:
     return float((ours.power(2) @ (theirs.sum(0) > 0) > PARTLY_FOUND).mean())
 
 
-def _terms_by_entity(graph: Graph) -> list[list[str]]:
+def attribute_terms(graph: Graph) -> list[list[str]]:
+    """For each entity the terms of its stated values alone, with nothing of its identifier."""
+    columns = defaultdict(list)
+    for entity, predicate, text, *_ in graph.literals:
+        if predicate != GIVEN_NAME:
+            columns[predicate].append((graph.position[entity], romanised(text)))
+    return _terms_by_entity(graph, (read_field(*column, len(graph)) for column in sorted(columns.items())))
+
+
+def _terms_by_entity(graph: Graph, fields: Iterable[Field]) -> list[list[str]]:
     terms: list[list[str]] = [[] for _ in graph.entities]
-    for field in fields_of(graph):
+    for field in fields:
         by_value = [list(value_terms(spelling, field.kind)) for spelling in field.spellings]
         for owner, value in zip(field.owners.tolist(), field.values.tolist(), strict=True):
             terms[owner] += by_value[value]

@@ -38,9 +38,8 @@ class Vectors(Signal):
         cosines = {
             feature: pair_products(vectors, pairs) for feature, vectors in search.once(_channels).items()
         }
-        if EMBEDDINGS in cosines:
-            cosines[EMBEDDINGS] *= search.embeddings.trust
-        return cosines
+        trust = {EMBEDDINGS: search.embeddings.trust, NAME_VECTORS: search.embeddings.name_trust}
+        return {feature: np.float32(trust[feature]) * own for feature, own in cosines.items()}
 
 
 def _channels(search: Search) -> dict[Feature, np.ndarray]:

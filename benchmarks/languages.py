@@ -1,0 +1,34 @@
+"""Measure `kgzoo align` on tables of names in English and in another language.
+
+Usage: python benchmarks/languages.py [ENCODER]
+
+Results go to benchmarks/results/languages.json. The three kinds of things count as one task.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import atlas
+from measure import record
+
+import kgzoo
+
+
+def measure(language: str, encoder: str | None) -> dict:
+    links, reference = [], []
+    for kind in atlas.KINDS:
+        with tempfile.TemporaryDirectory() as folder:
+            task = atlas.write(kind, language, Path(folder))
+            found = kgzoo.align(task.left, task.right, encoder=encoder).links
+        links += [(kind + left, kind + right, probability) for left, right, probability in found]
+        reference += [(kind + left, kind + right) for left, right in task.reference]
+    return kgzoo.score(links, reference)
+
+
+if __name__ == "__main__":
+    encoder = "".join(sys.argv[1:]) or None
+    for language in (*atlas.DEVELOPMENT, *atlas.HELD_BACK):
+        result = measure(language, encoder)
+        record("languages", f"{language} {encoder}", {"language": language, "encoder": encoder} | result)
+        print(language, result, flush=True)

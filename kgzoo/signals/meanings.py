@@ -1,0 +1,94 @@
+"""What names and longer values mean, by a sentence encoder."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from kgzoo.graph.fields import usable_names
+from kgzoo.graph.graph import Graph
+from kgzoo.graph.identifiers import is_iri
+from kgzoo.graph.pair import GraphPair
+from kgzoo.kernels.consensus import pair_products
+from kgzoo.search.embeddings import unit
+from kgzoo.search.shortlist import shortlist
+from kgzoo.signals import topics
+from kgzoo.signals.signal import Feature, Round, Signal, Values, no_pairs
+from kgzoo.signals.translations import NAMES_READ
+from kgzoo.text import mapping, sentences
+from kgzoo.text.languages import languages_differ
+
+NAME_MEANING = Feature(
+    "meaning of names", 16.0, "names that mean the same", is_calibrated=True, prior=0.36, topic=topics.MEANING
+)
+TEXT_MEANING = Feature(
+    "meaning of values",
+    16.0,
+    "longer values that mean the same",
+    is_calibrated=True,
+    prior=0.02,
+    topic=topics.DESCRIPTIONS,
+)
+TRANSLATED_TEXT = replace(TEXT_MEANING, prior=NAME_MEANING.prior)
+"""In one language the words have said it all. In two, values count as names do."""
+LONGER = 20
+"""Bytes in UTF-8, which are about three words in any script."""
+CHARACTERS_READ = 300
+"""Of an entity's values together. Their start says what they are about."""
+
+
+class Meanings(Signal):
+    features = (NAME_MEANING, TEXT_MEANING)
+    reads_text = True
+
+    def __init__(self, pair: GraphPair, encoder: str) -> None:
+        of_values = TRANSLATED_TEXT if languages_differ(pair) else TEXT_MEANING
+        texts = {
+            NAME_MEANING: [own[:NAMES_READ] for side in pair.graphs for own in usable_names(side)],
+            of_values: [own for side in pair.graphs for own in _descriptions(side)],
+        }
+        self.left_count = count = len(pair.left)
+        self.vectors = {
+            feature: mapping.centred(_encoded(own, encoder), count)
+            for feature, own in texts.items()
+            if any(own[:count]) and any(own[count:])
+        }
+        shares = (vectors[:count].any(1).mean() for vectors in self.vectors.values())
+        self.coverage = float(max(shares, default=0))
+
+    def propose(self, so_far: Round) -> np.ndarray:
+        return so_far.learned(self._learn)[1]
+
+    def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
+        mapped = so_far.learned(self._learn)[0]
+        return {feature: pair_products(own, pairs).clip(0) ** 2 for feature, own in mapped.items()}
+
+    def _learn(self, so_far: Round) -> tuple[Values, np.ndarray]:
+        """The mapped vectors, and the pairs that they propose."""
+        search = so_far.search
+        mapped = {f: mapping.mapped(own, self.left_count, so_far.sure) for f, own in self.vectors.items()}
+        found = (shortlist(own, search.pools, search.effort) for own in mapped.values())
+        return mapped, np.concatenate([no_pairs(), *found], axis=1)
+
+
+def _encoded(texts: Sequence[Sequence[str]], encoder: str) -> np.ndarray:
+    """[N, d] the direction of each entity's texts together."""
+    vectors = unit(sentences.encode(list(chain(*texts)), encoder), in_place=True)
+    sums = np.zeros((len(texts), vectors.shape[1]), np.float32)
+    np.add.at(sums, np.repeat(np.arange(len(texts)), list(map(len, texts))), vectors)
+    return unit(sums, in_place=True)
+
+
+def _descriptions(graph: Graph) -> Iterator[list[str]]:
+    """For each entity its longer values as one text, if it has any. Without a name, short ones count too."""
+    for entity in graph.entities:
+        names = graph.names.get(entity, ())
+        values = {text for _, text in graph.values.get(entity, ()) if text not in names and _is_prose(text)}
+        kept = [text for text in values if not names or len(text.encode()) >= LONGER]
+        longest_first = sorted(kept, key=lambda text: (-len(text), text))
+        yield [". ".join(longest_first)[:CHARACTERS_READ]] if kept else []
+
+
+def _is_prose(text: str) -> bool:
+    return not is_iri(text) and sum(map(str.isalpha, text)) > sum(map(str.isdigit, text))
