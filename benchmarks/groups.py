@@ -5,6 +5,14 @@ SPARSE = ("srprs_en_fr", "openea_d_y_15k_v1")
 SEEDS = (0, 1, 2)
 DECODERS = [f"--decoder {decoder}" for decoder in ("nearest", "csls", "sinkhorn", "consensus")]
 TRANSLATED, MULTILINGUAL = "--names translated", "--set name_encoder=multilingual"
+LABSE = f"{MULTILINGUAL} --set name_model=sentence-transformers/LaBSE"
+NO_SEEDS = "--set use_seeds=false"
+UNTRANSLATED = (
+    "concord-text",
+    f"concord-text {NO_SEEDS}",
+    f"concord-text {LABSE}",
+    f"concord-text {LABSE} {NO_SEEDS}",
+)
 ABLATIONS = ("cross_gate=false", "attention=false", "depth=1", "depth=3")
 EXTRAS = "--extras $KGZOO_DATA/mugnn_extras/{dataset}"
 IN_TWO_FORMS = ("gcn-align", f"gcn-align {EXTRAS}", f"mugnn {EXTRAS}", "rgcn", "kecg", "alinet")
@@ -73,6 +81,7 @@ GROUPS: dict[str, dict[str, list[str]]] = {
         for options in ("", " --set use_seeds=false")
         for dataset in DBP15K
     },
+    "untranslated": {f"{model} --dataset {dataset}": [] for dataset in DBP15K for model in UNTRANSLATED},
     "baselines": {
         f"{model.format(dataset=dataset)} --dataset {dataset}": []
         for dataset in DBP15K

@@ -147,10 +147,11 @@ def further() -> str:
 
 def spent(row: dict) -> list[str]:
     """Seconds, peak GiB and the processor."""
-    if not row.get("wall_seconds"):
+    if not (seconds := row.get("wall_seconds") or row.get("busy_seconds")):
         return [NOT_RUN] * len(SPENT)
     processor = next((name for name in ("EPYC", "Xeon") if name in row["hardware"]), row["hardware"])
-    return [f"{row['wall_seconds']:.0f}", f"{row['peak_gib']:.1f}", processor]
+    bound = "" if row["wall_seconds"] else "under "
+    return [f"{bound}{seconds:.0f}", f"{row['peak_gib']:.1f}", processor]
 
 
 def headline() -> str:

@@ -1,5 +1,7 @@
 """Attributes, relation seeds and mined rules."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from records import address_books, tsv
@@ -108,12 +110,29 @@ def test_a_rule_is_carried_over_only_if_all_its_relations_are_linked():
     assert transfer(rules, [(0, 10), (1, 11), (2, 12)]) == {Rule((10, ~11), 12): 0.9}
 
 
-def test_a_benchmarks_values_reach_the_decoder_that_reads_text(cli, write):
+def with_values():
     left, right, links = address_books(40, lacking=0)
     files = {"ent_links": tsv(links), "rel_triples_1": "x\tr\ty\n", "rel_triples_2": "x\tr\ty\n"}
     files["attr_triples_1"] = tsv((s, p, f'"{o}"@en') for s, p, o in left if p == "phone")
     files["attr_triples_2"] = tsv(row for row in right if row[1] == "tel")
-    result = cli.json("fit", "concord-lite", "--dataset", write(files), "--decoder", "consensus-text")
+    return files
+
+
+@pytest.mark.parametrize("model", ["concord-lite", "concord --set epochs=1", "concord-text --set epochs=1"])
+def test_a_concord_model_reads_values_when_asked_to(cli, write, model):
+    fit = ["fit", *model.split(), "--set", "attributes=true", "--dataset"]
+    result = cli.json(*fit, folder := write(with_values()))
+    assert result["hits@1"] == 1
+    assert "attributes" in result["uses"]
+    assert ("names" in result["uses"]) == ("text" in model)
+    assert cli.json("evaluate", result["run"]) == result
+    (values := Path(folder, "attr_triples_2")).write_text(values.read_text().replace("\n", "0\n"))
+    assert "fingerprint of the values" in cli.error(*fit, folder, "--resume")
+    assert "attr_triples_1" in cli.error(*fit, "demo")
+
+
+def test_a_benchmarks_values_reach_the_decoder_that_reads_text(cli, write):
+    result = cli.json("fit", "concord-lite", "--dataset", write(with_values()), "--decoder", "consensus-text")
     assert result["hits@1"] == 1
     assert result["uses"][:3] == ["seed links", "names", "attributes"]
     assert cli.json("evaluate", result["run"]) == result

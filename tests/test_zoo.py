@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 
 import kgzoo
 from kgzoo.models import MODELS
-from kgzoo.models.baseline import TWO_FORMS
+from kgzoo.models.former_recipes import TWO_FORMS
 
 EPOCHS = dict.fromkeys(MODELS, 12) | {"transe": 100, "mtranse": 100}
 BASELINES = {"gcn-align", "mugnn", "rgcn", "mraea", "kecg", "alinet", "kbat", "transe", "mtranse"}

@@ -126,8 +126,11 @@ class Job:
         task = self.task
         extras = no_links() if task.attributes is None else task.attributes, task.pair.relation_links
         code = {} if self.spec.name in MODELS else {"model's code": code_fingerprint(self.spec)}
+        texts = ("\t".join(literal[:3]) for graph in task.pair.graphs for literal in graph.literals)
+        values = {"values": fingerprint(list(texts))} if self.settings.reads_attributes() else {}
         return {
             **self.pair.fingerprints(),
+            **values,
             **code,
             "names": fingerprint(task.names) if task.names else None,
             "extras": fingerprint(*extras) if any(map(len, extras)) else None,

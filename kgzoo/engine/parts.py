@@ -34,7 +34,7 @@ def embed_in_parts(
     owners = partition(task.pair, found.links, parts)
     seeds = np.r_[task.pair.train, found.surest] if "self-training" in settings.uses() else task.pair.train
     del found
-    name_width = WIDTH if task.names else 0
+    name_width, trusts = WIDTH if task.names or task.attributes is not None else 0, []
     vectors = np.zeros((len(owners), WIDTH + name_width), np.float32)
     for number in range(parts):
         members = np.flatnonzero(owners == number)
@@ -49,7 +49,10 @@ def embed_in_parts(
         vectors[members, :WIDTH] = _project(structure - structure.mean(0), seed=1 + number)
         if own.name_width:
             vectors[members, WIDTH:] = _project(names, seed=0)
-    return Embeddings(vectors, name_width=name_width)
+            trusts.append(own.name_trust)
+    if not (trusts or task.names):
+        return Embeddings(np.ascontiguousarray(vectors[:, :WIDTH]))
+    return Embeddings(vectors, name_width=name_width, name_trust=float(np.mean(trusts or 1)))
 
 
 def partition(pair: GraphPair, links: np.ndarray, parts: int) -> np.ndarray:
@@ -90,7 +93,9 @@ def _restrict(task: Task, members: np.ndarray, seeds: np.ndarray, seed: int) -> 
         inside = place[side] >= 0
         triples = graph.triples[inside[graph.triples[:, ::2]].all(1)]
         triples[:, ::2] = (np.cumsum(inside) - 1)[triples[:, ::2]]
-        graphs.append(Graph([graph.entities[i] for i in np.flatnonzero(inside)], graph.relations, triples))
+        entities = [graph.entities[i] for i in np.flatnonzero(inside)]
+        literals = [literal for literal in graph.literals if inside[graph.position[literal.entity]]]
+        graphs.append(Graph(entities, graph.relations, triples, literals=literals))
     train = unique_rows(place[seeds][(place[seeds] >= 0).all(1)])
     names = task.names and [task.names[i] for i in members]
     attributes = task.attributes

@@ -36,8 +36,9 @@ def frequent_attributes(pair: GraphPair) -> np.ndarray:
     }
     if len({entity < len(pair.left) for entity, _ in has}) < len(SIDES):
         raise KgzooError(
-            f"There are no attributes for one graph of {pair.name}, or for both. Give a folder that has some "
-            "with --extras. For `kgzoo align`, give graphs with values."
+            f"There are no attributes for one graph of {pair.name}, or for both. Put attr_triples_1 and "
+            "attr_triples_2 in its folder, or give gcn-align some with --extras. For `kgzoo align`, give "
+            "graphs with values."
         )
     counts = Counter(name for _, name in has)
     kept = sorted(counts, key=lambda name: (-counts[name], name))[:KEPT_ATTRIBUTES]

@@ -4,19 +4,11 @@ Each follows the RREA paper's split. A shape-builder, which is an encoder or a l
 graphs one shape. An alignment then lays one on the other, by sharing vectors or by mapping them.
 """
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from kgzoo.models.spec import Settings
-
-TWO_FORMS = ("alinet", "gcn-align", "kecg", "mugnn", "rgcn")
-
-
-def stored_recipe(model: str, recipe: str, settings: Mapping[str, Any]) -> str:
-    """Today's name of a stored recipe. Settings without a `form` are of the short one, whatever its name."""
-    return "fast" if model in TWO_FORMS and "form" not in settings else recipe
 
 
 class BaselineSettings(Settings):

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from kgzoo.models import rrea
+from kgzoo.models.learned_text import learned_text
 from kgzoo.models.names_only import NameSettings
 from kgzoo.models.spec import ModelSpec, Settings, Task
 from kgzoo.search.embeddings import Embeddings, unit
@@ -15,12 +16,20 @@ from kgzoo.signals.propagation import Propagation
 CITATION = "kgzoo's own, from the ideas of PARIS, LightEA, DATTI and Sinkhorn; see docs/consensus.md."
 
 
-class LiteSettings(Settings):
+class AttributeSettings(Settings):
+    attributes: bool = False
+    """Let the values of the data set's attributes count too."""
+
+    def reads_attributes(self) -> bool:
+        return self.attributes
+
+
+class LiteSettings(AttributeSettings):
     width: int = Field(default=256, ge=8, le=4096)
     """Size of the seeds' random labels."""
 
 
-class ConcordSettings(rrea.RreaSettings):
+class ConcordSettings(AttributeSettings, rrea.RreaSettings):
     def uses(self) -> list[str]:
         return ["self-training"]
 
@@ -28,6 +37,8 @@ class ConcordSettings(rrea.RreaSettings):
 class ConcordTextSettings(NameSettings, ConcordSettings):
     use_seeds: bool = True
     """False ignores the training links."""
+    learn_names: bool = True
+    """Transliterate the names, and learn on the task what translates what and how much they count."""
 
     def reads_seeds(self) -> bool:
         return self.use_seeds
@@ -47,6 +58,11 @@ def propagate(task: Task, settings: LiteSettings) -> Embeddings:
     return Embeddings(unit(total, in_place=True), trust=0.3)
 
 
+def embed_lite(task: Task, settings: LiteSettings) -> Embeddings:
+    structure = propagate(task, settings)
+    return learned_text(task, settings, structure)[0] if settings.attributes else structure
+
+
 TRAINING: dict[str, Any] = rrea.FAST_SEMI.model_dump() | {
     "depth": 3,
     "sampled_negatives": 1024,
@@ -57,9 +73,11 @@ TRAINING: dict[str, Any] = rrea.FAST_SEMI.model_dump() | {
     "rounds": 1,
 }
 
+TEXT_TRAINING: dict[str, Any] = TRAINING | {"name_width": 1024, "depth": 2, "epochs": 20}
+
 LITE = ModelSpec(
     "concord-lite",
-    propagate,
+    embed_lite,
     recipes={"fast": LiteSettings()},
     decoder="consensus",
     summary="Label propagation and consensus, with no gradient step",
@@ -78,7 +96,8 @@ TEXT = ModelSpec(
     "concord-text",
     "kgzoo.networks.concord:build_text",
     recipes={
-        "fast": ConcordTextSettings.model_validate(TRAINING | {"name_width": 1024, "depth": 2, "epochs": 20})
+        "fast": ConcordTextSettings(**TEXT_TRAINING),
+        "plain": ConcordTextSettings(**TEXT_TRAINING, learn_names=False),
     },
     decoder="consensus",
     summary="concord with names too; it needs no seeds",

@@ -84,7 +84,9 @@ def _of_run(
 
 def _name_vectors(record: Record, embeddings: Embeddings, pair: GraphPair) -> np.ndarray | None:
     """A run's name vectors, if it holds them or if they can be made again without a download."""
-    if embeddings.name_width and record.parts == 1:
+    if "names" not in record.uses:
+        return None
+    if embeddings.name_width and record.parts == 1 and not record.settings.get("learn_names"):
         return embeddings.vectors[:, -embeddings.name_width :]
     if record.settings.get("name_encoder") != "ngrams":
         return None

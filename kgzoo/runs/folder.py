@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kgzoo.errors import KgzooError
 from kgzoo.files import LOCK, STAGING_PREFIX, claimed, remove
-from kgzoo.models.baseline import stored_recipe
+from kgzoo.models.former_recipes import stored_recipe
 from kgzoo.runs.record import Record
 
 SERVING_VERSION = 1

@@ -16,7 +16,7 @@ from kgzoo.files import staged
 from kgzoo.formats.packed import read_text
 from kgzoo.graph.pair import Candidates, Source
 from kgzoo.matching.decoders import ONE_TO_ONE, READS_TEXT
-from kgzoo.models.baseline import stored_recipe
+from kgzoo.models.former_recipes import stored_recipe
 
 FORMAT_VERSION = 1
 

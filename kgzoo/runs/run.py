@@ -171,6 +171,8 @@ def own_job(
     for part in ("names", "extras"):
         if fingerprints[part] != record.fingerprints.get(part):
             raise KgzooError(f"This run was trained with other {part}. Give the original ones as {part}=.")
+    if record.fingerprints.get("values", fingerprints.get("values")) != fingerprints.get("values"):
+        raise KgzooError("This run was trained with other attribute values. Give the original data set.")
     return job
 
 

@@ -100,10 +100,10 @@ class Aligner(keras.Model):
             vectors = tf.concat(self.blocks(), 1).numpy()
         if not np.isfinite(vectors).all():
             raise diverged("The embeddings are")
-        name_width = self.names.vectors.shape[1] if self.names else 0
+        name_width, name_trust = (self.names.vectors.shape[1], self.names.trust) if self.names else (0, 1.0)
         has_relations = isinstance(self.encoder, DualAspectEmbedding)
         relations = self.encoder.relation_table.numpy() if has_relations else None
-        return Embeddings(vectors, self.metric, name_width, relations=relations)
+        return Embeddings(vectors, self.metric, name_width, relations=relations, name_trust=name_trust)
 
     @property
     def device(self) -> str:

@@ -15,7 +15,7 @@ from kgzoo.engine.job import Job
 from kgzoo.errors import KgzooError
 from kgzoo.formats.pair_arrays import json_array, pair_from_arrays, pair_to_arrays
 from kgzoo.models import MODELS
-from kgzoo.models.baseline import stored_recipe
+from kgzoo.models.former_recipes import stored_recipe
 from kgzoo.models.spec import ModelSpec, Task
 
 FORMAT_VERSION = 1
