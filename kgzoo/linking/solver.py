@@ -82,7 +82,7 @@ class Solver:
         # Whichever model is chosen needs at least what the lightest does.
         count_parts(concord.LITE, concord.LiteSettings(), self.pair, None)
         self.evidence = Evidence(self.pair, with_text=True, encoder=encoder)
-        if not encoder and self.evidence.coverage and languages_differ(self.pair):
+        if not encoder and languages_differ(self.pair):
             logger.info("The graphs seem to be in different languages. %s", ENCODER_ADVICE)
         if not (self.evidence.coverage or len(self.pair.train)):
             _check_for_anything_to_go_by(self.pair)
@@ -239,7 +239,7 @@ def _check_for_anything_to_go_by(pair: GraphPair) -> None:
         text = f"the words that the graphs share ({listed(shared, 3)}) single out no pair"
     elif left and right and all(graph.literals for graph in pair.graphs):
         logger.warning(
-            "Warning: the graphs share no word. Are they in different languages? %s", ENCODER_ADVICE
+            "Warning: the graphs share no word. If they are in different languages, try --encoder."
         )
         return
     raise KgzooError(

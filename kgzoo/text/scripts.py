@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 
 import regex
 from anyascii import anyascii
@@ -40,7 +40,7 @@ def romanised(text: str) -> str:
     return _FOREIGN_RUN.sub(lambda run: _GLOTTAL_STOP.sub("", anyascii(run[0].translate(_SILENT_KANA))), text)
 
 
-@cache
+@lru_cache(maxsize=2**16)
 def skeleton(word: str) -> str:
     """A lower-case Latin word's consonants, like ones as one: both Moscow and Moskva give `mskb`."""
     return _DOUBLED.sub(r"\1", _SOUND.sub(lambda found: _SOUNDS[found.lastindex or 0], word))
