@@ -27,6 +27,7 @@ ENTRIES = {
     f"{model}-{dataset}": (model, dataset)
     for model, dataset in [
         *(("rrea-semi", f"{n}_en") for n in ("zh", "ja", "fr")),
+        *((m, "zh_en") for m in ("caecgat", "rrea-text")),
         *((m, "demo") for m in ON_DEMO),
     ]
 }
@@ -51,12 +52,16 @@ It answers for the entities of this pair of graphs alone. `kgzoo evaluate {name}
 def pretrain(name: str, folder: Path, scratch: Path) -> dict:
     model, dataset = ENTRIES[name]
     spec, pair = MODELS[model], kgzoo.load_dataset(dataset)
-    job = Job.plan(spec, pair, recipe=spec.fastest_recipe)
+    names = "translated" if dataset != "demo" and spec.settings(None, {}).reads_names() else None
+    job = Job.plan(spec, pair, recipe=spec.fastest_recipe, names=names)
     record = Record.of(job, spec.decoder)
+    record.names_file = names
+    # CAECGAT's first weight is a table that starts as the vectors of the names, which are not ours to ship.
+    starts = {0: job.model.trainable_weights[0].numpy()} if model == "caecgat" else None
     uncompacted = measure(job.embed(), job.decoded_pair, spec.decoder, record.candidates)["hits@1"]
 
     folder.mkdir()
-    save_weights([weight.numpy() for weight in job.model.trainable_weights], folder / WEIGHTS)
+    save_weights([weight.numpy() for weight in job.model.trainable_weights], folder / WEIGHTS, starts)
     record.finished = True
     record.save(RunFolder(folder).record)
     unpack(folder, scratch, pair)

@@ -35,6 +35,14 @@ def test_a_dbp15k_model_is_joined_with_its_data(real_data, cli):
     assert prediction["candidates"][0]["entity"] == "http://dbpedia.org/resource/Germany"
 
 
+@pytest.mark.parametrize("name", ["caecgat-zh_en", pytest.param("rrea-text-zh_en", marks=pytest.mark.slow)])
+def test_a_model_that_reads_names_is_joined_with_the_translations(name, real_data, monkeypatch):
+    monkeypatch.setattr("kgzoo.runs.export.export", lambda *_: None)
+    beside = kgzoo.load(name).result
+    assert "translations" in beside["uses"]
+    assert beside["all_candidates"]["hits@1"] == pytest.approx(MANIFEST[name]["hits@1"], abs=0.03)
+
+
 def test_another_split_is_refused_before_and_after_first_use():
     for _ in range(2):
         with pytest.raises(kgzoo.KgzooError, match="fingerprint of the split"):
@@ -60,13 +68,20 @@ def test_the_shelf_is_listed_small_and_holds_no_benchmark_data(cli):
         if name not in ON_DEMO:
             assert set(entry["files"]) == {"kgzoo.json", "weights.npz"}
             assert entry["uncompacted_hits@1"] - entry["hits@1"] < 0.002
-    assert sum(path.stat().st_size for path in pretrained.shelf().rglob("*")) < 40e6
+    assert sum(path.stat().st_size for path in pretrained.shelf().rglob("*")) < 45e6
 
 
 def test_compact_weights_are_within_half_a_step(tmp_path):
     table, small = np.random.default_rng(0).normal(size=(200, 100)).astype("f"), np.float32([0.1, 7])
     table[0] = 0
     pretrained.save_weights([table, small], tmp_path / "w.npz")
-    rounded, exact = pretrained.load_weights(tmp_path / "w.npz")
+    rounded, exact = pretrained.load_weights(tmp_path / "w.npz", [table, small])
     assert (np.abs(rounded - table) <= np.abs(table).max(1, keepdims=True) / 253).all()
     assert exact.tolist() == small.tolist()
+
+
+def test_a_table_that_starts_from_the_data_is_stored_as_its_change_alone(tmp_path):
+    start, change = np.random.default_rng(0).normal(size=(2, 200, 100)).astype("f")
+    pretrained.save_weights([start + change / 10], tmp_path / "w.npz", {0: start})
+    assert_allclose(*pretrained.load_weights(tmp_path / "w.npz", [start]), start + change / 10, atol=0.02)
+    assert_allclose(*pretrained.load_weights(tmp_path / "w.npz", [0 * start]), change / 10, atol=0.02)

@@ -54,8 +54,10 @@ def unpack(shelved: Path, target: Path, dataset: Dataset | None = None) -> None:
     """Make a whole run folder from a record and compact weights."""
     record = Record.load(RunFolder(shelved).record)
     job = own_job(record, own_pair(record, shelved.name, dataset))
+    record.names_file = os.path.abspath(job.names_file) if job.names_file else None
     aligner: Any = job.model
-    for variable, values in zip(aligner.trainable_weights, load_weights(shelved / WEIGHTS), strict=True):
+    weights = load_weights(shelved / WEIGHTS, [variable.numpy() for variable in aligner.trainable_weights])
+    for variable, values in zip(aligner.trainable_weights, weights, strict=True):
         variable.assign(values)
     answers = Answers.decoded(aligner.embeddings(), job.decoded_pair, record.decoder)
     _, record.beside = job.score(answers.embeddings, record.decoder, whole=answers.matrix)
