@@ -25,13 +25,15 @@ def names(kind: str, language: str) -> dict[str, str]:
     return dict(locale.territories if kind == "countries" else locale.languages)
 
 
-def write(kind: str, language: str, folder: Path, size: int | None = None, draw: int = 0) -> Task:
+def write(
+    kind: str, language: str, folder: Path, size: int | None = None, kept: float = KEPT, draw: int = 0
+) -> Task:
     """Two tables of names, the left one in English. `size` keeps only so many things."""
     sides, rng = [names(kind, "en"), names(kind, language)], np.random.default_rng(draw)
     things = rng.permutation(sorted(sides[0].keys() & sides[1].keys()))[:size]
     files, ids = [folder / "left.csv", folder / "right.csv"], []
     for letter, file, named in zip("ab", files, sides, strict=True):
-        listed = rng.permutation(things)[: round(KEPT * len(things))]
+        listed = rng.permutation(things)[: round(kept * len(things))]
         ids.append({thing: f"{letter}{number}" for number, thing in enumerate(listed)})
         with file.open("w", encoding="utf-8", newline="") as out:
             csv.writer(out).writerows(

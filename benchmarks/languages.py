@@ -10,20 +10,24 @@ import tempfile
 from pathlib import Path
 
 import atlas
+from linking_tasks import thin_tables
 from measure import record
 
 import kgzoo
 
 
 def measure(language: str, encoder: str | None) -> dict:
-    links, reference = [], []
+    links, reference, links_among_strangers, strangers = [], [], 0, 0
     for kind in atlas.KINDS:
         with tempfile.TemporaryDirectory() as folder:
             task = atlas.write(kind, language, Path(folder))
             found = kgzoo.align(task.left, task.right, encoder=encoder).links
+            apart = kgzoo.align(*thin_tables(task, Path(folder), 0, share=0)[:2], encoder=encoder)
+        links_among_strangers += len(apart.links)
+        strangers += len(apart.links) + apart.summary["left"]["unmatched"]
         links += [(kind + left, kind + right, probability) for left, right, probability in found]
         reference += [(kind + left, kind + right) for left, right in task.reference]
-    return kgzoo.score(links, reference)
+    return kgzoo.score(links, reference) | {"strangers_linked": links_among_strangers / strangers}
 
 
 if __name__ == "__main__":

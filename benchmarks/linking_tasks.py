@@ -111,7 +111,7 @@ def prepare(name: str, scratch: Path, draw: int = 0) -> Task:
         folder = data / "records" / name.removesuffix(TENTH)
         left, right, reference = (folder / file for file in ("left.csv", "right.csv", "links.tsv"))
     task = _with_parts(Task(left, right, sorted(link[:2] for link in read_links(reference))))
-    return _thin_tables(task, scratch, draw) if name.endswith(TENTH) else task
+    return thin_tables(task, scratch, draw) if name.endswith(TENTH) else task
 
 
 def pose(task: Task) -> Problem:
@@ -191,9 +191,9 @@ def _with_parts(task: Task) -> Task:
     return task._replace(development=next(parts), held_back=next(parts))
 
 
-def _thin_tables(task: Task, scratch: Path, draw: int) -> Task:
-    """Keep a tenth of the links. Each of the others loses one end, the left and the right in turn."""
-    kept, cut = split(task.reference, 0.1, 1 + draw)
+def thin_tables(task: Task, scratch: Path, draw: int, share: float = 0.1) -> Task:
+    """Keep a share of the links. Each of the others loses one end, the left and the right in turn."""
+    kept, cut = split(task.reference, share, 1 + draw)
     removed = [{link[side] for link in cut[side::2]} for side in (0, 1)]
     tables = [
         [row for row in _rows(file) if row[0] not in gone]

@@ -30,7 +30,7 @@ from kgzoo.matching.teaching import NO_SPREAD, Exam, lesson_of, priors_of, teach
 from kgzoo.signals.evidence import all_features, judged_features
 from kgzoo.signals.meanings import TEXT_MEANING
 from kgzoo.signals.signal import Feature
-from kgzoo.signals.standing import BEYOND_SPELLING, TWICE
+from kgzoo.signals.standing import BEYOND_SPELLING, MERE_SOUND, TWICE
 from kgzoo.text.sentences import BEST_MODEL
 
 ROWS = 150
@@ -39,8 +39,9 @@ MOST_PER_ROW = 5
 """A row of a tiny task counts no more than this."""
 VARIED = ("abt_buy", "dblp_acm", "febrl4", "febrl4_sparse")
 VARIANTS = 12
-ATLAS_SIZES = (20, 600)
-OF_LANGUAGES = {feature.name for feature in (*BEYOND_SPELLING, TEXT_MEANING, TWICE)}
+ATLAS_CUTS = ((20, 0.8), (600, 0.8), (600, 0.3))
+"""How many things there are, and the share of them that each side lists."""
+OF_LANGUAGES = {feature.name for feature in (*BEYOND_SPELLING, TEXT_MEANING, TWICE, MERE_SOUND)}
 TRAP_DRAWS = 2
 DEVELOPMENT_DRAW = 1
 """Thinned tasks are reported on draw 0."""
@@ -85,9 +86,9 @@ def language_tasks(scratch: Path) -> Iterator[tuple[str, float, tasks.Task, str 
     """Each one's name, share and encoder. Those in one language show what an encoder must not spoil."""
     yield "ja_en, no seeds", 6, tasks.prepare("ja_en, no seeds", scratch), None
     for draw, (language, kind) in enumerate(product(atlas.DEVELOPMENT, atlas.KINDS)):
-        for size, encoder in product(ATLAS_SIZES, (None, BEST_MODEL)):
-            name = f"{kind} in {language}, {size} of them, encoder {encoder}"
-            yield name, 1, atlas.write(kind, language, scratch, size, draw), encoder
+        for (size, kept), encoder in product(ATLAS_CUTS, (None, BEST_MODEL)):
+            name = f"{kind} in {language}, {kept} of {size}, encoder {encoder}"
+            yield name, 1, atlas.write(kind, language, scratch, size, kept, draw), encoder
     for name in (*tasks.CONFERENCE[:3], "restaurants", "abt_buy" + tasks.TENTH):
         yield f"{name}, encoder {BEST_MODEL}", 2, tasks.prepare(name, scratch, DEVELOPMENT_DRAW), BEST_MODEL
 

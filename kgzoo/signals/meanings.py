@@ -20,7 +20,7 @@ from kgzoo.text import mapping, sentences
 from kgzoo.text.languages import languages_differ
 
 NAME_MEANING = Feature(
-    "meaning of names", 16.0, "names that mean the same", is_calibrated=True, prior=0.36, topic=topics.MEANING
+    "meaning of names", 16.0, "names that mean the same", is_calibrated=True, prior=0.53, topic=topics.MEANING
 )
 TEXT_MEANING = Feature(
     "meaning of values",
@@ -62,7 +62,8 @@ class Meanings(Signal):
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
         mapped = so_far.learned(self._learn)[0]
-        return {feature: pair_products(own, pairs).clip(0) ** 2 for feature, own in mapped.items()}
+        # Cubed, since things of one kind, such as two neighbouring countries, have high cosines too.
+        return {feature: pair_products(own, pairs).clip(0) ** 3 for feature, own in mapped.items()}
 
     def _learn(self, so_far: Round) -> tuple[Values, np.ndarray]:
         """The mapped vectors, and the pairs that they propose."""

@@ -60,8 +60,11 @@ TWICE = Feature(
     "counted twice",
     -1,
     "names whose meaning or sound repeats what their spelling says",
-    prior=0.32,
+    prior=0.31,
     topic=topics.NAMES,
+)
+MERE_SOUND = Feature(
+    "mere sound", -1, "names that sound alike and mean different things", prior=0.2, topic=topics.MEANING
 )
 SMALL, LARGE = np.log([100, 10_000])
 """Sizes of a side. In a small graph, neighbourhoods are alike by chance."""
@@ -72,7 +75,7 @@ BEYOND_SPELLING = (SOUNDS, LONG_SOUNDS, TRANSLATED, NAME_MEANING)
 
 
 class Standing(Judge):
-    features = (START, SIZE, CROWD, LAST_SIBLING, OUTWEIGHED, LARGE_GRAPHS, BELIEVED, TWICE)
+    features = (START, SIZE, CROWD, LAST_SIBLING, OUTWEIGHED, LARGE_GRAPHS, BELIEVED, TWICE, MERE_SOUND)
     reads_text = False
 
     def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
@@ -95,6 +98,10 @@ class Standing(Judge):
         }
         if not contest.points.keys().isdisjoint(BEYOND_SPELLING):
             values[TWICE] = points(SIMILAR) / SIMILAR.weight * points(*BEYOND_SPELLING)
+        if NAME_MEANING in contest.points and SOUNDS in contest.points:
+            values[MERE_SOUND] = points(SOUNDS, LONG_SOUNDS) * (
+                1 - points(NAME_MEANING) / NAME_MEANING.weight
+            )
         return lambda links: {feature: own.astype(np.float32) for feature, own in values.items()}
 
 

@@ -21,14 +21,14 @@ SOUNDS = Feature(
     10.0,
     "names in two scripts that sound alike",
     is_calibrated=True,
-    prior=0.17,
+    prior=0.21,
     topic=topics.SOUNDS,
 )
 LONG_SOUNDS = Feature(
     "long sounds",
     10.0,
     "long names that sound alike, which chance seldom does",
-    prior=0.85,
+    prior=0.91,
     topic=topics.SOUNDS,
 )
 TRANSLATED = Feature(
@@ -36,7 +36,7 @@ TRANSLATED = Feature(
     14.0,
     "words that translate each other in other matches",
     is_calibrated=True,
-    prior=0.43,
+    prior=0.36,
     topic=topics.WORDS,
 )
 NAMES_READ = 4
