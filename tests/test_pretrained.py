@@ -35,7 +35,8 @@ def test_a_dbp15k_model_is_joined_with_its_data(real_data, cli):
     assert prediction["candidates"][0]["entity"] == "http://dbpedia.org/resource/Germany"
 
 
-@pytest.mark.parametrize("name", ["caecgat-zh_en", pytest.param("rrea-text-zh_en", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["caecgat-zh_en", "rrea-text-zh_en"])
 def test_a_model_that_reads_names_is_joined_with_the_translations(name, real_data, monkeypatch):
     monkeypatch.setattr("kgzoo.runs.export.export", lambda *_: None)
     beside = kgzoo.load(name).result
