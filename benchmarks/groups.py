@@ -9,7 +9,6 @@ LABSE = f"{MULTILINGUAL} --set name_model=sentence-transformers/LaBSE"
 NO_SEEDS = "--set use_seeds=false"
 UNTRANSLATED = (
     "concord-text",
-    f"concord-text {NO_SEEDS}",
     f"concord-text {LABSE}",
     f"concord-text {LABSE} {NO_SEEDS}",
 )
@@ -76,11 +75,12 @@ GROUPS: dict[str, dict[str, list[str]]] = {
         for model in ("concord-lite", "concord")
     },
     "concord-text": {
-        f"concord-text --dataset {dataset} --seed {seed} {TRANSLATED}{options}": []
+        f"concord-text --recipe plain --dataset {dataset} --seed {seed} {TRANSLATED}{options}": []
         for seed in SEEDS
-        for options in ("", " --set use_seeds=false")
+        for options in ("", f" {NO_SEEDS}")
         for dataset in DBP15K
-    },
+    }
+    | {f"concord-text --dataset {dataset} {TRANSLATED}": [] for dataset in DBP15K},
     "untranslated": {f"{model} --dataset {dataset}": [] for dataset in DBP15K for model in UNTRANSLATED},
     "baselines": {
         f"{model.format(dataset=dataset)} --dataset {dataset}": []

@@ -3,7 +3,7 @@
 Usage: python benchmarks/picture.py
 """
 
-from groups import BASELINES, TRANSLATED
+from groups import BASELINES, IN_TWO_FORMS, TRANSLATED
 from tables import ROOT, TIMED, run
 
 from kgzoo.experiments.pictures import picture
@@ -11,14 +11,18 @@ from kgzoo.experiments.pictures import picture
 KINDS = {False: ("structure only", "#2a6496"), True: ("translated names too", "#b5401f")}
 
 if __name__ == "__main__":
-    models = [model for model in (*TIMED, *BASELINES) if "--extras" not in model]
+    baselines = (f"{model} --recipe fast" if model in IN_TWO_FORMS else model for model in BASELINES)
+    models = [
+        model for model in (*TIMED, *baselines) if "--extras" not in model and run(model).get("wall_seconds")
+    ]
     with picture(ROOT / "docs" / "accuracy-time.png", 7, 4.6) as figure:
         axes = figure.subplots()
         for model in models:
             row, (kind, colour) = run(model), KINDS[TRANSLATED in model]
             point = row["wall_seconds"], row["hits@1"]
             axes.scatter(*point, color=colour, label=kind)
-            axes.annotate(row["model"], point, xytext=(6, -3), textcoords="offset points", fontsize=9)
+            offset = (-20, 7) if row["model"] == "mtranse" else (6, -3)  # It would run into its neighbour.
+            axes.annotate(row["model"], point, xytext=offset, textcoords="offset points", fontsize=9)
         handles, labels = axes.get_legend_handles_labels()
         once = dict(zip(labels, handles, strict=True))
         axes.legend(once.values(), once, loc="upper right")

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+from atlas import DEVELOPMENT, HELD_BACK
+from babel import Locale
 from groups import (
     ABLATIONS,
     AS_WRITTEN,
@@ -19,17 +21,21 @@ from groups import (
     EXTRAS,
     GATES,
     IN_TWO_FORMS,
+    LABSE,
     MULTILINGUAL,
     NAME_TABLES,
+    NO_SEEDS,
     SEEDS,
     SPARSE,
     TRANSLATED,
     UNTRAINED,
+    UNTRANSLATED,
 )
 from measure import RESULTS, read
 from published import MEASURES, published
 
 from kgzoo.signals.evidence import all_features, judged_features
+from kgzoo.text.sentences import BEST_MODEL
 
 ROOT = Path(__file__).parents[1]
 RUNS = {key: row for path in sorted(RESULTS.glob("*.json")) for key, row in read(path).items()}
@@ -40,12 +46,14 @@ RANKED = [
         f"{model} {TRANSLATED}"
         for model in ("names-only", "caecgat", "rrea-text", "rrea-text --recipe fast", "concord-text")
     ),
+    *UNTRANSLATED,
     *UNTRAINED,
     *BASELINES,
 ]
 READS = {
     "seed links": "seeds",
-    "translations": "translated names",
+    "names": "names",
+    "translations": "translations",
     "attributes": "attributes",
     "relation seeds": "relation seeds",
     "self-training": "own matches",
@@ -53,7 +61,10 @@ READS = {
 }
 TIMED = [
     *("rrea-basic --recipe fast", "rrea-semi --recipe fast", "dual-amn", "concord-lite", "concord"),
-    *(f"{model} {TRANSLATED}" for model in ("caecgat", "rrea-text --recipe fast", "concord-text")),
+    *(
+        f"{model} {TRANSLATED}"
+        for model in ("caecgat", "rrea-text --recipe fast", "concord-text --recipe plain")
+    ),
 ]
 NOT_RUN = "–"
 SPENT = ("Seconds", "Peak GiB", "Processor")
@@ -85,7 +96,8 @@ def hits(command: str, dataset: str) -> str:
 
 
 def label(command: str) -> str:
-    return f"`{command.replace(EXTRAS, '--extras …').replace(f' {TRANSLATED}', '')}`"
+    short = command.replace(EXTRAS, "--extras …").replace(f" {TRANSLATED}", "").replace(f" {LABSE}", "")
+    return f"`{short}`" + (" with LaBSE" if LABSE in command else "")
 
 
 def beside(measured: str, figure: float | None) -> str:
@@ -162,7 +174,8 @@ def headline() -> str:
         [*scores("concord-lite"), "structure"],
         [*scores("concord"), "structure"],
         ["`caecgat`, among all candidates as in its paper", *among, "translated names too"],
-        [*scores(f"concord-text {TRANSLATED}"), "translated names too"],
+        [*scores("concord-text"), "names too, untranslated"],
+        [*scores(f"concord-text {LABSE}"), "names too, untranslated"],
     ]
     return table(["Model (published figure)", *DBP15K, "Reads"], rows)
 
@@ -195,9 +208,39 @@ def multilingual() -> str:
     return table(list(map(label, models)), [[hits(f"{model} {MULTILINGUAL}", "zh_en") for model in models]])
 
 
+def untranslated() -> str:
+    def cell(command: str, dataset: str) -> str:
+        return f"{measured(run(command, dataset))}, {among_all(command, dataset)}"
+
+    rows = [[label(command), *(cell(command, d) for d in DBP15K)] for command in ("concord", *UNTRANSLATED)]
+    alone = (run(f"concord-text {LABSE}", dataset).get("names_only", {}) for dataset in DBP15K)
+    return table(["Model", *DBP15K], [*rows, ["LaBSE's vectors alone", *map(measured, alone)]])
+
+
+def languages() -> str:
+    results = read(RESULTS / "languages.json")
+
+    def cells(language: str, encoder: str | None) -> list[str]:
+        row = results.get(f"{language} {encoder}", {})
+        return [
+            measured(row, measure) for measure in ("precision", "f1", "calibration_error", "strangers_linked")
+        ]
+
+    rows = (
+        [
+            f"{Locale(code).english_name}{'*' if code in DEVELOPMENT else ''}",
+            *cells(code, None),
+            *cells(code, BEST_MODEL),
+        ]
+        for code in (*DEVELOPMENT, *HELD_BACK)
+    )
+    measures = ["F1", "Calibration error", "Strangers linked"]
+    return table(["Language", "Precision", *measures, "With LaBSE: precision", *measures], rows)
+
+
 def concord() -> str:
     models = [f"{model}{more}" for model in ("concord-lite", "concord") for more in ("", " --candidates all")]
-    models += [f"concord-text {TRANSLATED}{more}" for more in ("", " --set use_seeds=false")]
+    models += [f"concord-text --recipe plain {TRANSLATED}{more}" for more in ("", f" {NO_SEEDS}")]
     datasets = [*DBP15K, *SPARSE]
     return table(["Model", *datasets], ([f"`{m}`", *(hits(m, d) for d in datasets)] for m in models))
 
@@ -415,6 +458,8 @@ ACCURACY = (
     names,
     gate,
     multilingual,
+    untranslated,
+    languages,
     concord,
     decoders,
     baselines,
