@@ -126,7 +126,7 @@ class Aligner(keras.Model):
         with tf.GradientTape() as tape:
             loss = self.step_loss(links, for_loss)
         weights = self.trainable_weights
-        gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
+        gradients = tape.gradient(loss, [weight.value for weight in weights], unconnected_gradients="zero")
         self.optimizer.apply([tf.convert_to_tensor(gradient) for gradient in gradients], weights)
         for metric in self.metrics:
             metric.update_state(loss)
