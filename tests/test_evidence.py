@@ -169,4 +169,7 @@ def test_fitting_the_priors_raises_that_of_a_conflict_which_was_ignored():
     sample = priors.sample(
         "namesakes", 1, Task(*traps.write(traps.namesakes, Path(), SEED), is_invented=True)
     )
-    assert priors.improve([sample], priors.current() | {"conflicting field": 0})["conflicting field"] > 0.1
+    before = priors.current() | {"conflicting field": 0}
+    after = priors.improve([sample], before, free={"conflicting field"})
+    assert after["conflicting field"] > 0.1
+    assert after | {"conflicting field": 0} == before

@@ -23,7 +23,7 @@ from kgzoo.graph.arrays import unique_rows
 from kgzoo.layers import fused_kernels
 from kgzoo.layers.backend import arrays_as_variables
 from kgzoo.models import MODELS
-from kgzoo.models.baseline import TWO_FORMS
+from kgzoo.models.former_recipes import TWO_FORMS
 from kgzoo.search import products
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
