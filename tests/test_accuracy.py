@@ -1,5 +1,8 @@
 """Floors of Hits@1 on real data, a little under what these short runs reach."""
 
+from pathlib import Path
+
+import linking_tasks
 import pytest
 
 import kgzoo
@@ -14,7 +17,8 @@ from kgzoo.models import MODELS
         ("rrea-semi", "fast", None, {"epochs": 15, "rounds": 2}, 0.74),
         ("caecgat", "paper", "translated", {"epochs": 10}, 0.8),
         ("concord", "fast", None, {"epochs": 10}, 0.87),
-        ("concord-text", "fast", "translated", {"epochs": 5}, 0.975),
+        ("concord-text", "fast", None, {"epochs": 5}, 0.96),
+        pytest.param("concord-text", "fast", "translated", {"epochs": 5}, 0.975, marks=pytest.mark.slow),
         ("gcn-align", "fast", None, {"epochs": 40, "width": 100}, 0.33),
         pytest.param("mugnn", "fast", None, {"epochs": 20, "rules": False}, 0.38, marks=pytest.mark.slow),
         pytest.param("rgcn", "fast", None, {"epochs": 25}, 0.3, marks=pytest.mark.slow),
@@ -73,3 +77,9 @@ def test_align_on_record_tables(real_data, task, floor):
 def test_lists_with_nobody_in_common_give_no_link(real_data):
     folder = real_data / "records" / "febrl4_disjoint"
     assert kgzoo.align(folder / "left.csv", folder / "right.csv").links == []
+
+
+@pytest.mark.slow
+def test_align_across_scripts_without_seeds(real_data):
+    task = linking_tasks.prepare("ja_en, no seeds", Path())
+    assert kgzoo.score(kgzoo.align(task.left, task.right).links, task.reference, partial=True)["f1"] > 0.95
