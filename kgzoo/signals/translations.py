@@ -58,14 +58,12 @@ class Sounds(Signal):
     def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
         names = joined_names(pair)
         self.terms, self.shortlisted = tf_idf(map(sound_terms, names)), affordable(SHORTLISTED, pair)
-        self.scripts = np.unique([" ".join(sorted(scripts_of(name))) for name in names], return_inverse=True)[
-            1
-        ]
+        scripts = [" ".join(sorted(scripts_of(name))) for name in names]
+        self.scripts = np.unique(scripts, return_inverse=True)[1]
         sample, right = pair.sides[0][:SAMPLED], pair.sides[1]
         nearest = sparse_shortlist(self.terms, (sample, right), 1)
-        self.coverage = len(np.unique(nearest[0, row_products(self.terms, nearest) > SOUND_ALIKE])) / len(
-            sample
-        )
+        with_sound_alike = np.unique(nearest[0, row_products(self.terms, nearest) > SOUND_ALIKE])
+        self.coverage = len(with_sound_alike) / len(sample)
 
     def shortlist(self, search: Search) -> np.ndarray:
         return sparse_shortlist(self.terms, search.pools, self.shortlisted)
@@ -95,9 +93,9 @@ class TranslatedWords(Signal):
     def _learn(self, so_far: Round) -> tuple[sp.csr_array, np.ndarray]:
         """The names' rows, and the pairs that they propose."""
         rows = self.lexicon.rows(so_far.sure)
-        return rows, sparse_shortlist(rows, so_far.search.pools, self.shortlisted) if len(
-            so_far.sure
-        ) else no_pairs()
+        if not len(so_far.sure):
+            return rows, no_pairs()
+        return rows, sparse_shortlist(rows, so_far.search.pools, self.shortlisted)
 
 
 def joined_names(pair: GraphPair) -> list[str]:
