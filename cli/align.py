@@ -29,15 +29,9 @@ from .output import (
 )
 
 FILE = click.Path(dir_okay=False, path_type=Path)
-_SHARED = [
-    click.option("--seeds", type=FILE, help="Known links, in any of the output formats."),
-    click.option("--model", help="A name or FILE.py:NAME. Default: chosen by what the graphs offer."),
-    settings_option,
+_READING = [
     click.option(
         "--encoder", metavar="MODEL", help="Compare text by meaning: a Hugging Face name or a folder."
-    ),
-    click.option(
-        "--threshold", type=click.FloatRange(0, 1), default=0.5, show_default=True, help="Least probability."
     ),
     click.option("--type", "types", multiple=True, metavar="CLASS", help="Answer only for this class."),
     click.option(
@@ -52,6 +46,24 @@ _SHARED = [
         "--must-agree", multiple=True, metavar="COLUMN", help="Link only if this agrees. Or LEFT=RIGHT."
     ),
     click.option("--same-as/--no-same-as", default=True, help="Take the graphs' owl:sameAs links as seeds."),
+]
+
+
+def reading_options(command: Callable) -> Callable:
+    """Those that `cluster` has too."""
+    for option in reversed(_READING):
+        command = option(command)
+    return command
+
+
+_SHARED: list[Callable] = [
+    click.option("--seeds", type=FILE, help="Known links, in any of the output formats."),
+    click.option("--model", help="A name or FILE.py:NAME. Default: chosen by what the graphs offer."),
+    settings_option,
+    click.option(
+        "--threshold", type=click.FloatRange(0, 1), default=0.5, show_default=True, help="Least probability."
+    ),
+    reading_options,
     click.option("--many-to-one", is_flag=True, help="Let several left entities share a right one."),
     click.option("--review", type=FILE, help="A sheet of doubtful links; its yes and no are honoured."),
     click.option(

@@ -8,15 +8,19 @@ from typing import Any
 import click
 
 import kgzoo
+from kgzoo.clustering.project import find
 from kgzoo.linking.lookup import find_pair
+from kgzoo.review import clusters
 from kgzoo.review.case import Case, case_of, explanation_of
 from kgzoo.review.explanation import Explanation
-from kgzoo.store.file import opened
+from kgzoo.store.file import holds_clusters, opened, opened_clusters
 
 from .align import FILE, given, shared_options
 from .output import print_json, print_table
 
+Sections = dict[str, Sequence[Sequence[str]]]
 CELL_WIDTH = 80
+MEMBERS_SHOWN = 20
 SIGNS = {"same": "=", "partly": "~", "different": "x", "one side": ""}
 USAGE = "Give LEFT RIGHT ENTITY [OTHER], or --store FILE ENTITY [OTHER] and no other option but --json."
 
@@ -37,15 +41,18 @@ def explain(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Say why ENTITY was or was not linked to OTHER, by default its best candidate.
+    """Say why ENTITY was or was not linked to OTHER, or put in one cluster with it.
 
     \b
     kgzoo explain --store FILE ENTITY [OTHER]
     kgzoo explain LEFT RIGHT ENTITY [OTHER]
 
+    OTHER is by default the likeliest.
     Without a store, give the options that `kgzoo align` had: the graphs are linked again.
     """
     if store and left is not None and entity is None and not any(map(given, options)):
+        if holds_clusters(store):
+            return _explain_cluster(store, left, right, as_json)
         project, entity, other = kgzoo.Project(store), left, right
     elif not store and left and right and entity is not None:
         project = kgzoo.align(Path(left), Path(right), **options).project
@@ -59,30 +66,68 @@ def explain(
             return print_json(dataclasses.asdict(why) | lists)
         case = case_of(stored, *ends)
     click.echo(f"{why.left}\n{why.right}\n{case.headline}\n{case.sentence}")
-    for title, rows in _sections(why, case).items():
+    _print_sections(_sections(why, case))
+
+
+def _explain_cluster(path: Path, entity: str, other: str | None, as_json: bool) -> None:
+    with opened_clusters(path) as store:
+        placed = find(store, entity)
+        second = clusters.counterpart(store, placed) if other is None else find(store, other)
+        why = clusters.explanation_of(store, placed, second)
+        if as_json:
+            members = {"entity": why.entity._asdict(), "other": why.other and why.other._asdict()}
+            return print_json(vars(why) | members | {"members": [own._asdict() for own in why.members]})
+        pair = second and clusters.comparison_of(store, placed, second)
+        shown = store.members_of(placed.cluster, MEMBERS_SHOWN)
+    where = f"in cluster {placed.cluster}, of {len(why.members):,}" if len(why.members) > 1 else "alone"
+    click.echo(f"{_printable(why.entity.id)} is {where}, with probability {why.probability:.4f}.")
+    rows = [(f"{p:.4f}", own.side, own.identifier, own.label) for own, _, p in shown]
+    _print_sections({"Members, the least sure first": rows})
+    if not pair:
+        return click.echo(f"\nIt has no candidate: {why.reason}.")
+    click.echo(f"\nCompared with {_printable(pair.ends[1].identifier)}\n{pair.headline}\n{pair.sentence}")
+    _print_sections(
+        {
+            **_evidence(pair),
+            "Neighbours in one cluster": [(a, "=", b) for a, b in why.neighbours[:MEMBERS_SHOWN]],
+            **_points(why),
+        }
+    )
+
+
+def _print_sections(sections: Sections) -> None:
+    for title, rows in sections.items():
         click.echo(f"\n{title}:" if rows else f"\n{title}: none")
         if rows:
             print_table([[_printable(cell) for cell in row] for row in rows])
 
 
-def _sections(why: Explanation, case: Case) -> dict[str, Sequence[Sequence[str]]]:
+def _evidence(case: Case | clusters.Comparison) -> Sections:
     records = [("", case.ends[0].label, "", case.ends[1].label)]
     for row in case.rows:
         left, right = (str(cell or "") for cell in row.cells)
         records.append((row.title, left, SIGNS[row.state], right))
+    factors = [(f"{factor.points:+.1f}", factor.words) for factor in case.factors]
+    return {"Records": records, "For and against": factors}
+
+
+def _points(why: Explanation | clusters.ClusterExplanation) -> Sections:
+    by_points = sorted(why.points.items(), key=lambda named: -named[1])
+    return {"Points in detail": [(f"{points:+.2f}", name, why.meanings[name]) for name, points in by_points]}
+
+
+def _sections(why: Explanation, case: Case) -> Sections:
     matched = [(a.title, a.entity.label, "=", b.entity.label) for a, b in case.picture.matched]
     if more := case.picture.matched_count - len(matched):
         matched.append(("", f"and {more:,} more", "", ""))
-    by_points = sorted(why.points.items(), key=lambda named: -named[1])
     return {
-        "Records": records,
-        "For and against": [(f"{factor.points:+.1f}", factor.words) for factor in case.factors],
+        **_evidence(case),
         "Matched neighbours": matched,
         "Rivals": [
             (f"{rival.probability:.4f}", rival.other.side, rival.other.identifier, rival.other.label)
             for rival in case.rivals
         ],
-        "Points in detail": [(f"{points:+.2f}", name, why.meanings[name]) for name, points in by_points],
+        **_points(why),
     }
 
 

@@ -11,6 +11,7 @@ from kgzoo import KgzooError
 from .align import align
 from .analyze import analyze
 from .benchmark import benchmark
+from .cluster import cluster
 from .datasets import datasets
 from .evaluate import evaluate
 from .explain import explain
@@ -38,7 +39,20 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[align, review, explain, score, fit, evaluate, predict, analyze, benchmark, models, datasets],
+    commands=[
+        align,
+        cluster,
+        review,
+        explain,
+        score,
+        fit,
+        evaluate,
+        predict,
+        analyze,
+        benchmark,
+        models,
+        datasets,
+    ],
 )
 @click.version_option(package_name="kgzoo")
 def main() -> None:

@@ -7,6 +7,7 @@ from threading import Thread
 import click
 
 import kgzoo
+from kgzoo.store.file import holds_clusters
 
 from .align import FILE
 
@@ -16,10 +17,10 @@ from .align import FILE
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def review(file: Path, port: int, no_browser: bool) -> None:
-    """Check the links of the store FILE in your browser. Ctrl+C ends it, and every answer is saved."""
+    """Check the links or clusters of the store FILE in your browser. Every answer is saved at once."""
     from kgzoo.review.server import listen
 
-    project = kgzoo.Project(file)
+    project = kgzoo.ClusterProject(file) if holds_clusters(file) else kgzoo.Project(file)
     server, address = listen(project.path, project.learn, port)
     click.echo(address)
     click.echo(

@@ -18,7 +18,7 @@ from .output import json_option, print_json, print_table
 @click.option("--graphs", nargs=2, metavar="LEFT RIGHT", help="Check the reference's identifiers in these.")
 @json_option
 def score(as_json: bool, **options: Any) -> None:
-    """Give the precision, recall and F1 of the file LINKS against the file REFERENCE."""
+    """Give the precision, recall and F1 of LINKS, a file of links or clusters, against REFERENCE."""
     result = kgzoo.score(**options)
     if as_json:
         return print_json(result)
@@ -27,6 +27,11 @@ def score(as_json: bool, **options: Any) -> None:
         ("Recall", "{recall:.4f} ({correct:,} of {reference:,} in the reference)"),
         ("F1", "{f1:.4f}"),
     ]
+    if "b_cubed_f1" in result:
+        rows = [(f"{label} by pairs", text.replace(" links", " pairs")) for label, text in rows]
+        rows += [
+            (f"B-cubed {name}", f"{{b_cubed_{name.lower()}:.4f}}") for name in ("precision", "recall", "F1")
+        ]
     if result["calibration_error"] is not None:
         rows.append(("Calibration error", "{calibration_error:.4f}"))
     print_table((label, text.format_map(result)) for label, text in rows)

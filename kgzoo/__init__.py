@@ -4,6 +4,10 @@ Importing it does not import TensorFlow. The Keras layers are in `kgzoo.layers`,
 trained model in `kgzoo.training`.
 """
 
+from kgzoo.clustering.cluster import cluster
+from kgzoo.clustering.clustering import Clustering
+from kgzoo.clustering.project import ClusterProject
+from kgzoo.clustering.scoring import score
 from kgzoo.datasets.load import load_dataset
 from kgzoo.errors import KgzooError
 from kgzoo.experiments.benchmark import benchmark
@@ -13,7 +17,6 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.align import align
 from kgzoo.linking.alignment import Alignment
 from kgzoo.linking.project import Project
-from kgzoo.linking.scoring import score
 from kgzoo.models.names_only import NameSettings, name_vectors
 from kgzoo.models.spec import ModelSpec, Settings, Task
 from kgzoo.runs.evaluating import evaluate
@@ -24,6 +27,8 @@ from kgzoo.search.embeddings import Embeddings
 
 __all__ = [
     "Alignment",
+    "ClusterProject",
+    "Clustering",
     "Embeddings",
     "Graph",
     "GraphPair",
@@ -38,6 +43,7 @@ __all__ = [
     "align",
     "benchmark",
     "build",
+    "cluster",
     "evaluate",
     "fit",
     "load",

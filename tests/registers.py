@@ -19,10 +19,14 @@ def people(count, first=0):
 
 
 def with_twins(count):
-    """`t1` and `t2` fit `u` equally well, and `k1` and `k2` fit `k`."""
+    """`t1` and `t2` fit `u` equally well, and `k1` and `k2` fit `k`. Their rooms show that they are two."""
     left, right = people(count)
     kim = {"name": "Kim Lee", "born": "1955-05-05", "town": "Aldby", "postcode": "54321"}
-    return left | {"t1": TWIN, "t2": TWIN, "k1": kim, "k2": kim}, right | {"u": TWIN, "k": kim}
+    first, second = {"room": "north"}, {"room": "south"}
+    return left | {"t1": TWIN | first, "t2": TWIN | second, "k1": kim | first, "k2": kim | second}, right | {
+        "u": TWIN,
+        "k": kim,
+    }
 
 
 def save(left, right):

@@ -77,13 +77,13 @@ def test_one_identifier_in_both_graphs_is_two_entities():
     assert sorted(link[:2] for link in links) == [("1", "2"), ("2", "1")]
 
 
-def test_a_tie_is_no_link_unless_many_may_share_one():
+def test_one_of_two_duplicates_is_linked_unless_many_may_share_one():
     graphs = (LEFT + TWINS, RIGHT_BOOK + TWIN)
 
     def twins(**options):
         return [a for a, b, _ in kgzoo.align(*graphs, types=PEOPLE, **options).links if b == "007"]
 
-    assert twins() == []
+    assert twins() == ["t1"]
     assert sorted(twins(many_to_one=True)) == ["t1", "t2"]
 
 

@@ -10,7 +10,7 @@ from threading import Thread
 import browsers
 import pytest
 import requests
-from registers import save, with_twins
+from registers import people, save, with_twins, write_rows
 from selenium.webdriver import Keys
 from werkzeug import Response
 from werkzeug.serving import make_server
@@ -279,3 +279,53 @@ def test_the_command_prints_its_address_and_a_kill_loses_no_answer(cli, project)
     assert answers(project) == {("t1", "u"): "yes"}
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Choose another --port" in cli.error("review", project.path, "--port", taken.getsockname()[1])
+
+
+@pytest.fixture
+def clusters():
+    left, right = people(20)
+    odd = {"name": MARKUP, "born": "1999-09-09", "town": "Hythe", "postcode": "77777"}
+    third = {"c3": left["a3"], MARKUP: odd, "k1": {"name": "Kim Lee"}, "k2": {"name": "Kim Lea"}}
+    write_rows("third.csv", [{"id": identifier} | row for identifier, row in third.items()])
+    project = kgzoo.cluster(*save(left, right), "third.csv", store="project.db").project
+    server, address = listen(project.path, project.learn)
+    with running(server):
+        yield project, address
+
+
+def together(project, entity):
+    return {member.id for member in project.explain(entity).members}
+
+
+def test_clusters_are_split_and_joined_on_the_page(browser, clusters):
+    project, address = clusters
+    browser.open(address)
+    assert "Kim Le" in browser.text(".members")
+    browser.search("c3")
+    browser.press(Keys.ENTER)
+    assert len(browser.all(".members tbody tr")) == 3
+    browser.click_first("input[aria-label='Split off c3']")
+    browser.press("s")
+    assert (together(project, "c3"), together(project, "a3")) == ({"c3"}, {"a3", "b3"})
+
+    browser.press("f", "onerror", Keys.ENTER)
+    assert MARKUP in browser.text(".records") and not browser.all("img")
+    browser.press("y")
+    assert together(project, "c3") == {"c3", MARKUP}
+    browser.press("l")
+    browser.wait(lambda: "clustered again" in browser.text("#message"))
+    assert together(project, "c3") == {"c3", MARKUP}
+    assert (
+        f"third.csv,c3,{project.explain('c3').entity.cluster},1"
+        in requests.get(address + "clusters.csv").text
+    )
+
+
+def test_an_edit_of_a_cluster_that_has_changed_meanwhile_is_refused(browser, clusters):
+    project, address = clusters
+    browser.open(f"{address}#view=cluster&source=ours.csv&id=a1")
+    project.join("a1", "a2")
+    browser.press("y")
+    assert "have changed" in browser.text("#message")
+    browser.press("u")
+    assert together(project, "a1") == {"a1", "b1"}

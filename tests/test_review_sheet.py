@@ -38,7 +38,7 @@ def test_a_row_shows_both_records_and_the_words_of_explain(run):
     project = run(store=None)
     (row,) = (row for row in read_rows("review.csv") if row["right"] == "u")
     assert (
-        row["left record"]
+        row["left record"].rpartition("\nroom: ")[0]
         == row["right record"]
         == "name: Twin Twin\nborn: 1970-01-01\ntown: Hythe\npostcode: 12345"
     )

@@ -49,7 +49,7 @@ def test_a_store_needs_no_input_and_says_what_align_did(cli, tables):
     assert project.links == plain.links
     assert project.explain("b1") == plain.explain("a1", "b1")
     assert project.explain("a1", "b2").reason == "they differ in born, which must agree"
-    assert dict(project.record("left", "t1")) == TWIN
+    assert dict(project.record("left", "t1")) == TWIN | {"room": "north"}
     assert (project.settings["must_agree"], project.settings["sources"]) == (["born"], list(files))
     assert project.weights["equal born"] > 0
     assert cli("explain", "--store", STORE, "a1") == told
@@ -125,7 +125,7 @@ def test_decisions_outlast_their_records(tables, caplog):
     assert {("t2", "u"), ("k2", "k")} <= pairs(fewer.links)
     assert fewer.project.links == fewer.links
     assert [own.is_gone for own in fewer.project.decisions] == [True, True]
-    assert dict(fewer.project.record("left", "t1")) == TWIN
+    assert dict(fewer.project.record("left", "t1")) == TWIN | {"room": "north"}
     with pytest.raises(kgzoo.KgzooError, match="no entity 'a5'"):
         fewer.project.record("left", "a5")
     assert {("t1", "u", 1), ("k1", "k", 1)} <= set(align(left, right).links)
@@ -197,7 +197,7 @@ def test_large_tables_are_updated_in_part(monkeypatch, caplog):
     assert "Matching" in caplog.text and "anew" not in caplog.text
     assert pairs(updated.links) == pairs(kgzoo.align("ours.csv", "theirs.csv", seeds=[("a9", "b9")]).links)
     assert {("t1", "u"), ("k2", "k"), ("a7", "b7"), ("a3", "b4"), ("a600", "b600")} <= pairs(updated.links)
-    assert ("a2", "b2") not in pairs(updated.links)
+    assert [link.left for link in updated.links if link.right == "b2"] == ["a2"]
     assert len(set(before.links) & set(updated.links)) > 580
     assert updated.project.links == updated.links
     assert "“born” is the same" in updated.explain("a600").sentence
@@ -271,7 +271,7 @@ def test_what_is_no_store_is_refused_and_left_alone(cli, project):
     Path("notes.db").write_text("Some notes, which are long enough to be taken for a header. " * 9)
     Path("newer.db").write_bytes(STORE.read_bytes())
     with closing(sqlite3.connect("newer.db")) as newer:
-        newer.execute("PRAGMA user_version = 2")
+        newer.execute("PRAGMA user_version = 3")
     Path("cut.db").write_bytes(STORE.read_bytes()[:20_000])
     command = ["align", "ours.csv", "theirs.csv", "--out", "l.csv"]
     for name, message in [

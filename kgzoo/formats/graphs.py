@@ -50,11 +50,13 @@ class Reading:
     """Gives its RDF as it was stated, blank nodes and all, if it holds nothing else."""
 
 
-def read_side(source: GraphInput, side: Side, options: ReadOptions) -> Reading:
-    """Read a file, a folder, data frames, a graph of rdflib or networkx, records or triples."""
-    reader = _Reader(
-        os.fspath(source) if isinstance(source, str | os.PathLike) else f"the {side} graph", options
-    )
+def read_side(source: GraphInput, side: Side, options: ReadOptions, name: str = "") -> Reading:
+    """Read a file, a folder, data frames, a graph of rdflib or networkx, records or triples.
+
+    Messages call it by its path, else by `name`, else by its side.
+    """
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else name or f"the {side} graph"
+    reader = _Reader(name, options)
     if isinstance(source, str | os.PathLike):
         reader.add_path(Path(source))
     else:

@@ -99,7 +99,7 @@ def read_statements(source: LinkInput) -> list[ScoredLink]:
         return [link for grid in filled_grids for link in _table_links(grid)]
     else:
         raise KgzooError(f"{path}: kgzoo cannot read links from a {suffix} file. Save them as .tsv or .csv.")
-    return [ScoredLink(from_iri(a), from_iri(b), _probability(p, f"{path}, at {a}")) for a, b, p in found]
+    return [ScoredLink(from_iri(a), from_iri(b), read_probability(p, f"{path}, at {a}")) for a, b, p in found]
 
 
 def _rdf_links(statements: Iterable[rdf.Statement]) -> Iterator[tuple[str, str, str]]:
@@ -113,10 +113,12 @@ def _rdf_links(statements: Iterable[rdf.Statement]) -> Iterator[tuple[str, str, 
 def _from_python(row: Sequence[Any]) -> ScoredLink:
     if isinstance(row, str) or not hasattr(row, "__len__") or len(row) not in (2, 3):
         raise KgzooError(f"A link is (left, right) or (left, right, probability), not {row!r:.80}.")
-    return ScoredLink(str(row[0]), str(row[1]), _probability(str(row[2]) if len(row) > 2 else "", repr(row)))
+    return ScoredLink(
+        str(row[0]), str(row[1]), read_probability(str(row[2]) if len(row) > 2 else "", repr(row))
+    )
 
 
-def _probability(text: str, place: str) -> float:
+def read_probability(text: str, place: str) -> float:
     try:
         value = float(text.replace(",", ".").removesuffix("%") or 1) / (100 if text.endswith("%") else 1)
     except ValueError:
@@ -146,4 +148,4 @@ def _table_links(grid: Grid) -> Iterator[ScoredLink]:
         if not (left and right):
             raise table.error(line, "one end of the link is empty. Fill it in, or remove the row.")
         text = cells[place] if place is not None and place < len(cells) else ""
-        yield ScoredLink(left, right, _probability(text, f"{table.source}, line {line}"))
+        yield ScoredLink(left, right, read_probability(text, f"{table.source}, line {line}"))

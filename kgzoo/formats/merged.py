@@ -19,7 +19,7 @@ from kgzoo.formats.link_files import ScoredLink
 from kgzoo.formats.packed import extension, write_bytes
 from kgzoo.formats.rdf import Statement, Value
 from kgzoo.formats.table_writer import TABLE_FORMATS
-from kgzoo.graph.graph import SIDES, Graph, Side, spelt_edges
+from kgzoo.graph.graph import SIDES, Graph, spelt_edges
 from kgzoo.graph.identifiers import is_iri, last_part
 from kgzoo.graph.literals import PATH_JOINT
 
@@ -41,7 +41,7 @@ def merged_table(
     """The header and the rows: both identifiers, the probability, and then each side's columns."""
     header, table = ["left", "right", "probability"], [list[Any](row) for row in rows]
     for place, (side, reading) in enumerate(zip(SIDES, (left, right), strict=True)):
-        records = _records(reading)
+        records = records_in(reading)
         own = [records.get(row[place], {}) for row in table]
         used = {heading for record in own for heading in record}
         headings = [
@@ -72,14 +72,12 @@ def write_merged_graph(
         ox.Triple(ox.NamedNode(new), same_as, ox.NamedNode(old)) for side in kept for old, new in side.items()
     ]
     for side, reading, base, moved in zip(SIDES, (left, right), bases, kept, strict=True):
-        triples += _triples(
-            reading.statements() if reading.statements else _statements(reading.graph), side, base, moved
-        )
+        triples += rdf_triples(statements_in(reading), side, base, moved)
     distinct = sorted({t for t in triples if not (t.predicate == same_as and t.subject == t.object)}, key=str)
     write_bytes(path, ox.serialize(distinct, format=GRAPH_FORMATS[extension(path)]) or b"")
 
 
-def _records(reading: Reading) -> dict[str, dict[str, str]]:
+def records_in(reading: Reading) -> dict[str, dict[str, str]]:
     """Each entity's cells: its row as it was read, else its values and its edges by predicate."""
     records: dict[str, dict[str, str]] = {}
     for table, key, entities in reading.tables:
@@ -88,7 +86,7 @@ def _records(reading: Reading) -> dict[str, dict[str, str]]:
             records[entity] |= {h: cell for h, cell in zip(table.header, cells, strict=True) if h != key}
     stated: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for subject, predicate, thing in _statements(reading.graph):
-        if subject not in records and str(thing) not in stated[subject][heading := _heading(predicate)]:
+        if subject not in records and str(thing) not in stated[subject][heading := heading_of(predicate)]:
             stated[subject][heading].append(str(thing))
     for entity, values in sorted(stated.items()):
         records[entity] = {heading: Several(sorted(values[heading])) for heading in sorted(values)}
@@ -96,9 +94,13 @@ def _records(reading: Reading) -> dict[str, dict[str, str]]:
 
 
 @cache
-def _heading(predicate: str) -> str:
+def heading_of(predicate: str) -> str:
     steps = predicate.split(PATH_JOINT)
     return PATH_JOINT.join(last_part(step) if is_iri(step.lstrip("^")) else step for step in steps)
+
+
+def statements_in(reading: Reading) -> Iterable[Statement]:
+    return reading.statements() if reading.statements else _statements(reading.graph)
 
 
 def _statements(graph: Graph) -> Iterator[Statement]:
@@ -109,8 +111,8 @@ def _statements(graph: Graph) -> Iterator[Statement]:
     )
 
 
-def _triples(
-    statements: Iterable[Statement], side: Side, base: str, moved: Mapping[str, str]
+def rdf_triples(
+    statements: Iterable[Statement], side: str, base: str, moved: Mapping[str, str]
 ) -> Iterator[ox.Triple]:
     blank_nodes: dict[str, ox.BlankNode] = {}
 

@@ -1,13 +1,15 @@
 """Tables for people and programs: delimited text, workbooks and Parquet."""
 
+import importlib
 import io
 import logging
 import re
 from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from kgzoo.errors import KgzooError
+from kgzoo.errors import KgzooError, unknown
 from kgzoo.formats.dialects import format_rows
 from kgzoo.formats.packed import decode, extension, unpack, write_bytes, write_text
 from kgzoo.formats.tables import MAX_TITLE_ROWS, find_columns
@@ -17,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 SEPARATORS = {".tsv": "\t", ".txt": "\t", ".csv": ","}
 TABLE_FORMATS = (*SEPARATORS, ".xlsx", ".parquet")
+FRAME_LIBRARIES = ("pandas", "polars")
 REVIEW_COLUMNS = {"same": "same", "left": "left", "right": "right"}
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.,]+$)")
 """How a cell starts that a spreadsheet would compute. A signed number is only a number."""
@@ -74,6 +77,16 @@ def write_table(
             *(path, formula),
         )
     write_text(path, format_rows([list(map(no_formula, header)), *cells], table_separator(path)))
+
+
+def data_frame(library: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Any:
+    if library not in FRAME_LIBRARIES:
+        raise unknown("library", library, FRAME_LIBRARIES)
+    try:
+        module = importlib.import_module(library)
+    except ImportError:
+        raise KgzooError(f"A data frame needs {library}. Install it with: pip install {library}") from None
+    return module.DataFrame({heading: [row[place] for row in rows] for place, heading in enumerate(header)})
 
 
 def no_formula(cell: str) -> str:

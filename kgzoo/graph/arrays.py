@@ -5,6 +5,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
 
 
 def unique_rows(rows: np.ndarray) -> np.ndarray:
@@ -42,3 +44,10 @@ def nth_best(owners: np.ndarray, scores: np.ndarray, rank: int) -> np.ndarray:
     """For each entry, the score at this rank among its owner's, or the lowest if there are fewer."""
     start = starts(owners, owners.max(initial=0) + 1)
     return scores[np.lexsort((-scores, owners))][np.minimum(start[:-1] + rank, start[1:])[owners] - 1]
+
+
+def components(pairs: np.ndarray, count: int) -> np.ndarray:
+    """[N] For each entity the first that the [2, P] pairs connect it with."""
+    edges = sp.coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), (count, count))
+    _, first, groups = np.unique(connected_components(edges, directed=False)[1], True, True)
+    return first[groups]

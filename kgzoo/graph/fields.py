@@ -2,20 +2,20 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kgzoo.graph.arrays import starts
+from kgzoo.graph.arrays import starts, unique_rows
 from kgzoo.graph.descriptions import role_of
 from kgzoo.graph.graph import Graph, spelt_edges
 from kgzoo.graph.identifiers import is_iri, last_part
 from kgzoo.graph.literals import PATH_JOINT
 from kgzoo.graph.namespaces import foreign_entities
-from kgzoo.graph.typed_values import MOST, read_column
+from kgzoo.graph.typed_values import DATE, MOST, TEXT, read_column
 
 NAME = "kgzoo:names"
 """The field that holds labels, titles and synonyms alike, since one graph's label is another's synonym."""
@@ -68,15 +68,44 @@ class Field:
 def fields_of(graph: Graph) -> list[Field]:
     """Sorted by predicate. They are read once for a graph."""
     if graph not in _READ:
-        columns = defaultdict(list)
-        for entity, predicate, text in _statements(graph):
-            columns[predicate].append((graph.position[entity], text))
-        parts = (
-            part for predicate in sorted(columns) for part in _split_points(predicate, columns[predicate])
-        )
-        fields = (read_field(predicate, cells, len(graph)) for predicate, cells in parts)
-        _READ[graph] = [field for field in fields if len(field.owners) or field.placeholders]
+        keep_fields(graph, (read_field(*column, len(graph)) for column in columns_of(graph)))
     return _READ[graph]
+
+
+def keep_fields(graph: Graph, fields: Iterable[Field]) -> None:
+    """Let `fields_of` give these."""
+    _READ[graph] = [field for field in fields if len(field.owners) or field.placeholders]
+
+
+def columns_of(graph: Graph) -> Iterator[tuple[str, list[tuple[int, str]]]]:
+    """Each field's predicate and cells, before they are read."""
+    columns = defaultdict(list)
+    for entity, predicate, text in _statements(graph):
+        columns[predicate].append((graph.position[entity], text))
+    for predicate in sorted(columns):
+        yield from _split_points(predicate, columns[predicate])
+
+
+def pooled(fields: Sequence[Field]) -> Field:
+    """Fields of the same entities as one, under the first one's predicate."""
+    spellings = sorted({spelling for field in fields for spelling in field.spellings})
+    place = {spelling: number for number, spelling in enumerate(spellings)}
+    magnitudes, cells = np.full(len(spellings), np.nan), []
+    for field in fields:
+        places = np.array([place[spelling] for spelling in field.spellings], np.int64)
+        magnitudes[places] = field.magnitudes
+        cells.append(np.c_[field.owners, places[field.values]])
+    kinds = {field.kind for field in fields}
+    kind = next(kind for kind in (TEXT, DATE, *sorted(kinds)) if kind in kinds)
+    owners, values = unique_rows(np.concatenate(cells)).T
+    left_out = {text for field in fields for text in field.placeholders}
+    first = fields[0]
+    return Field(first.predicate, kind, first.entity_count, owners, values, spellings, magnitudes, left_out)
+
+
+def repeats_names(graph: Graph, field: Field) -> bool:
+    """Whether it holds one kind of the names, all of which the field `NAME` has too."""
+    return field.predicate != NAME and role_of(field.predicate, graph.name_roles) == "name"
 
 
 def usable_names(graph: Graph) -> list[list[str]]:
@@ -85,14 +114,19 @@ def usable_names(graph: Graph) -> list[list[str]]:
     return [[name for name in _spaced_names(graph, e) if name not in left_out] for e in graph.entities]
 
 
-def read_field(predicate: str, cells: list[tuple[int, str]], count: int) -> Field:
-    """`cells` are entity numbers with a text."""
+def read_field(
+    predicate: str, cells: list[tuple[int, str]], count: int, real: Set[str] = frozenset(), copies: int = 1
+) -> Field:
+    """`cells` are entity numbers with a text.
+
+    The `real` spellings are no placeholders, however frequent, and one thing may have `copies` cells.
+    """
     texts = sorted({text for _, text in cells})
     kind, read = read_column(texts)
     typed = dict(zip(texts, read, strict=True))
     spelt = sorted({(owner, typed[text].spelling) for owner, text in cells if typed[text].spelling})
     counts = Counter(spelling for _, spelling in spelt)
-    left_out = _placeholders(counts)
+    left_out = _placeholders(counts, copies) - real
     spellings = sorted(counts.keys() - left_out)
     place = {spelling: number for number, spelling in enumerate(spellings)}
     kept = [(owner, place[spelling]) for owner, spelling in spelt if spelling in place]
@@ -123,12 +157,13 @@ def _statements(graph: Graph) -> Iterator[tuple[str, str, str]]:
         yield from (edge for edge in spelt_edges(graph) if edge[2] in foreign)
 
 
-def _placeholders(counts: Counter[str]) -> set[str]:
+def _placeholders(counts: Counter[str], copies: int) -> set[str]:
     """The values that many records share, in a field whose other values are mostly one record's own."""
     cells = counts.total()
     frequent = {value for value, count in counts.items() if count >= max(LEAST_REPEATS, LEAST_SHARE * cells)}
     others = [count for value, count in counts.items() if value not in frequent]
-    is_mostly_own = others.count(1) >= max(MOST * sum(others), LEAST_REPEATS * len(frequent))
+    own = sum(count for count in others if count <= copies)
+    is_mostly_own = own >= max(MOST * sum(others), LEAST_REPEATS * len(frequent))
     return frequent if is_mostly_own else set()
 
 

@@ -159,7 +159,10 @@ def predicates_of(graph: Graph) -> set[str]:
 
 def moved_to(side: Side, graph: Graph) -> Graph:
     """The graph as it would be numbered had it been read for that side."""
-    entities, relations = _hash_order(side, graph.entities), _hash_order(side, graph.relations)
+    return reordered(graph, _hash_order(side, graph.entities), _hash_order(side, graph.relations))
+
+
+def reordered(graph: Graph, entities: list[str], relations: list[str]) -> Graph:
     entity, relation = new_places(graph.entities, entities), new_places(graph.relations, relations)
     heads, kinds, tails = graph.triples.T
     triples = unique_rows(np.c_[entity[heads], relation[kinds], entity[tails]])
@@ -177,10 +180,21 @@ def with_name_roles(graph: Graph, roles: Mapping[str, str]) -> Graph:
 
 def with_texts(graph: Graph, respell: Callable[[str], str]) -> Graph:
     """The same entities with their text spelt otherwise, the names that identifiers give included."""
-    copy, respell = with_name_roles(graph, graph.name_roles), cache(respell)
+    respell = cache(respell)
     names = {entity: list(dict.fromkeys(map(respell, own))) for entity, own in graph.names.items()}
     values = {entity: sorted({(p, respell(text)) for p, text in own}) for entity, own in graph.values.items()}
     literals = [literal._replace(text=respell(literal.text)) for literal in graph.literals]
+    return with_descriptions(graph, names, values, literals)
+
+
+def with_descriptions(
+    graph: Graph,
+    names: Mapping[str, Sequence[str]],
+    values: Mapping[str, Sequence[tuple[str, str]]],
+    literals: list[Literal],
+) -> Graph:
+    """The same entities with these names and values, whatever the sorted `literals` would give."""
+    copy = with_name_roles(graph, graph.name_roles)
     vars(copy).update(literals=literals, _names_and_values=(names, values))
     return copy
 

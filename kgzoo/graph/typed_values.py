@@ -137,3 +137,10 @@ def _stray(text: str) -> Typed:
 def _without_address(text: str) -> str:
     """An outside identifier is the end of its address, whatever the scheme and the host."""
     return last_part(text.strip("<>")) if is_iri(text) and " " not in text else text
+
+
+def values_agree(ours: Sequence[str], theirs: Sequence[str], are_dates: bool) -> bool:
+    """Whether two entities share one of these spellings, or one of them has none."""
+    return not (ours and theirs) or any(
+        a == b or (are_dates and dates_agree(a, b)) for a in ours for b in theirs
+    )

@@ -16,6 +16,7 @@ from kgzoo.formats.link_files import LinkInput
 from kgzoo.graph.graph import SIDES, Graph, predicates_of, with_name_roles
 from kgzoo.graph.ontology import with_inherited_names
 from kgzoo.graph.words import composed
+from kgzoo.linking import duplicates
 from kgzoo.linking.alignment import Alignment
 from kgzoo.linking.decisions import NO_DECISIONS, Decisions, Stated
 from kgzoo.linking.name_columns import name_roles
@@ -103,17 +104,24 @@ def align(
     elif settings:
         raise KgzooError("Settings belong to a model. Name it with --model.")
     request = Request(
-        model, settings or {}, seed, parts, _texts(types), _texts(must_agree), many_to_one, _checked(encoder)
+        model,
+        settings or {},
+        seed,
+        parts,
+        texts(types),
+        texts(must_agree),
+        many_to_one,
+        checked_encoder(encoder),
     )
     stated, path = Stated.read(seeds, review), Path(store).absolute() if store else None
     kept, threshold = _kept_in(path, threshold)
-    options = ReadOptions(_texts(values), _texts(id), _texts(ignore))
+    options = ReadOptions(texts(values), texts(id), texts(ignore))
     with on_ray(ray), rarer_collections():
         readings = [
             read_side(source, side, replace(options, entities=stated.ends(side) | kept.ends(side)))
             for source, side in zip((left, right), SIDES, strict=True)
         ]
-        _check_options(options, readings)
+        check_options(options, readings)
         graphs, stated_links = prepare_graphs(readings, same_as)
         known = [graph.position.keys() | kept.ends(side) for graph, side in zip(graphs, SIDES, strict=True)]
         stated = replace(stated.respelt(known, bases), same_as=stated_links)
@@ -128,6 +136,7 @@ def align(
             alignment = Alignment(
                 readings, outcome, partial(write_new_store, inputs, stated, outcome, solution)
             )
+    duplicates.report(outcome.duplicates, not many_to_one)
     if not alignment.summary["seem_to_overlap"]:
         logger.warning("Warning: the graphs seem not to overlap. If they do, give known pairs with --seeds.")
     return alignment
@@ -144,7 +153,7 @@ def _kept_in(path: Path | None, threshold: float) -> tuple[Stated, float]:
         return Stated.stored(store), float(threshold)
 
 
-def _checked(encoder: str | os.PathLike[str] | None) -> str | None:
+def checked_encoder(encoder: str | os.PathLike[str] | None) -> str | None:
     """An encoder that cannot be run is refused before the graphs are read."""
     if not encoder:
         return None
@@ -153,11 +162,11 @@ def _checked(encoder: str | os.PathLike[str] | None) -> str | None:
     return name
 
 
-def _texts(given: str | Iterable[str]) -> list[str]:
+def texts(given: str | Iterable[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def _check_options(options: ReadOptions, readings: Sequence[Reading]) -> None:
+def check_options(options: ReadOptions, readings: Sequence[Reading]) -> None:
     """Each predicate and column that the user names must be on one side at least."""
     predicates = {""}  # `--values ""` says that none holds values.
     for graph in (reading.graph for reading in readings) if options.values else ():
@@ -176,15 +185,19 @@ def prepare_graphs(readings: Sequence[Reading], same_as: bool) -> tuple[list[Gra
     left, right, links = split_off_same_as(readings[0].graph, readings[1].graph)
     graphs = []
     for reading, graph, roles in zip(readings, (left, right), name_roles(*readings), strict=True):
-        for note in reading.notes:
-            logger.info("%s", note)
-        counts = (f"{len(part):,}" for part in (graph, graph.triples, graph.literals))
-        logger.info("%s: entities %s, edges %s, values %s.", reading.source, *counts)
-        graph = with_inherited_names(graph)
-        graphs.append(with_name_roles(graph, roles) if roles else graph)
+        graphs.append(prepare_graph(reading, graph, roles))
     if links and same_as:
         logger.info(
             "The graphs state %s links by sameAs, which are seeds. --no-same-as ignores them.",
             f"{len(links):,}",
         )
     return graphs, links if same_as else set()
+
+
+def prepare_graph(reading: Reading, graph: Graph, roles: Mapping[str, str]) -> Graph:
+    for note in reading.notes:
+        logger.info("%s", note)
+    counts = (f"{len(part):,}" for part in (graph, graph.triples, graph.literals))
+    logger.info("%s: entities %s, edges %s, values %s.", reading.source, *counts)
+    graph = with_inherited_names(graph)
+    return with_name_roles(graph, roles) if roles else graph

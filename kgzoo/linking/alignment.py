@@ -1,6 +1,5 @@
 """What `align` returns: the links, and the evidence behind them."""
 
-import importlib
 import shutil
 import tempfile
 import weakref
@@ -9,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from kgzoo.errors import KgzooError, unknown
 from kgzoo.files import PathLike
 from kgzoo.formats.graphs import Reading
 from kgzoo.formats.iris import DEFAULT_BASES, check_iris
@@ -18,7 +16,7 @@ from kgzoo.formats.merged import GRAPH_FORMATS, MergedRow, check_merged_name, me
 from kgzoo.formats.packed import extension
 from kgzoo.formats.review_sheet import Review
 from kgzoo.formats.sssom import NO_LICENSE
-from kgzoo.formats.table_writer import write_table
+from kgzoo.formats.table_writer import data_frame, write_table
 from kgzoo.graph.graph import SIDES
 from kgzoo.linking.project import Project
 from kgzoo.linking.request import Outcome
@@ -28,8 +26,6 @@ from kgzoo.review.sheet import write_questions
 from kgzoo.search.score_matrix import is_approximate
 from kgzoo.store.changes import Change, counts, differences
 from kgzoo.store.file import opened
-
-FRAME_LIBRARIES = ("pandas", "polars")
 
 
 class Alignment:
@@ -70,6 +66,7 @@ class Alignment:
                 "source": reading.source,
                 "entities": len(entities),
                 "unmatched": len(verdicts.unmatched(entities)),
+                "duplicates": self._outcome.duplicates.get(side, 0),
                 "guesses": reading.notes,
             }
             for side, reading, entities in zip(SIDES, self._readings, pair.sides, strict=True)
@@ -173,18 +170,7 @@ class Alignment:
             merged: add both sides' columns and the unmatched entities, as `save_merged` does.
             library: `pandas` or `polars`, which must be installed.
         """
-        if library not in FRAME_LIBRARIES:
-            raise unknown("library", library, FRAME_LIBRARIES)
-        try:
-            module = importlib.import_module(library)
-        except ImportError:
-            raise KgzooError(
-                f"A data frame needs {library}. Install it with: pip install {library}"
-            ) from None
-        header, rows = self._merged() if merged else (ScoredLink._fields, self.links)
-        return module.DataFrame(
-            {heading: [row[place] for row in rows] for place, heading in enumerate(header)}
-        )
+        return data_frame(library, *(self._merged() if merged else (ScoredLink._fields, self.links)))
 
     def save_relations(self, path: PathLike) -> None:
         """Write the relations that agree.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.graphs import Reading
-from kgzoo.graph.graph import SIDES, Side
+from kgzoo.graph.graph import SIDES
 from kgzoo.linking.decisions import Stated
 from kgzoo.linking.storing import Inputs
 from kgzoo.store.records import stored_records
@@ -37,15 +37,20 @@ def compare(store: Store, inputs: Inputs) -> list[Arrivals]:
     """For each side. Inputs under which a decision would fall on other records are refused."""
     stored, stated = [stored_records(store, side) for side in SIDES], Stated.stored(store)
     _check_sides(stored, inputs.records)
-    found = []
-    for side, reading, old, new in zip(SIDES, inputs.readings, stored, inputs.records, strict=True):
-        edited = {entity for entity, record in new.items() if old.get(entity, record) != record}
-        found.append(Arrivals(new.keys() - old.keys(), edited, old.keys() - new.keys()))
-        decided = _decided_records(store, side, stated.ends(side) & (new.keys() - old.keys() | edited))
-        _check_decided(
-            reading, {entity: own for entity, own in decided.items() if own != new[entity]}, old, new
-        )
-    return found
+    return [
+        compare_source(store, side, reading, old, new, stated.ends(side))
+        for side, reading, old, new in zip(SIDES, inputs.readings, stored, inputs.records, strict=True)
+    ]
+
+
+def compare_source(
+    store: Store, side: str, reading: Reading, old: Records, new: Records, named: set[str]
+) -> Arrivals:
+    """`named` are the identifiers that have a decision."""
+    edited = {entity for entity, record in new.items() if old.get(entity, record) != record}
+    decided = _decided_records(store, side, named & (new.keys() - old.keys() | edited))
+    _check_decided(reading, {entity: own for entity, own in decided.items() if own != new[entity]}, old, new)
+    return Arrivals(new.keys() - old.keys(), edited, old.keys() - new.keys())
 
 
 def _check_sides(stored: Sequence[Records], given: Sequence[Records]) -> None:
@@ -58,7 +63,7 @@ def _check_sides(stored: Sequence[Records], given: Sequence[Records]) -> None:
         raise KgzooError("The store has these two sources the other way round. Swap LEFT and RIGHT.")
 
 
-def _decided_records(store: Store, side: Side, entities: Collection[str]) -> Records:
+def _decided_records(store: Store, side: str, entities: Collection[str]) -> Records:
     """The last record of each, also if it has gone since. One that was never seen has none."""
     query = "SELECT record FROM entities WHERE side = ? AND identifier = ? AND record != '{}'"
     return {entity: record for entity in entities for record in store.column(query, side, entity)}

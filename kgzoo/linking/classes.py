@@ -8,16 +8,15 @@ import numpy as np
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.graph.graph import Graph, spelt_edges
 from kgzoo.graph.identifiers import last_part
-from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.words import composed
 
 
-def members(wanted: Sequence[str], pair: GraphPair) -> np.ndarray:
+def members(wanted: Sequence[str], graphs: Sequence[Graph]) -> np.ndarray:
     """[N] marks for those classes and their subclasses. A graph that has none of them is not limited."""
     if not wanted:
-        return np.ones(pair.entity_count, bool)
+        return np.ones(sum(map(len, graphs)), bool)
     marks, all_classes = [], set()
-    for graph in pair.graphs:
+    for graph in graphs:
         subclasses = _subclasses(graph)
         classes = {kind for _, kind in graph.types} | set(subclasses)
         all_classes |= classes
@@ -28,7 +27,7 @@ def members(wanted: Sequence[str], pair: GraphPair) -> np.ndarray:
         inside = {entity for entity, kind in graph.types if kind in kinds}
         marks += [not chosen or entity in inside for entity in graph.entities]
     if not all_classes:
-        raise KgzooError("Neither graph states a type, so --type selects nothing. Leave it out.")
+        raise KgzooError("No graph states a type, so --type selects nothing. Leave it out.")
     for given in wanted:
         if not any(_stands_for(given, kind) for kind in all_classes):
             raise unknown("type", given, sorted(set(map(last_part, all_classes))), limit=20)

@@ -17,6 +17,8 @@ SAMPLED = 2_000
 """Cells of a column, which are enough to tell its words."""
 DISTINCT = 0.5
 """Names differ from record to record. A column with a lower share of distinct cells is a title or a brand."""
+DISTINCT_WITH_DUPLICATES = 0.1
+"""That share, where a thing may have ten records."""
 ALIKE = 0.2
 """Two columns correspond if each is the other's nearest, and their words have at least this cosine."""
 NAME_WORDS = 20
@@ -36,7 +38,29 @@ def name_roles(left: Reading, right: Reading) -> tuple[dict[str, str], dict[str,
     """For each side, the role of each of its record columns. Other predicates go by their own words."""
     if not (left.columns or right.columns):
         return {}, {}
-    columns = _columns(left), _columns(right)
+    return _roles(left, right, (_columns(left, DISTINCT), _columns(right, DISTINCT)))
+
+
+def name_roles_among(readings: Sequence[Reading], are_clean: bool) -> list[dict[str, str]]:
+    """The same for any number of sources. Each is compared with the one that best says which are names."""
+    if not any(reading.columns for reading in readings):
+        return [{} for _ in readings]
+    columns = [_columns(reading, DISTINCT if are_clean else DISTINCT_WITH_DUPLICATES) for reading in readings]
+
+    def clarity(place: int) -> tuple[object, ...]:
+        roles = {column.role for column in columns[place]}
+        return "part" in roles, "name" in roles, [(own.predicate, len(own.terms)) for own in columns[place]]
+
+    best = max(range(len(readings)), key=clarity)
+    return [
+        _roles(reading, readings[best], (own, columns[best]))[0]
+        for reading, own in zip(readings, columns, strict=True)
+    ]
+
+
+def _roles(
+    left: Reading, right: Reading, columns: Sequence[Sequence[_Column]]
+) -> tuple[dict[str, str], dict[str, str]]:
     roles = [{column.predicate: column.role for column in side} for side in columns]
     named_tables = [{column.table for column in side if column.role != "value"} for side in columns]
     pairs = _corresponding(*columns)
@@ -56,7 +80,10 @@ def name_roles(left: Reading, right: Reading) -> tuple[dict[str, str], dict[str,
     }
 
 
-def _columns(reading: Reading) -> list[_Column]:
+def _columns(reading: Reading, least_distinct: float) -> list[_Column]:
+    def are_distinct(texts: Sequence[str]) -> bool:
+        return len(set(texts)) >= least_distinct * len(texts) > 0
+
     cells = defaultdict(list)
     for literal in reading.graph.literals:
         cells[literal.predicate].append(literal.text)
@@ -65,20 +92,20 @@ def _columns(reading: Reading) -> list[_Column]:
         predicate.removesuffix(heading)
         for predicate, heading in reading.columns.items()
         if name_role(heading) == "part"
-        or (_PLAINLY_A_NAME.fullmatch(plain_heading(heading)) and _are_distinct(cells[predicate]))
+        or (_PLAINLY_A_NAME.fullmatch(plain_heading(heading)) and are_distinct(cells[predicate]))
     }
     columns = []
     for predicate, texts in sorted(cells.items()):
         worded = [words(text) for text in texts[:: 1 + len(texts) // SAMPLED]]
         is_worded = sum(any(map(str.isalpha, cell)) for cell in worded) > len(worded) / 2
-        can_name = is_worded and _are_distinct(texts) and np.median(list(map(len, worded))) <= NAME_WORDS
+        can_name = is_worded and are_distinct(texts) and np.median(list(map(len, worded))) <= NAME_WORDS
         heading = reading.columns.get(predicate)
         role = name_role(heading or predicate)
         if heading and role == "name":
             is_other = predicate.removesuffix(heading) in has_plain_name and not _PLAINLY_A_NAME.fullmatch(
                 plain_heading(heading)
             )
-            role = "value" if is_other or not _are_distinct(texts) else role
+            role = "value" if is_other or not are_distinct(texts) else role
         columns.append(
             _Column(
                 predicate,
@@ -89,10 +116,6 @@ def _columns(reading: Reading) -> list[_Column]:
             )
         )
     return columns
-
-
-def _are_distinct(texts: Sequence[str]) -> bool:
-    return len(set(texts)) >= DISTINCT * len(texts) > 0
 
 
 def _corresponding(left: Sequence[_Column], right: Sequence[_Column]) -> list[tuple[_Column, _Column]]:
@@ -106,4 +129,9 @@ def _corresponding(left: Sequence[_Column], right: Sequence[_Column]) -> list[tu
         for a, b in enumerate(cosines.argmax(1))
         if cosines[:, b].argmax() == a and cosines[a, b] >= ALIKE
     ]
-    return [(left[a], right[b]) for a, b in sorted(nearest, key=lambda pair: -cosines[pair])]
+
+    def rank(pair: tuple[int, int]) -> tuple[float, float]:
+        """A table's columns are all like themselves, and then the most varied comes first."""
+        return -round(float(cosines[pair]), 4), -len(set(left[pair[0]].terms))
+
+    return [(left[a], right[b]) for a, b in sorted(nearest, key=rank)]

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from kgzoo.graph.graph import SIDES, Graph, with_name_roles
 from kgzoo.graph.pair import GraphPair
+from kgzoo.linking.duplicates import with_duplicates
 from kgzoo.linking.lookalikes import lookalikes
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.request import Request
@@ -68,6 +69,7 @@ class Part:
 
         part, outward = _restricted(problem, is_inside)
         solution = solve_smaller_first(part, lambda posed: request.solver(posed).apply(known.weights))
+        solution = with_duplicates(part, solution)
         found = candidates_of(Verdicts(part, solution.found.pairs, solution.probabilities, 0), solution)
         found = found._replace(pairs=outward[found.pairs])
 

@@ -41,7 +41,9 @@ class Problem:
     ) -> Self:
         pair = GraphPair("your graphs", left, right)
         rules = tuple(Rule.read(text, pair) for text in must_agree)
-        return cls(pair, no_links(), no_links(), members(types, pair), one_to_one, rules).under(decisions)
+        return cls(pair, no_links(), no_links(), members(types, pair.graphs), one_to_one, rules).under(
+            decisions
+        )
 
     def under(self, decisions: Decisions) -> Self:
         """The same with other decisions. What was worked out of the graphs is kept."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 from kgzoo.errors import KgzooError
 from kgzoo.graph.graph import Graph
 from kgzoo.linking.decisions import Decisions
+from kgzoo.linking.duplicates import with_duplicates
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.sides import solve_smaller_first
 from kgzoo.linking.solver import Solution, Solver
@@ -25,6 +26,7 @@ class Outcome(NamedTuple):
     verdicts: Verdicts
     method: dict[str, str]
     relations: list[AlignedRelation]
+    duplicates: Mapping[str, int]
 
 
 @dataclass(frozen=True)
@@ -71,9 +73,10 @@ class Request:
         return Solver(problem, self.model, self.settings, self.seed, self.parts, self.encoder)
 
     def solve(self, problem: Problem, decisions: Decisions, threshold: float) -> tuple[Outcome, Solution]:
-        solution = solve_smaller_first(problem, lambda posed: self.solver(posed).solve())
+        solution = with_duplicates(
+            problem, solve_smaller_first(problem, lambda posed: self.solver(posed).solve())
+        )
         verdicts = Verdicts(problem, solution.found.pairs, solution.probabilities, threshold)
         method = {"model": solution.model, "reason": solution.reason, "calibration": solution.calibration}
-        return Outcome(
-            decisions, verdicts, method, describe_relations(solution.found, problem.pair)
-        ), solution
+        relations = describe_relations(solution.found, problem.pair)
+        return Outcome(decisions, verdicts, method, relations, solution.duplicates), solution

@@ -28,7 +28,7 @@ class Rule(NamedTuple):
     def read(cls, text: str, pair: GraphPair) -> Self:
         """`COLUMN`, or `LEFT=RIGHT`. Both must exist."""
         left, _, right = text.partition("=")
-        rule = cls(text, text) if not right or _predicates(pair.left, text) else cls(left, right)
+        rule = cls(text, text) if not right or predicates_named(pair.left, text) else cls(left, right)
         for side, graph, name in zip(SIDES, pair.graphs, rule, strict=True):
             _check(side, graph, name)
         return rule
@@ -41,7 +41,7 @@ class Comparison:
     """One rule's values. Dates agree if they do as far as both are stated."""
 
     def __init__(self, rule: Rule, pair: GraphPair) -> None:
-        left, right = (_field(graph, name) for graph, name in zip(pair.graphs, rule, strict=True))
+        left, right = (field_named(graph, name) for graph, name in zip(pair.graphs, rule, strict=True))
         self.rule, self.has_dates = rule, DATE in (left.kind, right.kind)
         if left.kind != right.kind and set(left.spellings).isdisjoint(right.spellings):
             logger.warning(
@@ -70,9 +70,9 @@ class Comparison:
         return np.unique(self.cells, return_inverse=True)[1]
 
 
-def _field(graph: Graph, name: str) -> Field:
+def field_named(graph: Graph, name: str) -> Field:
     """An edge's value is the name of the entity that it points to."""
-    predicates = _predicates(graph, name)
+    predicates = predicates_named(graph, name)
     stated = [literal[:3] for literal in graph.literals if literal.predicate in predicates]
     for entity, relation, target in spelt_edges(graph) if predicates & set(graph.relations) else ():
         if relation in predicates:
@@ -80,7 +80,7 @@ def _field(graph: Graph, name: str) -> Field:
     return read_field(name, [(graph.position[entity], text) for entity, _, text in stated], len(graph))
 
 
-def _predicates(graph: Graph, name: str) -> set[str]:
+def predicates_named(graph: Graph, name: str) -> set[str]:
     """Those with this name or last part, whatever the case."""
 
     def folded(text: str) -> str:
@@ -90,5 +90,5 @@ def _predicates(graph: Graph, name: str) -> set[str]:
 
 
 def _check(side: Side, graph: Graph, name: str) -> None:
-    if not _predicates(graph, name):
+    if not predicates_named(graph, name):
         raise unknown(f"{side} column or predicate", name, sorted(predicates_of(graph)), limit=20)

@@ -20,29 +20,16 @@ logger = logging.getLogger(__name__)
 BINS = 10
 
 
-def score(
+def score_links(
     links: LinkInput,
     reference: LinkInput,
     *,
-    partial: bool = False,
-    threshold: float = 0,
-    ignore_case: bool = False,
-    graphs: tuple[GraphInput, GraphInput] | None = None,
+    partial: bool,
+    threshold: float,
+    ignore_case: bool,
+    graphs: tuple[GraphInput, GraphInput] | None,
 ) -> dict[str, Any]:
-    """The precision, recall, F1 and calibration error of links.
-
-    Args:
-        links: a file in any link format, or pairs with or without a probability.
-        reference: the true links, likewise.
-        partial: judge a link only if one of its ends is in the reference.
-        threshold: leave out the links that are less probable.
-        ignore_case: compare identifiers whatever their case.
-        graphs: the two graphs, in which every identifier of the reference is then checked.
-
-    Example:
-        >>> kgzoo.score([("a", "1"), ("b", "3")], [("a", "1"), ("b", "2"), ("c", "3")])["f1"]
-        0.4
-    """
+    """What `kgzoo.score` gives for links."""
 
     def fold(identifier: str) -> str:
         return identity(identifier).casefold() if ignore_case else identity(identifier)

@@ -1,8 +1,8 @@
 """Choosing a model for a problem, running it, and setting the exams that teach the weights."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -66,6 +66,8 @@ class Solution:
     weights: Weights
     overlap: float
     fields: list[FieldPair]
+    duplicates: Mapping[str, int] = field(default_factory=dict)
+    """For each side, how many entities seem to repeat another."""
 
 
 class Solver:
@@ -77,8 +79,11 @@ class Solver:
         seed: int,
         parts: int | None,
         encoder: str | None = None,
+        allowed: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
+        """`allowed` marks the [2, P] pairs that may match, beyond what the problem itself says."""
         self.problem, self.pair = problem, problem.pair
+        self.tests = [comparison.holds for comparison in problem.comparisons] + ([allowed] if allowed else [])
         # Whichever model is chosen needs at least what the lightest does.
         count_parts(concord.LITE, concord.LiteSettings(), self.pair, None)
         self.evidence = Evidence(self.pair, with_text=True, encoder=encoder)
@@ -193,8 +198,8 @@ class Solver:
         """Not a wanted entity with one that its own graph sets apart from those, nor against a rule."""
         (left, right), wanted = pairs, self.problem.wanted
         allowed = self.problem.terms.can_match(pairs)
-        for comparison in self.problem.comparisons:
-            allowed &= comparison.holds(pairs)
+        for test in self.tests:
+            allowed &= test(pairs)
         if not any(wanted[side].all() for side in self.pair.sides):
             allowed &= wanted[left] == wanted[right]
         return allowed

@@ -67,7 +67,7 @@ class Inputs:
             "settings": self.request.describe(),
             "one_to_one": self.problem.one_to_one,
             "rules": {str(own.rule): own.has_dates for own in self.problem.comparisons},
-            "graphs": {side: _how_read(graph) for side, graph in graphs},
+            "graphs": {side: how_read(graph) for side, graph in graphs},
         }
 
     def write(self, store: Store) -> None:
@@ -124,7 +124,9 @@ def store_numbers(store: Store, pair: GraphPair) -> np.ndarray:
 
 def candidates_of(verdicts: Verdicts, solution: Solution) -> Candidates:
     """In the problem's numbers."""
-    points = {_stored(own, solution.weights[own]): values for own, values in solution.found.points.items()}
+    points = {
+        stored_feature(own, solution.weights[own]): values for own, values in solution.found.points.items()
+    }
     points[OVERLAP] = np.full(len(verdicts.exact), solution.overlap)
     return Candidates(
         verdicts.pairs, verdicts.exact, verdicts.is_chosen, question_places(verdicts, solution), points
@@ -136,7 +138,7 @@ def write_solution(store: Store, outcome: Outcome, solution: Solution) -> None:
     new = candidates_of(outcome.verdicts, solution)
     evidence.forget_candidates(store)
     evidence.add_candidates(store, new._replace(pairs=numbers[new.pairs]))
-    store.state(fields=solution.fields, relations=outcome.relations)
+    store.state(fields=solution.fields, relations=outcome.relations, duplicates=outcome.duplicates)
     write_outcome(store, outcome, numbers)
 
 
@@ -157,13 +159,13 @@ def write_new_store(inputs: Inputs, stated: Stated, outcome: Outcome, solution: 
         inputs.present(store, outcome.verdicts.threshold)
 
 
-def _how_read(graph: Graph) -> dict[str, Any]:
+def how_read(graph: Graph) -> dict[str, Any]:
     ends, triples = np.unique(graph.triples[:, ::2], return_inverse=True)
     edges = fingerprint([graph.entities[end] for end in ends], graph.relations, triples, graph.triples[:, 1])
     return {"is_table": graph.is_table, "name_roles": dict(graph.name_roles), "edges": edges}
 
 
-def _stored(feature: Feature, weight: float) -> StoredFeature:
+def stored_feature(feature: Feature, weight: float) -> StoredFeature:
     topic = feature.topic or (
         f"there are points for {feature.meaning}",
         f"points are taken for {feature.meaning}",

@@ -171,7 +171,9 @@ class _Update:
     def _outcome(self, store: Store, pairs: np.ndarray, probabilities: np.ndarray) -> Outcome:
         verdicts = Verdicts(self.problem, pairs, probabilities, self.threshold)
         relations = list(map(AlignedRelation._make, store.fact("relations")))
-        return Outcome(self.decisions, verdicts, store.fact("method"), relations)
+        return Outcome(
+            self.decisions, verdicts, store.fact("method"), relations, store.fact("duplicates") or {}
+        )
 
     def _deliver(self, store: Store, outcome: Outcome) -> tuple[Outcome, list[Change]]:
         self.inputs.present(store, self.threshold)

@@ -137,9 +137,7 @@ def reach_consensus(
     shortlists = [signal.shortlist(search) for signal in signals]
 
     def judge(so_far: Round, hopeful: np.ndarray, sharpness: float) -> Consensus:
-        pairs = _distinct(
-            [*shortlists, hopeful, *(signal.propose(so_far) for signal in signals)], graph.count
-        )
+        pairs = distinct([*shortlists, hopeful, *(signal.propose(so_far) for signal in signals)], graph.count)
         if constraints.allowed:
             pairs = np.ascontiguousarray(pairs[:, constraints.allowed(pairs)])
         measured = (signal.measure(pairs, so_far) for signal in signals)
@@ -174,7 +172,8 @@ def balance(
     return beliefs / np.bincount(pairs[0], beliefs)[pairs[0]].clip(1)
 
 
-def _distinct(lists: list[np.ndarray], count: int) -> np.ndarray:
+def distinct(lists: list[np.ndarray], count: int) -> np.ndarray:
+    """Lists of [2, P] pairs as one, sorted and without repeats."""
     keys = np.concatenate([pairs[0] * count + pairs[1] for pairs in lists])
     keys.sort()
     return np.array(np.divmod(keys[np.diff(keys, prepend=-1) != 0], count))

@@ -4,16 +4,19 @@ import base64
 import hashlib
 import json
 import zlib
+from collections.abc import Sequence
 from importlib import resources
 from string import Template
 from typing import Any
 
-SCRIPTS = ("dom.js", "sources.js", "case.js", "lists.js", "overview.js", "app.js")
+_SHARED = ("dom.js", "sources.js", "shell.js", "case.js")
+SCRIPTS = (*_SHARED, "lists.js", "overview.js", "app.js")
+CLUSTER_SCRIPTS = (*_SHARED, "clusters.js")
 
 
-def format_page(content: dict[str, Any] | None = None) -> str:
+def format_page(content: dict[str, Any] | None = None, scripts: Sequence[str] = SCRIPTS) -> str:
     """With `content`, the page is a report that holds it. Without, it asks its server."""
-    script, style = "\n".join(map(_asset, SCRIPTS)), _asset("page.css")
+    script, style = "\n".join(map(_asset, scripts)), _asset("page.css")
     may_ask = "'none'" if content else "'self'"
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "

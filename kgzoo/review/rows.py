@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from kgzoo.graph.descriptions import role_of
-from kgzoo.graph.graph import Side
 from kgzoo.graph.words import plain_words
 from kgzoo.review.lines import Line, Value, lines_of
 from kgzoo.signals.signal import FieldPair
@@ -28,7 +27,7 @@ Lines = tuple[list[Line], list[Line]]
 class Mention:
     """What a page needs to name an entity, and to open it."""
 
-    side: Side
+    side: str
     identifier: str
     label: str
 

@@ -3,29 +3,20 @@
 import logging
 import secrets
 import socket
-import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from threading import Lock, Thread
-from typing import Any, Literal
 
-from flask import Blueprint, Flask, Response, abort, request
-from pydantic import BaseModel, Field, ValidationError
+from flask import Flask, Response, abort, request
+from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from kgzoo.errors import KgzooError
-from kgzoo.formats.link_files import Publishing, write_links
-from kgzoo.graph.graph import LEFT, RIGHT, Side
-from kgzoo.review import lists
-from kgzoo.review.case import case_of, profile_of
-from kgzoo.review.overview import overview, progress
-from kgzoo.review.page import as_json, format_page
-from kgzoo.review.rows import mention
-from kgzoo.store import decisions
-from kgzoo.store.file import opened
-from kgzoo.store.store import Entity, Store
+from kgzoo.review.cluster_routes import cluster_routes
+from kgzoo.review.link_routes import link_routes
+from kgzoo.review.responses import json_response
+from kgzoo.store.file import holds_clusters, opened, opened_clusters
 
 logger = logging.getLogger(__name__)
 
@@ -40,20 +31,6 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 WRONG_ADDRESS = "Open the whole address that kgzoo review printed. It is a new one at each start."
-
-
-class _Answer(BaseModel):
-    left: str
-    right: str
-    answer: Literal["yes", "no", "skip"] | None
-
-
-class _Step(BaseModel):
-    answers: list[_Answer]
-
-
-class _Threshold(BaseModel):
-    threshold: float = Field(ge=0, le=1)
 
 
 class _Learner:
@@ -80,7 +57,7 @@ class _Learner:
 
 def listen(path: Path, learn: Callable[[], object], port: int = 0) -> tuple[BaseWSGIServer, str]:
     """A server that is bound but not yet serving, and its address. Port 0 is any free one."""
-    with opened(path):
+    with (opened_clusters if holds_clusters(path) else opened)(path):
         secret = secrets.token_urlsafe(16)
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     try:
@@ -97,8 +74,24 @@ def make_app(path: Path, learn: Callable[[], object], secret: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
     learner = _Learner(learn)
-    app.register_blueprint(_reading(path, learner), url_prefix=f"/{secret}")
-    app.register_blueprint(_writing(path, learner), url_prefix=f"/{secret}")
+    routes = (cluster_routes if holds_clusters(path) else link_routes)(path)
+
+    @routes.get("/learning")
+    def learning() -> Response:
+        return json_response({"is_running": learner.lock.locked(), "error": learner.error})
+
+    @routes.post("/learn")
+    def start_learning() -> Response:
+        learner.start()
+        return json_response(None)
+
+    @routes.before_request
+    def require_json() -> None:
+        """A form cannot send JSON, and a script of another site would have to ask first."""
+        if request.method == "POST":
+            request.get_json()
+
+    app.register_blueprint(routes, url_prefix=f"/{secret}")
 
     @app.before_request
     def refuse_other_sites() -> None:
@@ -123,96 +116,3 @@ def make_app(path: Path, learn: Callable[[], object], secret: str) -> Flask:
         return Response(str(error), 400, mimetype="text/plain")
 
     return app
-
-
-def _reading(path: Path, learner: _Learner) -> Blueprint:
-    routes = Blueprint("reading", __name__)
-
-    def view(name: str, look: Callable[[Store], object]) -> None:
-        def respond() -> Response:
-            with opened(path) as store:
-                return _json(look(store))
-
-        routes.add_url_rule(f"/{name}", name, respond)
-
-    def listed(store: Store) -> dict[str, Any]:
-        name, start = request.args["name"], min(request.args.get("start", 0, int), sys.maxsize)
-        return {"items": lists.items(store, name, start), "length": lists.length(store, name)}
-
-    def asked(store: Store, side: Side) -> Entity:
-        return _entity(store, side, request.args[side])
-
-    view("progress", progress)
-    view("overview", overview)
-    view("list", listed)
-    view("search", lambda store: lists.hits(store, request.args["text"], request.args.get("but", "")))
-    view("case", lambda store: case_of(store, asked(store, LEFT), asked(store, RIGHT)))
-    view("profile", lambda store: profile_of(store, asked(store, LEFT if LEFT in request.args else RIGHT)))
-
-    @routes.get("/")
-    def page() -> str:
-        return format_page()
-
-    @routes.get("/learning")
-    def learning() -> Response:
-        return _json({"is_running": learner.lock.locked(), "error": learner.error})
-
-    @routes.get("/links.<any(csv, tsv, xlsx):extension>")
-    def download(extension: str) -> Response:
-        with opened(path) as store, tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, f"links.{extension}")
-            write_links(file, store.links(), Publishing(), store.fact("one_to_one"))
-            headers = {"Content-Disposition": f"attachment; filename={file.name}"}
-            return Response(file.read_bytes(), headers=headers, mimetype="application/octet-stream")
-
-    return routes
-
-
-def _writing(path: Path, learner: _Learner) -> Blueprint:
-    routes = Blueprint("writing", __name__)
-
-    @routes.before_request
-    def require_json() -> None:
-        """A form cannot send JSON, and a script of another site would have to ask first."""
-        request.get_json()
-
-    @routes.post("/answer")
-    def answer() -> Response:
-        step = _Step.model_validate(request.json)
-        with opened(path, write=True) as store:
-            given: dict[decisions.Ends, str | None] = {
-                (_entity(store, LEFT, own.left).number, _entity(store, RIGHT, own.right).number): own.answer
-                for own in step.answers
-            }
-            decisions.give(store, given, decisions.PAGE)
-        return _json(None)
-
-    @routes.post("/undo")
-    def undo() -> Response:
-        with opened(path, write=True) as store:
-            ends = decisions.undo(store, decisions.PAGE)
-            return _json(ends and [mention(store.entity(end)) for end in ends])
-
-    @routes.post("/threshold")
-    def threshold() -> Response:
-        with opened(path, write=True) as store:
-            store.state(threshold=_Threshold.model_validate(request.json).threshold)
-        return _json(None)
-
-    @routes.post("/learn")
-    def learn() -> Response:
-        learner.start()
-        return _json(None)
-
-    return routes
-
-
-def _entity(store: Store, side: Side, identifier: str) -> Entity:
-    number = store.number(side, identifier)
-    if number is None:
-        raise KgzooError(f"{store.sources[side]} has no entity {identifier!r}, or not any more.")
-    return store.entity(number)
-
-
-def _json(content: object) -> Response:
-    return Response(as_json(content), mimetype="application/json")

@@ -9,7 +9,7 @@ import numpy as np
 
 from kgzoo.formats.review_sheet import NO, YES
 from kgzoo.graph.ontology import Terms
-from kgzoo.graph.typed_values import dates_agree
+from kgzoo.graph.typed_values import values_agree
 from kgzoo.signals.topics import BACKGROUND, RIVALS, Topic
 from kgzoo.store.decisions import answer_on
 from kgzoo.store.evidence import StoredFeature, points_of
@@ -131,9 +131,7 @@ class Verdict:
 
     def _agree(self, rule: str, has_dates: bool) -> bool:
         ours, theirs = (entity.record.get("rules", {}).get(rule) for entity in (self.left, self.right))
-        if not (ours and theirs):
-            return True
-        return any(a == b or (has_dates and dates_agree(a, b)) for a in ours for b in theirs)
+        return values_agree(ours, theirs, has_dates)
 
 
 def _joined(clauses: list[str]) -> str:

@@ -23,6 +23,8 @@ def shortlist(vectors: np.ndarray, pools: Pools, effort: Effort) -> np.ndarray:
 def sparse_shortlist(terms: sp.csr_array, pools: Pools, k: int) -> np.ndarray:
     """The same for sparse rows, through the rarest terms that a fixed amount of work a row allows."""
     rows = _rarest_terms(terms, pools)
+    if np.array_equal(*pools):  # Each row then finds itself too.
+        return _pairs([_best(*rows, k + 1)], pools)
     return _pairs([_best(*rows, k), _best(*rows[::-1], k)], pools)
 
 
@@ -48,7 +50,7 @@ def _best(queries: sp.csr_array, targets: sp.csr_array, k: int) -> Best:
 
 def _pairs(found: Sequence[Best], pools: Pools) -> np.ndarray:
     pairs = []
-    for best, (queries, targets) in zip(found, (pools, pools[::-1]), strict=True):
+    for best, (queries, targets) in zip(found, (pools, pools[::-1]), strict=False):
         rows, slots = np.nonzero(best.scores > 0)
         pairs.append(np.sort([queries[rows], targets[best.positions[rows, slots]]], axis=0))
     return np.concatenate(pairs, axis=1)

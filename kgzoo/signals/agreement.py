@@ -59,17 +59,23 @@ class Agreement:
         np.minimum.at(levels, places, np.digitize(likeness, LEAST_LIKENESS).astype(np.int8))
         chances = np.ones(pairs.shape[1], np.float32)
         equal = likeness == 1
-        np.minimum.at(chances, places[equal], self._chances[values[self.fields.part or 0, equal]])
+        shared = values[self.fields.part or 0, equal]
+        np.minimum.at(chances, places[equal], self._chance_of(shared, pairs[:, places[equal]]))
         return levels, chances
+
+    def _chance_of(self, values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        """The chance that a stranger has the [n] values that the [2, n] pairs share."""
+        return self._chances[values]
 
     @cached_property
     def among_strangers(self) -> np.ndarray:
         """The share of each level, down to DIFFERENT, in random pairs that have the field."""
+        return shares_of(self.compare(self._random_pairs())[0])
+
+    def _random_pairs(self) -> np.ndarray:
         rng = np.random.default_rng(0)
         count = min(STRANGERS, 4 * len(self.sides[0].owners) * len(self.sides[1].owners))
-        levels, _ = self.compare(np.array([rng.choice(field.owners, count) for field in self.sides]))
-        seen = np.bincount(levels, minlength=DIFFERENT + 1) + 0.5
-        return seen / seen.sum()
+        return np.array([rng.choice(field.owners, count) for field in self.sides])
 
     @cached_property
     def decisiveness(self) -> float:
@@ -79,12 +85,15 @@ class Agreement:
         """
         sizes = self.counts.sum(1)
         repeats = (self.counts * (self.counts - 1)).sum() / max(1, sizes @ (sizes - 1))
+        by_chance = repeats * sizes.prod() + self._serial_count
+        return float(np.log((self.counts.prod(0).sum() + 1) / (by_chance + 1)).clip(0))
+
+    @cached_property
+    def _serial_count(self) -> int:
         ours, theirs = (field.spellings for field in self.sides)
-        serial = len(
+        return len(
             {_LAST_DIGIT.sub(_next_digit, text) for text in ours if text[-1].isdecimal()} & set(theirs)
         )
-        by_chance = repeats * sizes.prod() + serial
-        return float(np.log((self.counts.prod(0).sum() + 1) / (by_chance + 1)).clip(0))
 
     def _combinations(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The place of a pair, and [2, n] values: the first few of each end, and those that both have."""
@@ -159,13 +168,22 @@ class Agreement:
 
     @cached_property
     def _chances(self) -> np.ndarray:
-        """For each value, the share of others that have it, after Good and Turing."""
-        once, twice = ((self.counts == times).sum() for times in (1, 2))
-        unseen = np.clip((2 * twice + 0.5) / (once + 1), RAREST, 1)
-        others = (self.counts - 1).clip(0).sum(0) + 2 * unseen
+        """For each value, the share of others that have it."""
+        others = (self.counts - 1).clip(0).sum(0) + 2 * unseen_twins(self.counts)
         holders = [len(np.unique(field.owners)) for field in self.sides]
         among = sum(holders) if self.fields.part is None else holders[self.fields.part]
         return (others / among).clip(0, 1).astype(np.float32)[self.identity]
+
+
+def shares_of(levels: np.ndarray) -> np.ndarray:
+    seen = np.bincount(levels, minlength=DIFFERENT + 1) + 0.5
+    return seen / seen.sum()
+
+
+def unseen_twins(counts: np.ndarray) -> float:
+    """How many others are expected to have a value that is seen once, after Good and Turing."""
+    once, twice = ((counts == times).sum() for times in (1, 2))
+    return float(np.clip((2 * twice + 0.5) / (once + 1), RAREST, 1))
 
 
 def _by_letters(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:

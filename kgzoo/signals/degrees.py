@@ -8,7 +8,13 @@ from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.signal import Feature, Round, Signal, Values
 
 DEGREES = Feature(
-    "degrees", 0.6, "having many neighbours", prior=1, prior_alone=0.96, topic=topics.BACKGROUND
+    "degrees",
+    0.6,
+    "having many neighbours",
+    prior=1,
+    prior_alone=0.96,
+    prior_within=0.74,
+    topic=topics.BACKGROUND,
 )
 DEGREE_GAP = Feature(
     "degree gap",

@@ -18,9 +18,11 @@ from kgzoo.signals.agreement import DIFFERENT, NEAR, ONE_MISSING, SAME, Agreemen
 from kgzoo.signals.correspondence import Correspondence, find_correspondences
 from kgzoo.signals.signal import Contest, Feature, FieldPair, Judge, Values
 
-EQUAL = Feature("equal field", 1, "a value that is equal, and the rarer the better", prior=0.35)
-AGREEING = Feature("agreeing field", 1, "values that nearly agree", prior=0.23)
-DIFFERING = Feature("differing field", -1, "values that differ", prior=0.17)
+EQUAL = Feature(
+    "equal field", 1, "a value that is equal, and the rarer the better", prior=0.35, prior_within=0.25
+)
+AGREEING = Feature("agreeing field", 1, "values that nearly agree", prior=0.23, prior_within=0.25)
+DIFFERING = Feature("differing field", -1, "values that differ", prior=0.17, prior_within=0.42)
 CONFLICT = Feature(
     "conflicting field",
     -1,
@@ -28,10 +30,13 @@ CONFLICT = Feature(
     is_calibrated=True,
     is_suspicious=True,
     prior=2.29,
+    prior_within=0.15,
 )
-EQUAL_NAME = Feature("equal name", 1, "a name that is equal, and the rarer the better", prior=0.02)
-AGREEING_NAME = Feature("agreeing name", 1, "names that nearly agree", prior=0.14)
-DIFFERING_NAME = Feature("differing name", -1, "names that differ", prior=0.02)
+EQUAL_NAME = Feature(
+    "equal name", 1, "a name that is equal, and the rarer the better", prior=0.02, prior_within=0.1
+)
+AGREEING_NAME = Feature("agreeing name", 1, "names that nearly agree", prior=0.14, prior_within=0.01)
+DIFFERING_NAME = Feature("differing name", -1, "names that differ", prior=0.02, prior_within=0.1)
 CONFLICT_NAME = Feature(
     "conflicting name",
     -1,
@@ -39,13 +44,21 @@ CONFLICT_NAME = Feature(
     is_calibrated=True,
     is_suspicious=True,
     prior=0.02,
+    prior_within=0.87,
 )
 MISSING = Feature(
     "missing values", -1, "values that one has and the other lacks", prior=0.46, topic=topics.GAPS
 )
-BEST = Feature("best field", 1, "the field that agrees best", prior=0.14, topic=topics.VALUES)
+BEST = Feature(
+    "best field", 1, "the field that agrees best", prior=0.14, prior_within=0.19, topic=topics.VALUES
+)
 KEY = Feature(
-    "key", 1, "an equal value in a field whose values seldom meet by chance", prior=1.75, topic=topics.KEYS
+    "key",
+    1,
+    "an equal value in a field whose values seldom meet by chance",
+    prior=1.75,
+    prior_within=1.02,
+    topic=topics.KEYS,
 )
 USUAL_LEVELS = np.array([0.7, 0.15, 0.05, 0, 0, 0])
 """What is expected of a true pair before any is seen. In the remaining tenth it agrees as strangers do."""
@@ -79,9 +92,7 @@ class Fields(Judge):
         self.agreements: list[Agreement] = []
 
     def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
-        if self.left and self.right and not self.agreements:
-            found = find_correspondences(self.left, self.right, contest.links - self.first.T)
-            self.agreements = list(map(Agreement, found))
+        self._prepare(contest)
         compared = [agreement.compare(contest.pairs - self.first) for agreement in self.agreements]
 
         key = np.zeros(contest.pairs.shape[1], np.float32)
@@ -101,6 +112,11 @@ class Fields(Judge):
             return values | ({BEST: np.max(agreeing, axis=0), KEY: key} if agreeing else {})
 
         return measure
+
+    def _prepare(self, contest: Contest) -> None:
+        if self.left and self.right and not self.agreements:
+            found = find_correspondences(self.left, self.right, contest.links - self.first.T)
+            self.agreements = list(map(Agreement, found))
 
     def compared_fields(self) -> list[FieldPair]:
         found = (agreement.fields for agreement in self.agreements if agreement.fields.part is None)

@@ -10,11 +10,12 @@ from kgzoo.graph.fields import usable_names
 from kgzoo.graph.graph import Graph
 from kgzoo.graph.identifiers import is_iri
 from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.union import OneGraph
 from kgzoo.kernels.consensus import pair_products
 from kgzoo.search.embeddings import unit
 from kgzoo.search.shortlist import shortlist
 from kgzoo.signals import topics
-from kgzoo.signals.signal import Feature, Round, Signal, Values, no_pairs
+from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pairs
 from kgzoo.signals.translations import NAMES_READ
 from kgzoo.text import mapping, sentences
 from kgzoo.text.languages import languages_differ
@@ -62,8 +63,7 @@ class Meanings(Signal):
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
         mapped = so_far.learned(self._learn)[0]
-        # Cubed, since things of one kind, such as two neighbouring countries, have high cosines too.
-        return {feature: pair_products(own, pairs).clip(0) ** 3 for feature, own in mapped.items()}
+        return _likeness(mapped, pairs)
 
     def _learn(self, so_far: Round) -> tuple[Values, np.ndarray]:
         """The mapped vectors, and the pairs that they propose."""
@@ -71,6 +71,36 @@ class Meanings(Signal):
         mapped = {f: mapping.mapped(own, self.left_count, so_far.sure) for f, own in self.vectors.items()}
         found = (shortlist(own, search.pools, search.effort) for own in mapped.values())
         return mapped, np.concatenate([no_pairs(), *found], axis=1)
+
+
+class MeaningsWithin(Signal):
+    """For sources in one graph. No map between them is learned."""
+
+    features = (NAME_MEANING, TEXT_MEANING)
+    reads_text = True
+
+    def __init__(self, union: OneGraph, encoder: str) -> None:
+        texts = {
+            NAME_MEANING: [own[:NAMES_READ] for own in usable_names(union.left)],
+            TEXT_MEANING: list(_descriptions(union.left)),
+        }
+        firsts = [int(source[0]) for source in union.sources[1:]]
+        self.vectors = {
+            f: mapping.centred(_encoded(own, encoder), *firsts) for f, own in texts.items() if any(own)
+        }
+        self.coverage = float(bool(self.vectors))
+
+    def shortlist(self, search: Search) -> np.ndarray:
+        found = (shortlist(own, search.pools, search.effort) for own in self.vectors.values())
+        return np.concatenate([no_pairs(), *found], axis=1)
+
+    def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
+        return _likeness(self.vectors, pairs)
+
+
+def _likeness(vectors: Values, pairs: np.ndarray) -> Values:
+    """Cubed, since things of one kind, such as two neighbouring countries, have high cosines too."""
+    return {feature: pair_products(own, pairs).clip(0) ** 3 for feature, own in vectors.items()}
 
 
 def _encoded(texts: Sequence[Sequence[str]], encoder: str) -> np.ndarray:

@@ -21,7 +21,13 @@ from kgzoo.text.languages import main_language
 from kgzoo.text.ngrams import tf_idf
 
 SIMILAR = Feature(
-    "similar names", 10.0, "names that are spelt alike", is_calibrated=True, prior=0.23, topic=topics.NAMES
+    "similar names",
+    10.0,
+    "names that are spelt alike",
+    is_calibrated=True,
+    prior=0.23,
+    prior_within=0.12,
+    topic=topics.NAMES,
 )
 SAME = Feature(
     "same name", 3.0, "one name that few others have", is_calibrated=True, prior=0.02, topic=topics.NAMES

@@ -25,6 +25,7 @@ SHARE = Feature(
     "how much of both neighbourhoods is matched",
     prior=0.02,
     prior_alone=0.02,
+    prior_within=0.77,
     topic=topics.SURROUNDINGS,
 )
 CONTRADICTIONS = Feature(
@@ -34,6 +35,7 @@ CONTRADICTIONS = Feature(
     is_calibrated=True,
     prior=0.02,
     prior_alone=0.18,
+    prior_within=0.11,
     topic=topics.SURROUNDINGS,
 )
 MOST_MIRRORED = 0.95

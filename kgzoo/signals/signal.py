@@ -40,6 +40,10 @@ class Feature:
     """The feature whose prior it takes, if it is one of several that are made for a task's own fields."""
     topic: Topic | None = None
     """Without one, a person is shown its meaning."""
+    prior_within: float = 0
+    """The log-odds of a point for two records of one source, where no rival takes a look-alike's place."""
+    is_persistent: bool = False
+    """If so, its points tell two large clusters apart when they run between them, and not through them."""
 
     def prior_at(self, lack_of_text: float) -> float:
         alone = self.prior if self.prior_alone is None else self.prior_alone
@@ -120,6 +124,14 @@ class Signal:
         raise NotImplementedError
 
 
+class Within(NamedTuple):
+    """[N] labels, for a contest among the entities of one graph."""
+
+    clusters: np.ndarray
+    things: np.ndarray
+    """What counts once when a value's rarity is measured. By clusters, wrong duplicates would prove right."""
+
+
 class Contest(NamedTuple):
     """The [2, P] best candidates after the last round, with what the signals made of them."""
 
@@ -130,6 +142,9 @@ class Contest(NamedTuple):
     links: np.ndarray
     sizes: tuple[int, int]
     """How many entities of each side were open to a match."""
+    seats: np.ndarray | None = None
+    """[2, P] If it is given, pairs are rivals when they share one of these, and not an end."""
+    within: Within | None = None
 
 
 class FieldPair(NamedTuple):

@@ -21,10 +21,17 @@ START = Feature(
     "being two entities, before any evidence",
     prior=1.88,
     prior_alone=6.25,
+    prior_within=1.15,
     topic=topics.BACKGROUND,
 )
 SIZE = Feature(
-    "size", 1, "standing out among many entities", prior=0.17, prior_alone=0.99, topic=topics.BACKGROUND
+    "size",
+    1,
+    "standing out among many entities",
+    prior=0.17,
+    prior_alone=0.99,
+    prior_within=0.36,
+    topic=topics.BACKGROUND,
 )
 CROWD = Feature(
     "crowd", -1, "having look-alikes", compares_rivals=True, prior=0.06, prior_alone=0.02, topic=topics.RIVALS
@@ -37,7 +44,12 @@ LAST_SIBLING = Feature(
     topic=topics.SURROUNDINGS,
 )
 OUTWEIGHED = Feature(
-    "names over structure", -1, "structure that the names contradict", prior=0.29, topic=topics.SURROUNDINGS
+    "names over structure",
+    -1,
+    "structure that the names contradict",
+    prior=0.29,
+    prior_within=0.63,
+    topic=topics.SURROUNDINGS,
 )
 LARGE_GRAPHS = Feature(
     "structure at large",
@@ -45,6 +57,7 @@ LARGE_GRAPHS = Feature(
     "structure, which chance seldom repeats in large graphs",
     prior=0.5,
     prior_alone=0.02,
+    prior_within=0.13,
     topic=topics.SURROUNDINGS,
 )
 BELIEVED = Feature(
@@ -87,10 +100,11 @@ class Standing(Judge):
         structure, unlike = points(*ALIKE_IN_STRUCTURE).clip(0), points(UNLIKE) / UNLIKE.weight
         has_one_neighbour = points(SHARED) / SHARED.weight < np.log1p(1.5)
         largeness = np.clip((size - SMALL) / (LARGE - SMALL), 0, 1)
+        seats = contest.pairs if contest.seats is None else contest.seats
         values = {
             START: nothing + 1,
             SIZE: nothing + size,
-            CROWD: np.mean([_best_rival(ends, contest.scores).clip(0) for ends in contest.pairs], axis=0),
+            CROWD: np.mean([_best_rival(ends, contest.scores).clip(0) for ends in seats], axis=0),
             LAST_SIBLING: unlike * has_one_neighbour * structure,
             OUTWEIGHED: unlike * structure,
             LARGE_GRAPHS: largeness * structure,

@@ -21,6 +21,7 @@ CODES = Topic("the names share a code", "the names have different numbers or cod
 TELLING_WORDS = Topic("the names agree in the telling words", "the names differ in a telling word")
 VALUES = Topic("their values share words", "their values have little in common")
 KEYS = Topic("a rare value is equal", "no rare value is equal")
+NUMBERS = Topic("their numbers agree", "each has numbers that the other lacks")
 GAPS = Topic("they state the same things", "one states something that the other leaves out")
 SURROUNDINGS = Topic("their surroundings match", "their surroundings do not match")
 SIZES = Topic("they have about as many neighbours", "one has more neighbours than the other")

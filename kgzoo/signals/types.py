@@ -13,7 +13,12 @@ from kgzoo.signals.signal import Feature, Round, Signal, Values
 from kgzoo.signals.terms import every_combination, indicators
 
 UNLIKE_TYPES = Feature(
-    "unlike types", -8.0, "types that are seldom matched with each other", prior=0.11, topic=topics.KINDS
+    "unlike types",
+    -8.0,
+    "types that are seldom matched with each other",
+    prior=0.11,
+    prior_within=0.43,
+    topic=topics.KINDS,
 )
 HALF_SURE = 3
 """A type that has been seen in this many links counts half."""

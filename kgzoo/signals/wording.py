@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from kgzoo.graph.arrays import spans, starts
+from kgzoo.graph.arrays import spans, starts, unique_rows
 from kgzoo.graph.fields import usable_names
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.words import plain_words
@@ -21,10 +21,20 @@ from kgzoo.signals import topics
 from kgzoo.signals.signal import Contest, Feature, Judge, Values
 
 SHARED_WORDS = Feature(
-    "shared words", 1, "words of one name that the other entity has too", prior=1.6, topic=topics.NAMES
+    "shared words",
+    1,
+    "words of one name that the other entity has too",
+    prior=1.6,
+    prior_within=1.25,
+    topic=topics.NAMES,
 )
 SHARED_CODE = Feature(
-    "shared code", 1, "a code in one name that the other entity has too", prior=2.95, topic=topics.CODES
+    "shared code",
+    1,
+    "a code in one name that the other entity has too",
+    prior=2.95,
+    prior_within=4.08,
+    topic=topics.CODES,
 )
 ADDED = Feature(
     "added words", -1, "words of one name that the other entity lacks", prior=0.21, topic=topics.NAMES
@@ -36,16 +46,22 @@ REPLACED = Feature(
     is_calibrated=True,
     is_suspicious=True,
     prior=0.45,
+    prior_within=0.97,
     topic=topics.NAMES,
 )
-OTHER_NUMBER = Feature("other number", -1, "different numbers in the names", prior=1.03, topic=topics.CODES)
-OTHER_CODE = Feature("other code", -1, "different codes in the names", prior=1.24, topic=topics.CODES)
+OTHER_NUMBER = Feature(
+    "other number", -1, "different numbers in the names", prior=1.03, prior_within=0.3, topic=topics.CODES
+)
+OTHER_CODE = Feature(
+    "other code", -1, "different codes in the names", prior=1.24, prior_within=2.19, topic=topics.CODES
+)
 SIBLINGS = Feature(
     "siblings",
     -1,
     "names that differ in a word which tells entities of one graph apart",
     is_calibrated=True,
     prior=1.35,
+    prior_within=0.7,
     topic=topics.TELLING_WORDS,
 )
 NUMBERED_SIBLINGS = Feature(
@@ -53,6 +69,7 @@ NUMBERED_SIBLINGS = Feature(
     -1,
     "names that differ in a number which tells entities of one graph apart",
     prior=8.28,
+    prior_within=6.71,
     topic=topics.CODES,
 )
 NUMBER, CODE, RARE_WORD, COMMON_WORD = range(4)
@@ -112,7 +129,9 @@ class Wording(Judge):
         NUMBERED_SIBLINGS,
     )
 
-    def __init__(self, pair: GraphPair) -> None:
+    def __init__(self, pair: GraphPair, sources: Sequence[np.ndarray] | None = None) -> None:
+        """`sources` are the entities that are worded alike, by default those of each side."""
+        sources = sources or pair.sides
         names = [[_tokens(name) for name in own] for side in pair.graphs for own in usable_names(side)]
         number: dict[str, int] = defaultdict(count().__next__)
         name_owners = np.repeat(np.arange(len(names)), list(map(len, names)))
@@ -123,7 +142,8 @@ class Wording(Judge):
         self.spellings = np.array(list(number), object)
         self.joined = np.array([" ".join(map("".join, own))[:CHARACTERS_READ] for own in names], object)
         owners = np.repeat(name_owners, np.diff(self.word_start))
-        self.side = (owners >= len(pair.left)).astype(int)
+        self.source = np.repeat(np.arange(len(sources)), list(map(len, sources)))[owners]
+        self.source_count = len(sources)
         numbered = cache(lambda text: [number[token] for token in _tokens_and_parts(text) if token in number])
         held = [
             entity * len(number) + word
@@ -132,15 +152,21 @@ class Wording(Judge):
             for word in numbered(text[:CHARACTERS_READ])
         ]
         self.held = np.unique(np.r_[held, owners * len(number) + self.words].astype(int))
-        distinct = np.unique(owners * len(number) + self.words)
-        holders = np.bincount(distinct % max(1, len(number)), minlength=len(number))
-        self.rarity = np.log(len(names) / holders.clip(1))
-        self.share = 2 / holders.clip(2)
-        self.kinds = np.array(list(map(_kind, self.spellings, holders)), int)
+        self.owners, self.forms = owners, np.array(list(map(_form, self.spellings)), int)
+        self._weigh_words(self._count_holders(owners), len(names))
         self.may_be_misspelt = (self.kinds != NUMBER) & (
             np.array(list(map(len, self.spellings))) >= SHORTEST_MISSPELT
         )
-        self.is_telling = np.concatenate([_telling(names[side[0] : side[-1] + 1]) for side in pair.sides])
+        self.is_telling = np.concatenate([_telling(names[own[0] : own[-1] + 1]) for own in sources])
+
+    def _count_holders(self, owners: np.ndarray) -> np.ndarray:
+        """For each word, how many distinct `owners` have it in a name."""
+        return np.bincount(unique_rows(np.c_[owners, self.words])[:, 1], minlength=len(self.spellings))
+
+    def _weigh_words(self, holders: np.ndarray, total: int) -> None:
+        self.rarity = np.log(total / holders.clip(1))
+        self.share = 2 / holders.clip(2)
+        self.kinds = np.where((self.forms == COMMON_WORD) & (holders <= RARE), RARE_WORD, self.forms)
 
     def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
         pairs = contest.pairs
@@ -184,13 +210,14 @@ class Wording(Judge):
         tried = np.bincount(search.cells, minlength=len(self.words)).astype(float)
         lacked = np.bincount(search.cells, ~search.found, len(self.words))
 
-        def rate(groups: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
+        def rate(kinds: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
+            groups = kinds * self.source_count + self.source
             # An entity's own link is left out, or it would excuse itself.
             others_lacked, others_tried = (np.bincount(groups, own)[groups] - own for own in (lacked, tried))
             return (others_lacked + PRIOR_LINKS * prior) / (others_tried + PRIOR_LINKS)
 
-        of_kind = rate((2 * self.kinds[self.words] + self.is_telling) * 2 + self.side, 1 - USUALLY_KEPT)
-        return -np.log(rate(2 * self.words + self.side, of_kind).clip(0.01))
+        of_kind = rate(2 * self.kinds[self.words] + self.is_telling, 1 - USUALLY_KEPT)
+        return -np.log(rate(self.words, of_kind).clip(0.01))
 
     def _account(self, search: _Search, costs: np.ndarray, pair_count: int) -> np.ndarray:
         """[sums, P] for the name of each entity that is best accounted for."""
@@ -232,10 +259,10 @@ def _tokens_and_parts(text: str) -> set[str]:
     return {*_tokens(text), *plain_words(text)}
 
 
-def _kind(word: str, holders: int) -> int:
+def _form(word: str) -> int:
     if any(map(str.isdigit, word)):
         return CODE if len(word) >= SHORTEST_CODE else NUMBER
-    return RARE_WORD if holders <= RARE else COMMON_WORD
+    return COMMON_WORD
 
 
 def _telling(names: Sequence[Sequence[list[str]]]) -> np.ndarray:

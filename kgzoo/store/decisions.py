@@ -65,8 +65,11 @@ def numbered(store: Store, left: str, right: str) -> Ends:
 
 
 def replace_seeds(store: Store, given: Collection[Seed], origin: str) -> None:
+    replace_numbered_seeds(store, {(*numbered(store, a, b), is_same) for a, b, is_same in given}, origin)
+
+
+def replace_numbered_seeds(store: Store, new: set[tuple[int, int, bool]], origin: str) -> None:
     """Those that stay keep their time."""
-    new = {(*numbered(store, left, right), is_same) for left, right, is_same in given}
     old = set(store.rows("SELECT left, right, is_same FROM seeds WHERE origin = ?", origin))
     store.for_each(
         "DELETE FROM seeds WHERE left = ? AND right = ? AND is_same = ? AND origin = ?",
@@ -82,7 +85,7 @@ def give(store: Store, given: Mapping[Ends, str | None], origin: str) -> None:
     for ends in (ends for ends, answer in given.items() if answer == YES):
         query = "SELECT left, right FROM yeses WHERE left = ? OR (right = ? AND ?)"
         displaced |= dict.fromkeys(store.rows(query, *ends, store.fact("one_to_one")))
-    _write_step(store, displaced | dict(given), origin)
+    write_step(store, displaced | dict(given), origin)
 
 
 def undo(store: Store, origin: str) -> Ends | None:
@@ -98,7 +101,7 @@ def undo(store: Store, origin: str) -> Ends | None:
     for left, right, before, answer in rows:
         standing = answer_on(store, (left, right))
         restored[left, right] = before if standing == answer else standing
-    _write_step(store, restored, origin, undoes=step)
+    write_step(store, restored, origin, undoes=step)
     return rows[-1][:2] if rows else None
 
 
@@ -143,9 +146,8 @@ def mark_dormant(store: Store) -> None:
     )
 
 
-def _write_step(
-    store: Store, given: Mapping[Ends, str | None], origin: str, undoes: int | None = None
-) -> None:
+def write_step(store: Store, given: Mapping[Ends, str | None], origin: str, undoes: int | None = None) -> int:
+    """Save the answers, and return the number of their step."""
     step, time = (store.value("SELECT max(step) FROM history") or 0) + 1, now()
     for ends, answer in given.items():
         entry = step, *ends, answer_on(store, ends), answer, origin, time, undoes
@@ -157,6 +159,7 @@ def _write_step(
             store.rows(
                 "REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?)", *ends, answer, origin, time, is_dormant
             )
+    return step
 
 
 def _decisions(store: Store, answer: str, table: str, order: str) -> list[Decision]:

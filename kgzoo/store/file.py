@@ -5,43 +5,91 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from importlib import resources
 from pathlib import Path
+from typing import NamedTuple
 
 from kgzoo.errors import KgzooError
+from kgzoo.store.clusters import ClusterStore
 from kgzoo.store.store import Store
 
 APPLICATION_ID = int.from_bytes(b"kgzo")
 """It stands in the file's header, and tells a store from any other database."""
 APPLICATION_ID_AT = 68
-FORMAT = 1
+FORMAT = 2
+"""The highest that can be read."""
 PATIENCE = 300
 """Seconds to wait for another writer. Storing a million records a side takes a few minutes."""
 CACHE_KIB = 256 * 1024
 """Readers are shut out only once a writer's changes no longer fit its cache."""
 
 
+class _Kind(NamedTuple):
+    content: str
+    command: str
+    format: int
+    schemas: tuple[str, ...]
+
+
+LINKS = _Kind("links", "align", 1, ("schema.sql",))
+CLUSTERS = _Kind("clusters", "cluster", 2, ("schema.sql", "clusters.sql"))
+
+
 @contextmanager
 def opened(path: Path, write: bool = False) -> Iterator[Store]:
     """A store that holds links."""
-    if not path.is_file():
-        raise KgzooError(f"There is no store at {path}. Make one with: kgzoo align --store {path}")
-    with _transaction(path, "rw", write) as database:
-        if _is_blank(path, database) or Store(database).generation == 0:
-            raise KgzooError(f"{path} holds no links yet. Run kgzoo align with --store {path} to its end.")
+    with _existing(path, write, LINKS) as database:
         yield Store(database)
+
+
+@contextmanager
+def opened_clusters(path: Path, write: bool = False) -> Iterator[ClusterStore]:
+    with _existing(path, write, CLUSTERS) as database:
+        yield ClusterStore(database)
 
 
 @contextmanager
 def created(path: Path) -> Iterator[Store]:
     """A store to write to, which is made if it is not there."""
+    with _made(path, LINKS) as database:
+        yield Store(database)
+
+
+@contextmanager
+def created_clusters(path: Path) -> Iterator[ClusterStore]:
+    with _made(path, CLUSTERS) as database:
+        yield ClusterStore(database)
+
+
+def holds_clusters(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with _transaction(path, "rw", write=False) as database:
+        return _kind_of(path, database) is CLUSTERS
+
+
+@contextmanager
+def _existing(path: Path, write: bool, kind: _Kind) -> Iterator[sqlite3.Connection]:
+    if not path.is_file():
+        raise KgzooError(f"There is no store at {path}. Make one with: kgzoo {kind.command} --store {path}")
+    with _transaction(path, "rw", write) as database:
+        if _is_blank(path, database, kind) or Store(database).generation == 0:
+            raise KgzooError(
+                f"{path} holds no {kind.content} yet. Run kgzoo {kind.command} --store {path} to its end."
+            )
+        yield database
+
+
+@contextmanager
+def _made(path: Path, kind: _Kind) -> Iterator[sqlite3.Connection]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with _transaction(path, "rwc", write=True) as database:
-        if _is_blank(path, database):
-            # `executescript` would end the transaction.
-            for statement in resources.files(__package__).joinpath("schema.sql").read_text().split(";\n"):
-                database.execute(statement)
+        if _is_blank(path, database, kind):
+            for schema in kind.schemas:
+                # `executescript` would end the transaction.
+                for statement in resources.files(__package__).joinpath(schema).read_text().split(";\n"):
+                    database.execute(statement)
             database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            database.execute(f"PRAGMA user_version = {FORMAT}")
-        yield Store(database)
+            database.execute(f"PRAGMA user_version = {kind.format}")
+        yield database
 
 
 def check_no_store(path: Path) -> None:
@@ -81,10 +129,20 @@ def _remedy(error: sqlite3.DatabaseError) -> str:
     )
 
 
-def _is_blank(path: Path, database: sqlite3.Connection) -> bool:
+def _is_blank(path: Path, database: sqlite3.Connection, wanted: _Kind) -> bool:
+    kind = _kind_of(path, database)
+    if kind and kind is not wanted:
+        raise KgzooError(
+            f"{path} is a store of {kind.content}, from kgzoo {kind.command}, and not of {wanted.content}. "
+            "Name another file."
+        )
+    return kind is None
+
+
+def _kind_of(path: Path, database: sqlite3.Connection) -> _Kind | None:
     """Anything that is neither blank nor a store of a known format is refused."""
     if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
-        return True
+        return None
     if database.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
         raise KgzooError(f"{path} is a database, but no kgzoo store. Name another file.")
     (version,) = database.execute("PRAGMA user_version").fetchone()
@@ -92,4 +150,4 @@ def _is_blank(path: Path, database: sqlite3.Connection) -> bool:
         raise KgzooError(
             f"{path} has store format {version}, and this kgzoo reads up to {FORMAT}. Upgrade kgzoo."
         )
-    return False
+    return CLUSTERS if version == CLUSTERS.format else LINKS

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kgzoo.graph.graph import Graph, Side, predicates_of, with_name_roles
+from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, predicates_of, with_name_roles
 from kgzoo.graph.literals import Literal
 from kgzoo.graph.titles import titles_in
 from kgzoo.graph.words import words
@@ -38,17 +38,17 @@ def records_of(graph: Graph, traits: Mapping[int, Mapping[str, Any]]) -> dict[st
     return records | {entity: _as_json(further[entity]) for entity in graph.position.keys() - records.keys()}
 
 
-def stored_records(store: Store, side: Side) -> dict[str, str]:
+def stored_records(store: Store, side: str) -> dict[str, str]:
     return dict(store.rows("SELECT identifier, record FROM entities WHERE side = ? AND is_present", side))
 
 
-def numbers_of(store: Store, side: Side, identifiers: Iterable[str]) -> np.ndarray:
+def numbers_of(store: Store, side: str, identifiers: Iterable[str]) -> np.ndarray:
     numbers = dict(store.rows("SELECT identifier, number FROM entities WHERE side = ?", side))
     return np.array([numbers.get(identifier, -1) for identifier in identifiers], np.int64)
 
 
 def write_entities(
-    store: Store, side: Side, graph: Graph, records: Mapping[str, str], wanted: Container[str]
+    store: Store, side: str, graph: Graph, records: Mapping[str, str], wanted: Container[str]
 ) -> None:
     """Add or renew the entities of `records`. Those that are asked for are `wanted`."""
     labels = list(map(_storable, labels_of(graph)))
@@ -90,7 +90,7 @@ def write_entities(
     )
 
 
-def remove_entities(store: Store, side: Side, gone: Iterable[str]) -> None:
+def remove_entities(store: Store, side: str, gone: Iterable[str]) -> None:
     """Those that a decision names keep their last record."""
     store.for_each(
         "UPDATE entities SET is_present = 0 WHERE side = ? AND identifier = ?",
@@ -98,15 +98,12 @@ def remove_entities(store: Store, side: Side, gone: Iterable[str]) -> None:
     )
     absent = "SELECT number FROM entities WHERE side = ?1 AND NOT is_present"
     store.rows(f"DELETE FROM search WHERE number IN ({absent})", side)
-    store.rows(f"DELETE FROM candidates WHERE {side} IN ({absent})", side)
-    store.rows(
-        "DELETE FROM entities WHERE side = ? AND NOT is_present "
-        f"AND number NOT IN (SELECT {side} FROM history UNION SELECT {side} FROM seeds)",
-        side,
-    )
+    store.rows(f"DELETE FROM candidates WHERE left IN ({absent}) OR right IN ({absent})", side)
+    named = " UNION ".join(f"SELECT {end} FROM {table}" for end in SIDES for table in ("history", "seeds"))
+    store.rows(f"DELETE FROM entities WHERE side = ? AND NOT is_present AND number NOT IN ({named})", side)
 
 
-def write_edges(store: Store, side: Side, graph: Graph, columns: Sequence[str]) -> None:
+def write_edges(store: Store, side: str, graph: Graph, columns: Sequence[str]) -> None:
     """Replace the side's predicates and edges. The `columns` keep their order."""
     store.rows("DELETE FROM edges WHERE predicate IN (SELECT number FROM predicates WHERE side = ?)", side)
     store.rows("DELETE FROM predicates WHERE side = ?", side)
@@ -127,7 +124,7 @@ def write_edges(store: Store, side: Side, graph: Graph, columns: Sequence[str]) 
     )
 
 
-def read_graph(store: Store, side: Side) -> Graph:
+def read_graph(store: Store, side: str) -> Graph:
     literals, types = [], list[tuple[str, str]]()
     records = stored_records(store, side)
     for entity, record in records.items():
@@ -142,7 +139,12 @@ def read_graph(store: Store, side: Side) -> Graph:
     )
     read_as = store.fact("graphs")[side]
     graph = Graph.from_triples(
-        side, edges, records, literals=literals, types=types, is_table=read_as["is_table"]
+        RIGHT if side == RIGHT else LEFT,
+        edges,
+        records,
+        literals=literals,
+        types=types,
+        is_table=read_as["is_table"],
     )
     return with_name_roles(graph, read_as["name_roles"])
 

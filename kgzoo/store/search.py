@@ -16,10 +16,8 @@ def search(store: Store, text: str, most: int, but: str = "") -> list[Entity]:
     The side that `but` names is left out.
     """
     asked = words(text)[:MOST_WORDS]
-    phrase, other_side = " ".join(asked), "side != ? AND side IN ('left', 'right')"
-    found = store.column(
-        f"SELECT number FROM entities WHERE {other_side} AND identifier = ?", but, text.strip()
-    )
+    numbers = (store.number(side, text.strip()) for side in store.sources if side != but)
+    phrase, found = " ".join(asked), list(filter(None, numbers))
     if asked:
         starting = "SELECT number FROM search WHERE name BETWEEN ? AND ? AND side != ? ORDER BY name LIMIT ?"
         found += store.column(starting, phrase, phrase + _LAST_CHARACTER, but, most)

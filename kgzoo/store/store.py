@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from kgzoo.formats.link_files import ScoredLink
-from kgzoo.graph.graph import LEFT, SIDES, Side
+from kgzoo.graph.graph import LEFT, SIDES
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +17,7 @@ class Entity:
     """`label` is its name, or else says what it belongs to."""
 
     number: int
-    side: Side
+    side: str
     identifier: str
     is_present: bool
     is_wanted: bool
@@ -97,15 +97,15 @@ class Store:
         """How often the evidence has been written."""
         return self.fact("generation") or 0
 
-    def number(self, side: Side, identifier: str) -> int | None:
+    def number(self, side: str, identifier: str) -> int | None:
         return self.value("SELECT number FROM entities WHERE side = ? AND identifier = ?", side, identifier)
 
-    def identifiers(self, side: Side) -> list[str]:
+    def identifiers(self, side: str) -> list[str]:
         """Those of the side's present entities."""
         return self.column("SELECT identifier FROM entities WHERE side = ? AND is_present", side)
 
     @cached_property
-    def sources(self) -> dict[Side, str]:
+    def sources(self) -> dict[str, str]:
         return dict(zip(SIDES, self.fact("sources"), strict=True))
 
     def links(self) -> list[ScoredLink]:
@@ -154,7 +154,7 @@ class Store:
             json.loads(record),
         )
 
-    def _predicate(self, side: Side, identifier: str) -> Predicate | None:
+    def _predicate(self, side: str, identifier: str) -> Predicate | None:
         query = "SELECT number, identifier, title FROM predicates WHERE side = ? AND identifier = ?"
         return next(map(Predicate._make, self.rows(query, side, identifier)), None)
 

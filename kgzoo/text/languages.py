@@ -24,14 +24,18 @@ KNOWN_WORDS = 0.4
 
 
 def in_one_script(pair: GraphPair) -> GraphPair:
-    """The pair with its text in Latin letters, unless both graphs name their entities in one other script.
+    left, right = all_in_one_script(pair.graphs)
+    return replace(pair, left=left, right=right) if (left, right) != pair.graphs else pair
+
+
+def all_in_one_script(graphs: Sequence[Graph]) -> list[Graph]:
+    """The graphs with their text in Latin letters, unless they all name their entities in one other script.
 
     Those are better compared as they are, since Latin letters spell many of their words alike.
     """
-    if set.intersection(*map(_own_scripts, pair.graphs)) - {"LATIN"}:
-        return pair
-    left, right = (with_texts(g, romanised) if _has_foreign_text(g) else g for g in pair.graphs)
-    return replace(pair, left=left, right=right) if (left, right) != pair.graphs else pair
+    if set.intersection(*map(_own_scripts, graphs)) - {"LATIN"}:
+        return list(graphs)
+    return [with_texts(graph, romanised) if _has_foreign_text(graph) else graph for graph in graphs]
 
 
 def scripts_differ(pair: GraphPair) -> bool:

@@ -14,10 +14,13 @@ LEAST_LINKS = 100
 """Fewer would hardly move them."""
 
 
-def centred(vectors: np.ndarray, left_count: int) -> np.ndarray:
-    """[N, d] unit rows, less their own side's mean, which mostly says the language. Zero rows stay so."""
+def centred(vectors: np.ndarray, *firsts: int) -> np.ndarray:
+    """[N, d] unit rows, less their own side's mean, which mostly says the language. Zero rows stay so.
+
+    The sides after the first start at the rows `firsts`.
+    """
     sides = []
-    for side in np.split(vectors, [left_count]):
+    for side in np.split(vectors, firsts):
         present = np.asarray(side.any(1))
         # One more row is imagined, so that a side's only text keeps its direction.
         sides.append((side - side.sum(0) / np.float32(present.sum() + 1)) * present[:, None])

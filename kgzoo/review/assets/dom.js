@@ -44,8 +44,8 @@ const tableRow = (...cells) => make("tr", {}, cells.map((cell) => make("td", {},
 const address = (place) => `#${new URLSearchParams(place)}`;
 const here = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 const identifiers = (ends) => Object.fromEntries(ends.map((end) => [end.side, end.identifier]));
-const entityAddress = (entity) => address({ view: "entity", ...identifiers([entity]) });
 const pairAddress = (ends, more = {}) => address({ view: "pair", ...identifiers(ends), ...more });
+// Each page has its own entityAddress.
 const entityLink = (entity) => make("a", { href: entityAddress(entity), title: entity.identifier }, text(entity.label));
 
 // `key` is what presses it from the keyboard.

@@ -1,0 +1,65 @@
+"""kgzoo cluster"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import kgzoo
+from kgzoo.files import check_outputs
+from kgzoo.formats.merged import check_merged_name
+from kgzoo.formats.table_writer import check_no_review_sheet, check_table_name
+from kgzoo.runtime import rarer_collections
+from kgzoo.store.file import check_no_store
+
+from .align import FILE, reading_options
+from .output import json_option, print_json, print_table
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...", type=click.Path())
+@click.option("--out", type=FILE, required=True, help="Each entity's cluster: .tsv, .csv, .xlsx or .parquet.")
+@click.option("--clean", is_flag=True, help="No source has duplicates of its own.")
+@click.option("--merged", type=FILE, help="One record for each cluster: a table, or a .ttl or .nt graph.")
+@click.option("--store", type=FILE, help="Keep the project in this file, or update it.")
+@click.option("--seeds", type=FILE, help="Known links or clusters. A link of probability 0 is a rejection.")
+@click.option(
+    "--threshold", type=click.FloatRange(0.5, 1), default=0.5, show_default=True, help="Least probability."
+)
+@reading_options
+@json_option
+@rarer_collections()
+def cluster(sources: tuple[str, ...], out: Path, merged: Path | None, as_json: bool, **options: Any) -> None:
+    """Group the entities that are the same thing, in one SOURCE or in many. Each is a file or a folder."""
+    check_table_name(out)
+    if merged:
+        check_merged_name(merged)
+    check_outputs([out, merged, options["store"]], [*map(Path, sources), options["seeds"]])
+    for path in filter(None, (out, merged)):
+        check_no_review_sheet(path)
+        check_no_store(path)
+    found = kgzoo.cluster(*sources, **options)
+    if merged:
+        found.save_merged(merged)
+    found.save(out)
+    summary = found.summary
+    if as_json:
+        return print_json(summary)
+    rows = [
+        ("Clusters", f"{summary['clusters']:,} of {summary['entities']:,} entities, in {out}"),
+        (
+            "Sizes",
+            "{alone:,} entities are alone, and the largest cluster has {largest:,}".format_map(summary),
+        ),
+    ]
+    if not options["clean"]:
+        rows += [("Duplicates", "{duplicates:,} in {source}".format_map(own)) for own in summary["sources"]]
+    if summary["expected_precision"]:
+        rows.append(("Expected precision", f"{summary['expected_precision']:.3f} for the new members"))
+    if summary["doubtful"]:
+        rows.append(("Doubtful", f"{summary['doubtful']:,} of the clusters"))
+    if options["store"]:
+        rows.append(("Store", f"{options['store']}: check the clusters with kgzoo review {options['store']}"))
+    if merged:
+        rows.append(("Merged", str(merged)))
+    print_table(rows)

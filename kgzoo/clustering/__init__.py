@@ -1,0 +1,1 @@
+"""`cluster`: duplicates, and any number of sources."""

@@ -1,0 +1,118 @@
+"""Finding the entities that a user names, when several sources may have one identifier."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any
+
+from kgzoo.errors import KgzooError, listed
+from kgzoo.formats.cluster_files import Key, Listed, Statement, read_clusters
+from kgzoo.formats.iris import identity
+from kgzoo.formats.link_files import ScoredLink, read_statements
+from kgzoo.linking.spelling import advice
+
+logger = logging.getLogger(__name__)
+
+MOSTLY = 0.5
+"""Two columns without a header are links if this share of the second one's cells are identifiers."""
+
+
+class Directory:
+    def __init__(self, keys: Iterable[Key]) -> None:
+        self.keys: dict[str, list[Key]] = defaultdict(list)
+        for key in keys:
+            self.keys[key[1]].append(key)
+
+    def find(self, text: str, source: str = "") -> Key | None:
+        """An identifier, or `SOURCE:IDENTIFIER`. A source may be called by its file's name or stem."""
+        found = self._with_identifier(text)
+        if not found and not source:
+            parts = ((text[:place], text[place + 1 :]) for place, mark in enumerate(text) if mark == ":")
+            found = [key for name, own in parts for key in _from(name, self._with_identifier(own))]
+        if source and _from(source, self._sources):
+            found = _from(source, found)
+        if len(found) > 1:
+            sources = sorted(name for name, _ in found)
+            raise KgzooError(
+                f"{listed(sources)} each have an entity {text!r}. Say which, as in {sources[0]}:{text}."
+            )
+        return found[0] if found else None
+
+    def get(self, text: str) -> Key:
+        if key := self.find(text):
+            return key
+        raise KgzooError(f"No source has an entity {text!r}; {advice(text, self.keys)}.")
+
+    def _with_identifier(self, text: str) -> list[Key]:
+        return self.keys.get(text) or self._by_identity.get(identity(text), [])
+
+    @cached_property
+    def _by_identity(self) -> dict[str, list[Key]]:
+        return {identity(identifier): keys for identifier, keys in self.keys.items()}
+
+    @cached_property
+    def _sources(self) -> list[Key]:
+        return [(name, "") for name in {name for keys in self.keys.values() for name, _ in keys}]
+
+    def is_shared(self, text: str) -> bool:
+        return len(self.keys.get(text, ())) > 1
+
+
+def read_either(given: Any, directory: Directory) -> tuple[list[Listed], list[ScoredLink]]:
+    """Clusters, or else links. Two bare columns are identifiers and their clusters, unless they are links."""
+    if (clusters := read_clusters(given)) is not None:
+        return clusters, []
+    links = read_statements(given)
+    known = [
+        sum(directory.is_shared(end) or bool(directory.find(end)) for end in ends) for ends in _ends(links)
+    ]
+    lists_all = len({link.left for link in links}) >= len(directory.keys)
+    is_bare = all(link.probability == 1 for link in links)
+    if links and is_bare and (lists_all or known[1] < MOSTLY * known[0]):
+        return [Listed("", identifier, cluster, 1) for identifier, cluster, _ in links], []
+    return [], links
+
+
+def read_seeds(given: Any, name: str, directory: Directory, sources: Sequence[str]) -> list[Statement]:
+    """Pairs, or clusters. Of two `sources` that have one identifier, a pair's first end is from the first."""
+    clusters, links = read_either(given, directory)
+    firsts: dict[str, Listed] = {}
+    named = [(firsts.setdefault(row.cluster, row)[:2], row[:2], True) for row in clusters]
+    for left, right, probability in links:
+        ours, theirs = (
+            (sources[side] if len(sources) == 2 and directory.is_shared(end) else "", end)
+            for side, end in enumerate((left, right))
+        )
+        named.append((ours, theirs, bool(probability)))
+    found = {end: directory.find(end[1], end[0]) for a, b, _ in named for end in (a, b)}
+    report_strangers([end[1] for end, key in found.items() if not key], len(found), name, directory)
+    ends = ((found[a], found[b], is_same) for a, b, is_same in named)
+    return sorted({Statement(min(a, b), max(a, b), is_same) for a, b, is_same in ends if a and b and a != b})
+
+
+def report_strangers(strangers: Sequence[str], total: int, name: str, directory: Directory) -> None:
+    """It is an error if no entity is known."""
+    if not total:
+        logger.warning("Warning: there is no link or cluster in %s.", name)
+    elif strangers:
+        problem = (
+            f"{len(strangers):,} of the {total:,} entities in {name} are in no source, such as "
+            f"{strangers[0]!r}; {advice(strangers[0], directory.keys)}."
+        )
+        if len(strangers) == total:
+            raise KgzooError(f"{problem} Correct the identifiers.")
+        logger.warning("Warning: %s", problem)
+
+
+def _ends(links: Sequence[ScoredLink]) -> tuple[set[str], set[str]]:
+    return {link.left for link in links}, {link.right for link in links}
+
+
+def _from(source: str, keys: Sequence[Key]) -> list[Key]:
+    """Those whose source has this name, else this file's name, else its stem."""
+    for short in (str, lambda name: PurePath(name).name, lambda name: PurePath(name).name.partition(".")[0]):
+        if found := [key for key in keys if short(key[0]) == short(source)]:
+            return found
+    return []

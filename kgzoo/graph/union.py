@@ -1,0 +1,119 @@
+"""Any number of sources as one graph, whose entities are compared with each other."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from kgzoo.graph.arrays import starts, unique_rows
+from kgzoo.graph.fields import NAME, Field, fields_of, keep_fields, pooled, repeats_names, usable_names
+from kgzoo.graph.graph import LEFT, Graph, with_descriptions
+from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.words import words
+
+NOTHING = Graph.from_triples(LEFT, ())
+
+
+@dataclass(frozen=True, eq=False)
+class OneGraph(GraphPair):
+    """A pair whose two sides are both all of its left graph. The right one is empty."""
+
+    origins: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    """[N] Each entity's source, in rising order."""
+
+    @property
+    def sides(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.arange(len(self.left)), np.arange(len(self.left))
+
+    @cached_property
+    def sources(self) -> list[np.ndarray]:
+        """The numbers of each source's entities."""
+        return np.split(self.sides[0], starts(self.origins, 0)[1:-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Numbering:
+    """One numbering of all sources' entities. It comes from their content, so no order of the input shows."""
+
+    order: list[int]
+    """The places of the graphs, as they follow each other in the numbering."""
+    numbers: list[np.ndarray]
+    """For each graph as it was given, the number of each of its entities."""
+
+    @classmethod
+    def of(cls, graphs: Sequence[Graph], names: Sequence[str]) -> Self:
+        """Only where the content is the same do identifiers, and then the sources' `names`, decide."""
+        keys = [[_key(graph, entity) for entity in graph.entities] for graph in graphs]
+        ranked = [sorted(range(len(own)), key=own.__getitem__) for own in keys]
+
+        def rank(place: int) -> tuple[object, ...]:
+            contents, identifiers = zip(*(keys[place][entity] for entity in ranked[place]), strict=True)
+            return len(contents), contents, identifiers, names[place]
+
+        order = sorted(range(len(graphs)), key=rank)
+        first = dict(zip(order, np.cumsum([0, *(len(graphs[place]) for place in order)]), strict=False))
+        return cls(order, [first[place] + np.argsort(own) for place, own in enumerate(ranked)])
+
+    @cached_property
+    def origins(self) -> np.ndarray:
+        """[N] Each entity's source, as a place in `order`."""
+        return np.repeat(np.arange(len(self.order)), [len(self.numbers[place]) for place in self.order])
+
+    def arranged(self, values: Sequence[Sequence[object] | np.ndarray], kind: type = object) -> np.ndarray:
+        """[N] from a value for each entity of each graph."""
+        arranged: np.ndarray = np.empty(len(self.origins), kind)
+        for numbers, own in zip(self.numbers, values, strict=True):
+            arranged[numbers] = np.fromiter(own, kind, len(own))
+        return arranged
+
+    def unite(self, graphs: Sequence[Graph]) -> OneGraph:
+        """Its identifiers are the numbers. Relations of one identifier, and fields of one title, are one."""
+        entities = [str(number) for number in range(len(self.origins))]
+        relations = sorted({relation for graph in graphs for relation in graph.relations})
+        triples, tagged, types = [], [], []
+        names, values = dict[str, Sequence[str]](), dict[str, Sequence[tuple[str, str]]]()
+        for graph, numbers in zip(graphs, self.numbers, strict=True):
+            heads, kinds, tails = graph.triples.T
+            shared_kinds = np.searchsorted(np.array(relations, object), np.array(graph.relations, object))
+            triples.append(np.c_[numbers[heads], shared_kinds[kinds], numbers[tails]])
+            new = {
+                old: entities[number] for old, number in zip(graph.entities, numbers.tolist(), strict=True)
+            }
+            tagged += [own._replace(entity=new[own.entity]) for own in graph.literals if own.language]
+            types += [(new[entity], kind) for entity, kind in graph.types]
+            names |= {
+                entity: own for entity, own in zip(new.values(), usable_names(graph), strict=True) if own
+            }
+            values |= {new[entity]: own for entity, own in graph.values.items()}
+        roles = {
+            predicate: role for place in self.order for predicate, role in graphs[place].name_roles.items()
+        }
+        edges = unique_rows(np.concatenate(triples))
+        bare = Graph(entities, relations, edges, literals=tagged, types=types, name_roles=roles)
+        union = with_descriptions(bare, names, values, bare.literals)
+        keep_fields(union, self._fields(graphs))
+        return OneGraph("your sources", union, NOTHING, origins=self.origins)
+
+    def _fields(self, graphs: Sequence[Graph]) -> list[Field]:
+        by_title = defaultdict(list)
+        for place in self.order:
+            for own in fields_of(graphs[place]):
+                if repeats_names(graphs[place], own):
+                    continue
+                title = NAME if own.predicate == NAME else "".join(words(own.title)) or own.title
+                owners = self.numbers[place][own.owners]
+                # The names have lost their own source's placeholders already.
+                by_title[title].append(
+                    replace(own, entity_count=len(self.origins), owners=owners, placeholders=set())
+                )
+        return [pooled(by_title[title]) for title in sorted(by_title)]
+
+
+def _key(graph: Graph, entity: str) -> tuple[bytes, bytes]:
+    texts = ascii(graph.values.get(entity, ())), ascii(entity)
+    content, identifier = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
+    return content, identifier

@@ -1,0 +1,122 @@
+"""Duplicates within a side are no rivals: either is a right partner, so one gets the chances of all."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from rapidfuzz.distance import OSA
+from scipy.special import expit, logit
+
+from kgzoo.graph.arrays import components, starts
+from kgzoo.graph.descriptions import role_of
+from kgzoo.graph.fields import NAME, Field, fields_of
+from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph
+from kgzoo.linking.problem import Problem
+from kgzoo.linking.solver import CEILING, Solution
+from kgzoo.matching.consensus import MAJORITY
+from kgzoo.signals.agreement import LEAST_LIKENESS, LETTERS_COMPARED, NEAR
+
+logger = logging.getLogger(__name__)
+
+LEAST_EQUAL = 2
+"""Fields in which duplicates are equal. Two records with only a name may be namesakes."""
+RARE_SHARE = 0.001
+"""One of their equal values must be rare: besides the suspects, at most this share of the side has it."""
+
+
+def with_duplicates(problem: Problem, solution: Solution) -> Solution:
+    """The solution with its `duplicates`, and with their probabilities pooled."""
+    pairs, count, first_right = solution.found.pairs, problem.pair.entity_count, len(problem.pair.left)
+    log_odds = sum(solution.found.points.values(), np.full(pairs.shape[1], solution.overlap))
+    is_likely = log_odds > logit(MAJORITY)
+    found = []
+    for side, (graph, first) in enumerate(zip(problem.pair.graphs, (0, first_right), strict=True)):
+        suspects = _rivals(pairs[1 - side, is_likely], pairs[side, is_likely], log_odds[is_likely])
+        found.append(suspects[:, _are_duplicates(graph, suspects - first)])
+    groups = components(np.concatenate(found, axis=1), count)
+    repeats = [len(side) - len(np.unique(groups[side])) for side in problem.pair.sides]
+    if not problem.one_to_one:
+        groups[:first_right] = np.arange(first_right)
+    probabilities = _pooled(problem, groups, pairs, solution.probabilities, log_odds)
+    return replace(solution, probabilities=probabilities, duplicates=dict(zip(SIDES, repeats, strict=True)))
+
+
+def report(duplicates: Mapping[str, int], one_to_one: bool) -> None:
+    left, right = duplicates.get(LEFT, 0) * one_to_one, duplicates.get(RIGHT, 0)
+    if left and right:
+        where, remedy = f"{left:,} left and {right:,} right", "To group them all, run kgzoo cluster"
+    elif left:
+        where, remedy = f"{left:,} left", "To link them all, add --many-to-one, or run kgzoo cluster"
+    elif right:
+        where = f"{right:,} right"
+        remedy = "To link them all, swap LEFT and RIGHT and use --many-to-one, or run kgzoo cluster"
+    else:
+        return
+    logger.warning(
+        "Warning: there seem to be duplicates: %s entities repeat another. Only one of each is linked. %s.",
+        *(where, remedy),
+    )
+
+
+def _rivals(ends: np.ndarray, others: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+    """[2, n] Each end's best candidate with each of its further ones."""
+    order = np.lexsort((-log_odds, ends))
+    ends, others = ends[order], others[order]
+    best = others[starts(ends, 0)[ends]]
+    return np.array([best, others])[:, best != others]
+
+
+def _are_duplicates(graph: Graph, suspects: np.ndarray) -> np.ndarray:
+    """[n] marks on the [2, n] positions that differ in no field, nor in an edge, by more than a slip."""
+    if not suspects.size:
+        return np.zeros(0, bool)
+    ours, groups = suspects[0], components(suspects, len(graph))
+    most = np.bincount(groups)[groups[ours]] + RARE_SHARE * len(graph)
+    equal, is_rare, is_possible = np.zeros(len(ours)), np.zeros(len(ours), bool), np.ones(len(ours), bool)
+    for field in fields_of(graph):
+        holders = np.bincount(field.values)
+        repeats_name = field.predicate != NAME and role_of(field.predicate, graph.name_roles) != "value"
+        for place in np.flatnonzero(is_possible & field.has(suspects).all(0)):
+            first, second = (
+                set(field.values[field.start[e] : field.start[e + 1]]) for e in suspects[:, place]
+            )
+            if shared := list(first & second):
+                equal[place] += not repeats_name
+                is_rare[place] |= holders[shared].min() <= most[place]
+            else:
+                is_possible[place] = _is_slip(field, min(first), min(second))
+    edge_start = starts(graph.triples[:, 0], len(graph))
+    for place in np.flatnonzero(is_possible):
+        edges = (graph.triples[edge_start[e] : edge_start[e + 1], 1:].tolist() for e in suspects[:, place])
+        fewer, more = sorted((set(map(tuple, own)) for own in edges), key=len)
+        is_possible[place] = fewer <= more
+    return is_possible & is_rare & (equal >= LEAST_EQUAL)
+
+
+def _is_slip(field: Field, first: int, second: int) -> bool:
+    """Another number is no slip."""
+    texts = [field.spellings[value][:LETTERS_COMPARED] for value in (first, second)]
+    ours, theirs = (list(filter(str.isdigit, text)) for text in texts)
+    return ours == theirs and OSA.normalized_similarity(*texts) >= LEAST_LIKENESS[NEAR]
+
+
+def _pooled(
+    problem: Problem, groups: np.ndarray, pairs: np.ndarray, probabilities: np.ndarray, log_odds: np.ndarray
+) -> np.ndarray:
+    """Between two groups, the likeliest pairs that share no entity take the whole probability."""
+    blocks: dict[tuple[int, ...], list[int]] = {}
+    for place in np.flatnonzero((np.bincount(groups)[groups[pairs]] > 1).any(0)).tolist():
+        blocks.setdefault(tuple(groups[pairs[:, place]]), []).append(place)
+    pooled = probabilities.copy()
+    for places in blocks.values():
+        leaders: list[int] = []
+        for place in sorted(
+            places, key=lambda own: (-round(log_odds[own], 3), sorted(problem.identify(*pairs[:, own])))
+        ):
+            if not np.isin(pairs[:, place], pairs[:, leaders]).any():
+                leaders.append(place)
+        share = np.minimum(probabilities[places].sum() / len(leaders), CEILING * expit(log_odds[leaders]))
+        pooled[places] *= 1 - share.max()
+        pooled[leaders] = share
+    return pooled
