@@ -37,7 +37,7 @@ from kgzoo.signals.signal import Values
 
 ROWS = 300
 """A task counts as this many entities, times its share."""
-MOST_PER_ROW = 3
+MOST_PER_ROW = 8
 """An entity of a tiny task counts no more than this."""
 WHOLE = {
     "cora": 1,
@@ -97,7 +97,7 @@ def development_tasks() -> Iterator[tuple[str, float, Callable[[Path], Task], bo
     for columns in FEW_COLUMNS:
         yield f"people by {', '.join(columns)}", 1, partial(tasks.invented, 4_000, 1, columns=columns), True
     kinds = customers.Customers.person_like, customers.Customers.firm_like
-    for draw, (kind, cut, _) in enumerate(product(kinds, CUTS, range(2)), 1):
+    for draw, (kind, cut, _) in enumerate(product(kinds, CUTS + 3 * CUTS[:4], range(2)), 1):
         rows = customers.invent(kind, *cut, draw)
         yield f"{kind.__name__}, {cut}, {draw}", 0.6, partial(tasks.of_rows, rows), True
     for size in (40, 600):

@@ -53,6 +53,25 @@ def test_the_duplicates_of_one_table_are_found_and_every_record_has_a_row(cli):
     assert summary["sources"][0]["duplicates"] == 7
 
 
+def test_a_few_rows_are_enough():
+    Path("few.csv").write_text(
+        "id,name,email,phone,city\n"
+        "1,John Smith,john.smith@example.com,555-0101,Boston\n"
+        "2,Jon Smith,john.smith@example.com,(555) 0101,Boston\n"
+        "3,Mary Jones,mary@example.org,555-0144,Denver\n"
+        '4,"Jones, Mary",,555 0144,Denver\n'
+        "5,John Smith,jsmith77@mail.example,555-0777,Seattle\n"
+    )
+    assert groups(kgzoo.cluster("few.csv")) == {frozenset("12"), frozenset("34")}
+
+
+def test_an_entity_is_not_clustered_with_its_own_value():
+    triples = [
+        (firm, *stated) for firm in "xy" for stated in (("name", "Acme Tools"), ("vat", "GB123456789"))
+    ]
+    assert groups(kgzoo.cluster(triples, values="name")) == {frozenset("xy")}
+
+
 def test_a_table_without_duplicates_gives_none():
     assert groups(kgzoo.cluster(rows(people(300)[0]))) == set()
 

@@ -207,7 +207,6 @@ def test_large_tables_are_updated_in_part(monkeypatch, caplog):
     updated.project.answer("copy", "b2", False)
     del left["a10"]
     assert {change[:3] for change in align(left, right).changes} == {
-        ("added", "a2", "b2"),
         ("removed", "a10", "b10"),
     }
     assert "anew" not in caplog.text

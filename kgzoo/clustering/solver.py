@@ -27,6 +27,8 @@ from kgzoo.text.languages import all_in_one_script, scripts_differ
 
 logger = logging.getLogger(__name__)
 
+CLEAN_ADVICE = " Two sources with --clean are also compared by sound and by learned translations."
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -44,7 +46,9 @@ class Solution:
 
 
 def solve(problem: Problem) -> Solution:
-    is_alignment = problem.request.clean and len(problem.sources.graphs) == 2
+    graphs = problem.sources.graphs
+    # Without text, nothing would tell the duplicates within a source.
+    is_alignment = len(graphs) == 2 and (problem.request.clean or not any(graph.values for graph in graphs))
     partition, points, fields = _align(problem) if is_alignment else _gather(problem)
     partition = membership.without_doubtful(partition, problem.settled.given, problem.request.threshold)
     pairs, probabilities = partition.odds.pairs, membership.probabilities(partition)
@@ -75,7 +79,7 @@ def _gather(problem: Problem) -> tuple[Partition, Values, list[FieldPair]]:
     if not problem.request.encoder and any(
         scripts_differ(GraphPair("", *two)) for two in pairwise(problem.sources.graphs)
     ):
-        logger.info("The sources seem to be in different languages. %s", ENCODER_ADVICE)
+        logger.info("The sources seem to be in different languages. %s%s", ENCODER_ADVICE, CLEAN_ADVICE)
     gathering = gathering_of(problem)
     if not (gathering.evidence.has_text or problem.statements):
         raise KgzooError(
@@ -99,6 +103,7 @@ def _align(problem: Problem) -> tuple[Partition, Values, list[FieldPair]]:
     )
     order = np.argsort(given, kind="stable")
     seeds = np.c_[order[:-1], order[1:]][np.diff(given[order]) == 0]
+    seeds = seeds[np.not_equal(*limits.origins[seeds.T])]
     seeds = seeds[np.argsort(seeds[:, 0])]
     rejected = np.sort(limits.rejected[np.not_equal(*limits.origins[limits.rejected.T])])
     posed = linking.Problem(

@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 LEAST_EQUAL = 2
 """Fields in which duplicates are equal. Two records with only a name may be namesakes."""
 RARE_SHARE = 0.001
-"""One of their equal values must be rare: besides the suspects, at most this share of the side has it."""
+"""One of their equal values must be rare: besides them, at most this share of the side has it."""
 
 
 def with_duplicates(problem: Problem, solution: Solution) -> Solution:
@@ -71,9 +71,8 @@ def _are_duplicates(graph: Graph, suspects: np.ndarray) -> np.ndarray:
     """[n] marks on the [2, n] positions that differ in no field, nor in an edge, by more than a slip."""
     if not suspects.size:
         return np.zeros(0, bool)
-    ours, groups = suspects[0], components(suspects, len(graph))
-    most = np.bincount(groups)[groups[ours]] + RARE_SHARE * len(graph)
-    equal, is_rare, is_possible = np.zeros(len(ours)), np.zeros(len(ours), bool), np.ones(len(ours), bool)
+    count = suspects.shape[1]
+    equal, fewest_holders, is_possible = np.zeros(count), np.full(count, np.inf), np.ones(count, bool)
     for field in fields_of(graph):
         holders = np.bincount(field.values)
         repeats_name = field.predicate != NAME and role_of(field.predicate, graph.name_roles) != "value"
@@ -83,7 +82,7 @@ def _are_duplicates(graph: Graph, suspects: np.ndarray) -> np.ndarray:
             )
             if shared := list(first & second):
                 equal[place] += not repeats_name
-                is_rare[place] |= holders[shared].min() <= most[place]
+                fewest_holders[place] = min(fewest_holders[place], holders[shared].min())
             else:
                 is_possible[place] = _is_slip(field, min(first), min(second))
     edge_start = starts(graph.triples[:, 0], len(graph))
@@ -91,7 +90,11 @@ def _are_duplicates(graph: Graph, suspects: np.ndarray) -> np.ndarray:
         edges = (graph.triples[edge_start[e] : edge_start[e + 1], 1:].tolist() for e in suspects[:, place])
         fewer, more = sorted((set(map(tuple, own)) for own in edges), key=len)
         is_possible[place] = fewer <= more
-    return is_possible & is_rare & (equal >= LEAST_EQUAL)
+    is_possible &= equal >= LEAST_EQUAL
+    groups = components(suspects[:, is_possible], len(graph))
+    return is_possible & (
+        fewest_holders <= np.bincount(groups)[groups[suspects[0]]] + RARE_SHARE * len(graph)
+    )
 
 
 def _is_slip(field: Field, first: int, second: int) -> bool:

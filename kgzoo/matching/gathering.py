@@ -12,7 +12,7 @@ from kgzoo.graph.pair import Pools
 from kgzoo.matching.consensus import NO_MATCH_SCORE, balance, distinct
 from kgzoo.matching.finalists import FINALISTS, FINALISTS_IF_MANY, MANY
 from kgzoo.matching.linkage import Limits, between
-from kgzoo.matching.partition import Partition, Weighed, seats_of
+from kgzoo.matching.partition import RULED_OUT, Partition, Weighed, seats_of
 from kgzoo.search.effort import THOROUGH, THRIFTY
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.signals.names import SAME
@@ -102,17 +102,34 @@ class Gathering:
         size = self.count // len(self.evidence.union.sources)
         contest = Contest(pairs, points, scores, beliefs, links, (size, size), seats, within)
         measures = [judge.examine(contest) for judge in self.evidence.judges]
+        is_ruled_out = ~self._may_join(pairs)  # A cross-check may be such a pair.
         for _ in range(1 if last else FIRST_TURNS):
-            judged = (measure(links) for measure in measures)
-            all_points = points | {
-                feature: feature.weight * own[feature] for own in judged for feature in own
-            }
+            all_points = points | self._judge(measures, pairs, links)
             weighed = self.weigh(pairs, all_points)
+            weighed.within[is_ruled_out] = weighed.across[is_ruled_out] = RULED_OUT
             partition = Partition.of(weighed, self.given, self.limits, threshold)
             earlier, links = links, self._links(partition)
             if abs(len(links) - len(earlier)) <= SETTLED * len(links):
                 break
         return Gathered(partition, weighed, all_points)
+
+    def _may_join(self, pairs: np.ndarray) -> np.ndarray:
+        """An entity is not its own neighbour, however much of its text that has."""
+        return self.allowed(pairs) & (self.evidence.graph.find(*pairs) < 0)
+
+    def _judge(
+        self, measures: Sequence[Callable[[np.ndarray], Values]], pairs: np.ndarray, links: np.ndarray
+    ) -> Values:
+        """Duplicates agree more closely than records of two sources do, so each kind is taught by its own."""
+        is_within, is_link_within = np.equal(*self.origins[pairs]), np.equal(*self.origins[links.T])
+        points = Values()
+        for kind in np.unique(is_within):
+            for measure in measures:
+                for feature, own in measure(links[is_link_within == kind]).items():
+                    points[feature] = np.where(
+                        is_within == kind, feature.weight * own, points.get(feature, 0)
+                    )
+        return points
 
     def weigh(self, pairs: np.ndarray, points: Values) -> Weighed:
         within, across, against = np.zeros((3, pairs.shape[1]))
@@ -169,7 +186,7 @@ class Gathering:
         is_searching[from_neighbours] = True
         pairs = distinct(found, self.count)
         pairs = pairs[:, np.not_equal(*labels[pairs])]
-        pairs = np.ascontiguousarray(pairs[:, self.allowed(pairs)])
+        pairs = np.ascontiguousarray(pairs[:, self._may_join(pairs)])
         most = (FINALISTS_IF_MANY if self.is_large else FINALISTS)[0]
         is_best = self._are_best(pairs, self._measure(pairs, so_far)[1], most)
         return pairs[:, (is_best & is_searching[pairs]).any(0)]

@@ -108,7 +108,7 @@ def _repetition(pairs: np.ndarray, evidence: np.ndarray, limits: Limits) -> np.n
     sizes, count = np.bincount(limits.origins), len(limits.origins)
     if limits.is_clean:
         return np.full(len(sizes), RULED_OUT)
-    above = evidence.max(initial=0) + 1
+    above = evidence.max(initial=0) + 1  # A forest is found by least costs, which must be positive.
     forest = sp.coo_array(
         minimum_spanning_tree(sp.csr_array((above - evidence, tuple(pairs)), (count, count)))
     )

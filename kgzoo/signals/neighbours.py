@@ -35,7 +35,6 @@ CONTRADICTIONS = Feature(
     is_calibrated=True,
     prior=0.02,
     prior_alone=0.18,
-    prior_within=0.11,
     topic=topics.SURROUNDINGS,
 )
 MOST_MIRRORED = 0.95

@@ -19,6 +19,9 @@ from kgzoo.signals.signal import Contest, FieldPair, Judge, Signal, Values
 from kgzoo.signals.standing import Standing
 from kgzoo.signals.wording import Wording
 
+UNSEEN = 200
+"""A short list cannot show how rare its values are, so this many further things are imagined."""
+
 
 class EvidenceWithin:
     def __init__(self, union: OneGraph, further: Sequence[Signal] = ()) -> None:
@@ -39,7 +42,7 @@ class WordingWithin(Wording):
         assert contest.within
         holders = self._count_holders(contest.within.things[self.owners])
         # Between two graphs each thing is counted twice. Two clusters may be the pair itself.
-        self._weigh_words((2 * holders - 2).clip(2), 2 * len(np.unique(contest.within.things)))
+        self._weigh_words((2 * holders - 2).clip(2), 2 * (len(np.unique(contest.within.things)) + UNSEEN))
         return super().examine(contest)
 
 
@@ -99,7 +102,8 @@ class AgreementWithin(Agreement):
         self.clusters, owners = clusters, clusters[self.sides[side].owners]
         held = unique_rows(np.c_[owners, self.identity[self.cells[side]]])
         self.holders = np.bincount(held[:, 1], minlength=self.counts.shape[1])
-        self.holder_count = len(np.unique(owners))
+        count = len(np.unique(owners))
+        self.holder_count = count + UNSEEN * min(1, np.count_nonzero(self.holders) / count) ** 2
         within_clusters = self.counts[side].sum() - len(held)
         by_chance = self.holders @ (self.holders - 1)
         self.decisiveness = max(
