@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from atlas import DEVELOPMENT, HELD_BACK
 from babel import Locale
+from cluster_tasks import INVENTED
 from groups import (
     ABLATIONS,
     AS_WRITTEN,
@@ -35,6 +36,7 @@ from measure import RESULTS, read
 from published import MEASURES, published
 
 from kgzoo.signals.evidence import all_features, judged_features
+from kgzoo.signals.within import FEATURES_WITHIN
 from kgzoo.text.sentences import BEST_MODEL
 
 ROOT = Path(__file__).parents[1]
@@ -374,10 +376,40 @@ def linking() -> str:
 
 def priors() -> str:
     rows = (
-        [f.name, "for" if f.weight > 0 else "against", f"{f.prior:g}", f"{f.prior_at(1):.3g}", f.meaning]
-        for f in (*all_features(), *judged_features())
+        [
+            f.name,
+            "for" if f.weight > 0 else "against",
+            f"{f.prior:g}",
+            f"{f.prior_at(1):.3g}",
+            f"{f.prior_within:g}",
+            f.meaning,
+        ]
+        for f in (*all_features(), *judged_features(), *FEATURES_WITHIN)
     )
-    return table(["Feature", "Speaks", "Prior", "Without text", "What it measures"], rows)
+    return table(["Feature", "Speaks", "Prior", "Without text", "Within a source", "What it measures"], rows)
+
+
+def clusters() -> str:
+    def cells(row: dict) -> list[str]:
+        if not row.get("reference"):
+            return [f"{row['entities'] - row['clusters']:,} joined", *["–"] * 4]
+        return [f"{row[key]:.3f}" for key in ("precision", "recall", "f1", "b_cubed_f1", "calibration_error")]
+
+    found = ((name, row) for name, row in read(RESULTS / "clusters.json").items() if INVENTED not in name)
+    rows = ([name, f"{row['entities']:,}", *cells(row), row["wall_seconds"]] for name, row in found)
+    return table(
+        ["Task", "Entities", "Precision", "Recall", "F1", "B-cubed F1", "Calibration error", "Seconds"], rows
+    )
+
+
+def cluster_scale() -> str:
+    found = ((name, row) for name, row in read(RESULTS / "clusters.json").items() if INVENTED in name)
+    sized = sorted((int(name.split()[-1]), row["entities"], row) for name, row in found)
+    rows = (
+        [count, f"{size:,}", f"{row['f1']:.4f}", row["wall_seconds"], row["peak_gib"]]
+        for count, size, row in sized
+    )
+    return table(["Sources", "Records in all", "F1", "Seconds", "Peak GiB"], rows)
 
 
 def xla() -> str:
@@ -466,11 +498,13 @@ ACCURACY = (
     sources,
     claims,
     linking,
+    clusters,
     priors,
     records,
 )
 TABLES = {
-    make.__name__: make for make in (*ACCURACY, cost, speed, contea, scale, search, store, xla, release)
+    make.__name__: make
+    for make in (*ACCURACY, cost, speed, contea, scale, search, store, cluster_scale, xla, release)
 }
 
 

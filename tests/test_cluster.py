@@ -363,6 +363,14 @@ def test_align_links_one_of_two_duplicates_and_says_what_to_run(caplog, doubled,
     assert remedy in caplog.text and "kgzoo cluster" in caplog.text
 
 
+def test_align_takes_no_records_of_placeholders_for_duplicates():
+    blank = {"born": "1900-01-01", "postcode": "00000"}
+    unknown = {key: row | blank for key, row in people(8, first=500)[0].items()}
+    anonymous = {"name": "Anonymous", "town": "Hythe"}
+    left = rows(LEFT, unknown, {"x": anonymous | blank, "y": anonymous | blank})
+    assert len(kgzoo.align(left, rows(RIGHT, {"z": anonymous})).links) == 30
+
+
 @pytest.mark.parametrize(("task", "floor"), [("geo", 0.99), ("cora", 0.85), ("febrl4, as one", 0.995)])
 def test_real_sources(real_data, tmp_path, task, floor):
     sources, truth, _ = cluster_tasks.prepare(task, tmp_path)

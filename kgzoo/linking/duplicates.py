@@ -85,11 +85,16 @@ def _are_duplicates(graph: Graph, suspects: np.ndarray) -> np.ndarray:
                 fewest_holders[place] = min(fewest_holders[place], holders[shared].min())
             else:
                 is_possible[place] = _is_slip(field, min(first), min(second))
+    placeholders = {text for field in fields_of(graph) for text in field.placeholders}
     edge_start = starts(graph.triples[:, 0], len(graph))
     for place in np.flatnonzero(is_possible):
         edges = (graph.triples[edge_start[e] : edge_start[e + 1], 1:].tolist() for e in suspects[:, place])
         fewer, more = sorted((set(map(tuple, own)) for own in edges), key=len)
-        is_possible[place] = fewer <= more
+        # What a record has besides many placeholders may be placeholders too.
+        blanks = sum(
+            text in placeholders for _, text in graph.values.get(graph.entities[suspects[0, place]], ())
+        )
+        is_possible[place] = fewer <= more and blanks < equal[place]
     is_possible &= equal >= LEAST_EQUAL
     groups = components(suspects[:, is_possible], len(graph))
     return is_possible & (

@@ -13,7 +13,7 @@ DEGREES = Feature(
     "having many neighbours",
     prior=1,
     prior_alone=0.96,
-    prior_within=0.71,
+    prior_within=0.66,
     topic=topics.BACKGROUND,
 )
 DEGREE_GAP = Feature(

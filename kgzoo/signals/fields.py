@@ -19,10 +19,10 @@ from kgzoo.signals.correspondence import Correspondence, find_correspondences
 from kgzoo.signals.signal import Contest, Feature, FieldPair, Judge, Values
 
 EQUAL = Feature(
-    "equal field", 1, "a value that is equal, and the rarer the better", prior=0.35, prior_within=0.25
+    "equal field", 1, "a value that is equal, and the rarer the better", prior=0.35, prior_within=0.24
 )
-AGREEING = Feature("agreeing field", 1, "values that nearly agree", prior=0.23, prior_within=0.25)
-DIFFERING = Feature("differing field", -1, "values that differ", prior=0.17, prior_within=0.43)
+AGREEING = Feature("agreeing field", 1, "values that nearly agree", prior=0.23, prior_within=0.24)
+DIFFERING = Feature("differing field", -1, "values that differ", prior=0.17, prior_within=0.45)
 CONFLICT = Feature(
     "conflicting field",
     -1,
@@ -30,13 +30,13 @@ CONFLICT = Feature(
     is_calibrated=True,
     is_suspicious=True,
     prior=2.29,
-    prior_within=0.13,
+    prior_within=0.07,
 )
 EQUAL_NAME = Feature(
-    "equal name", 1, "a name that is equal, and the rarer the better", prior=0.02, prior_within=0.1
+    "equal name", 1, "a name that is equal, and the rarer the better", prior=0.02, prior_within=0.11
 )
-AGREEING_NAME = Feature("agreeing name", 1, "names that nearly agree", prior=0.14, prior_within=0.01)
-DIFFERING_NAME = Feature("differing name", -1, "names that differ", prior=0.02, prior_within=0.1)
+AGREEING_NAME = Feature("agreeing name", 1, "names that nearly agree", prior=0.14)
+DIFFERING_NAME = Feature("differing name", -1, "names that differ", prior=0.02, prior_within=0.17)
 CONFLICT_NAME = Feature(
     "conflicting name",
     -1,
@@ -44,20 +44,20 @@ CONFLICT_NAME = Feature(
     is_calibrated=True,
     is_suspicious=True,
     prior=0.02,
-    prior_within=0.94,
+    prior_within=0.78,
 )
 MISSING = Feature(
     "missing values", -1, "values that one has and the other lacks", prior=0.46, topic=topics.GAPS
 )
 BEST = Feature(
-    "best field", 1, "the field that agrees best", prior=0.14, prior_within=0.18, topic=topics.VALUES
+    "best field", 1, "the field that agrees best", prior=0.14, prior_within=0.2, topic=topics.VALUES
 )
 KEY = Feature(
     "key",
     1,
     "an equal value in a field whose values seldom meet by chance",
     prior=1.75,
-    prior_within=1.03,
+    prior_within=0.89,
     topic=topics.KEYS,
 )
 USUAL_LEVELS = np.array([0.7, 0.15, 0.05, 0, 0, 0])

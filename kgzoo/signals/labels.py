@@ -21,7 +21,7 @@ TWO_HOPS = Feature(
     "matched entities two steps away",
     prior=0.62,
     prior_alone=0.36,
-    prior_within=0.24,
+    prior_within=0.06,
     topic=topics.SURROUNDINGS,
 )
 

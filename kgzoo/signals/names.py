@@ -26,7 +26,7 @@ SIMILAR = Feature(
     "names that are spelt alike",
     is_calibrated=True,
     prior=0.23,
-    prior_within=0.12,
+    prior_within=0.02,
     topic=topics.NAMES,
 )
 SAME = Feature(

@@ -25,7 +25,7 @@ SHARE = Feature(
     "how much of both neighbourhoods is matched",
     prior=0.02,
     prior_alone=0.02,
-    prior_within=0.77,
+    prior_within=0.5,
     topic=topics.SURROUNDINGS,
 )
 CONTRADICTIONS = Feature(

@@ -19,7 +19,7 @@ OTHER_NUMBERS = Feature(
     -1,
     "numbers in each that the other lacks",
     prior=0,
-    prior_within=1.08,
+    prior_within=1.13,
     is_persistent=True,
     topic=topics.NUMBERS,
 )

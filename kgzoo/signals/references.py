@@ -16,7 +16,7 @@ SAME_REFERENCE = Feature(
     1,
     "pointing to one cluster, and the rarer the better",
     prior=0,
-    prior_within=0.46,
+    prior_within=0.83,
     topic=topics.SURROUNDINGS,
 )
 OTHER_REFERENCE = Feature(
@@ -24,7 +24,7 @@ OTHER_REFERENCE = Feature(
     -1,
     "pointing to different clusters by one relation",
     prior=0,
-    prior_within=6.62,
+    prior_within=7.22,
     topic=topics.SURROUNDINGS,
 )
 FUNCTIONAL = 1.5

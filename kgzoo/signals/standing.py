@@ -21,7 +21,7 @@ START = Feature(
     "being two entities, before any evidence",
     prior=1.88,
     prior_alone=6.25,
-    prior_within=1.26,
+    prior_within=2.03,
     topic=topics.BACKGROUND,
 )
 SIZE = Feature(
@@ -30,7 +30,7 @@ SIZE = Feature(
     "standing out among many entities",
     prior=0.17,
     prior_alone=0.99,
-    prior_within=0.39,
+    prior_within=0.54,
     topic=topics.BACKGROUND,
 )
 CROWD = Feature(
@@ -48,7 +48,7 @@ OUTWEIGHED = Feature(
     -1,
     "structure that the names contradict",
     prior=0.29,
-    prior_within=0.54,
+    prior_within=0.4,
     topic=topics.SURROUNDINGS,
 )
 LARGE_GRAPHS = Feature(
@@ -57,7 +57,7 @@ LARGE_GRAPHS = Feature(
     "structure, which chance seldom repeats in large graphs",
     prior=0.5,
     prior_alone=0.02,
-    prior_within=0.1,
+    prior_within=0.05,
     topic=topics.SURROUNDINGS,
 )
 BELIEVED = Feature(

@@ -19,6 +19,8 @@ from kgzoo.signals.signal import Contest, FieldPair, Judge, Signal, Values
 from kgzoo.signals.standing import Standing
 from kgzoo.signals.wording import Wording
 
+FEATURES_WITHIN = (*References.features, *Numbers.features)
+"""Those that `align` does not have."""
 UNSEEN = 200
 """A short list cannot show how rare its values are, so this many further things are imagined."""
 

@@ -25,7 +25,7 @@ SHARED_WORDS = Feature(
     1,
     "words of one name that the other entity has too",
     prior=1.6,
-    prior_within=1.24,
+    prior_within=1.36,
     topic=topics.NAMES,
 )
 SHARED_CODE = Feature(
@@ -33,7 +33,7 @@ SHARED_CODE = Feature(
     1,
     "a code in one name that the other entity has too",
     prior=2.95,
-    prior_within=4.04,
+    prior_within=3.92,
     topic=topics.CODES,
 )
 ADDED = Feature(
@@ -46,14 +46,14 @@ REPLACED = Feature(
     is_calibrated=True,
     is_suspicious=True,
     prior=0.45,
-    prior_within=0.99,
+    prior_within=1.31,
     topic=topics.NAMES,
 )
 OTHER_NUMBER = Feature(
-    "other number", -1, "different numbers in the names", prior=1.03, prior_within=0.31, topic=topics.CODES
+    "other number", -1, "different numbers in the names", prior=1.03, prior_within=0.29, topic=topics.CODES
 )
 OTHER_CODE = Feature(
-    "other code", -1, "different codes in the names", prior=1.24, prior_within=2.15, topic=topics.CODES
+    "other code", -1, "different codes in the names", prior=1.24, prior_within=2.04, topic=topics.CODES
 )
 SIBLINGS = Feature(
     "siblings",
@@ -61,7 +61,7 @@ SIBLINGS = Feature(
     "names that differ in a word which tells entities of one graph apart",
     is_calibrated=True,
     prior=1.35,
-    prior_within=0.66,
+    prior_within=0.46,
     topic=topics.TELLING_WORDS,
 )
 NUMBERED_SIBLINGS = Feature(
@@ -69,7 +69,7 @@ NUMBERED_SIBLINGS = Feature(
     -1,
     "names that differ in a number which tells entities of one graph apart",
     prior=8.28,
-    prior_within=7.05,
+    prior_within=6.75,
     topic=topics.CODES,
 )
 NUMBER, CODE, RARE_WORD, COMMON_WORD = range(4)
