@@ -31,9 +31,8 @@ from kgzoo.matching.teaching import NO_SPREAD
 from kgzoo.signals.evidence import all_features, judged_features
 from kgzoo.signals.fields import MISSING
 from kgzoo.signals.names import SAME
-from kgzoo.signals.numbers import Numbers
-from kgzoo.signals.references import References
 from kgzoo.signals.signal import Values
+from kgzoo.signals.within import FEATURES_WITHIN
 
 ROWS = 300
 """A task counts as this many entities, times its share."""
@@ -60,8 +59,7 @@ FEATURES = [
     for feature in (
         *all_features(),
         *judged_features(),
-        *References.features,
-        *Numbers.features,
+        *FEATURES_WITHIN,
     )
     if not feature.compares_rivals and feature not in (SAME, MISSING)
 ]

@@ -27,6 +27,8 @@ from kgzoo_cli.main import main
 
 FIXTURES = Path(__file__).parent / "fixtures"
 PINNED = FIXTURES / "public.txt"
+RECEIVED = ("Alignment", "Clustering", "KgzooError", "Run")
+"""Users do not construct these."""
 LEFT = [("007", "name", "James Bond"), ("=1+1", "name", "Zoë Sum"), ("s2", "name", "Zoë Sum")]
 LEFT += [(f"{n}{i}", "name", name) for n, name in (("t", "Twin Twin"), ("k", "Kim Lee")) for i in (1, 2)]
 RIGHT = [("1e3", "name", "Bond, James"), ("007", "name", "Twin Twin"), ("é", "name", "Zoë Sum")]
@@ -68,11 +70,14 @@ def received():
     project = kgzoo.Project(FIXTURES / "store-format-1.db")
     things += [project, project.decisions[0], alignment.changes[0]]
     things += [run.links()[0], run.relations()[0], run.predict(pair.left.entities[:1])[0][0]]
+    found = kgzoo.cluster(LEFT, RIGHT, values="name")
+    things += [found, found.members[0], found.project, found.explain("t1")]
     for thing in things:
         yield from members(thing, f"kgzoo.{type(thing).__name__}")
     yield from (f"kgzoo.Run.record.{name}" for name in run.record.model_dump())
     results = {"Run.result": run.result, "Alignment.summary": alignment.summary}
     results["score()"] = kgzoo.score(alignment.links, alignment.links)
+    results |= {"Clustering.summary": found.summary, "score(clusters)": kgzoo.score(found, found)}
     yield from (f"kgzoo.{name}[{key!r}]" for name, result in results.items() for key in result)
 
 
@@ -80,8 +85,7 @@ def surface():
     for module in (kgzoo, kgzoo.layers, kgzoo.training):
         for name in module.__all__:
             thing, path = getattr(module, name), f"{module.__name__}.{name}"
-            # Users receive these, and do not construct them.
-            yield from [path] if name in ("Alignment", "KgzooError", "Run") else parameters(path, thing)
+            yield from [path] if name in RECEIVED else parameters(path, thing)
     yield from received()
     yield from options(main, "kgzoo")
     for spec in MODELS.values():
@@ -123,6 +127,21 @@ def test_a_released_review_sheet_keeps_its_answers_and_notes():
     assert alignment.explain("s2", "é").reason == "you rejected this link in the review"
     alignment.save_review(sheet)
     assert set(answered) <= set(sheet.read_text("utf-8-sig").splitlines())
+
+
+def test_a_store_of_format_2_opens_whole():
+    project = kgzoo.ClusterProject(shutil.copy(FIXTURES / "store-format-2.db", "project.db"))
+
+    def together(entity):
+        return [(member.id, member.cluster) for member in project.explain(entity).members]
+
+    assert together("t1") == [("t1", 5), ("007", 5)]
+    assert project.explain("left:007").points["similar names"] > 0
+    assert "you said" in project.explain("t1", "t2").reason
+    project.learn()
+    kgzoo.cluster(LEFT, RIGHT, names=["left", "right"], values="name", store="project.db")
+    assert together("t1") == [("t1", 5), ("007", 5)]
+    assert together("k1")[0] == together("s2")[0]
 
 
 def test_a_store_of_format_1_opens_whole(cli):

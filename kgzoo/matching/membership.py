@@ -26,9 +26,10 @@ def probabilities(partition: Partition) -> np.ndarray:
     """[N] A member's odds are those by which it joined, and they compete with those of other clusters."""
     count, labels = len(partition.labels), partition.labels
     entities, log_odds, shares_source = _other_clusters(partition)
-    alone = 1 - np.bincount(entities, expit(log_odds), count).clip(expit(-MOST_FOR), 1)
     # Across sources, the rivals have been counted already.
     rivals = np.bincount(entities, np.exp(log_odds) * shares_source, count)
+    without_partner = 1 - np.bincount(entities, expit(log_odds) * ~shares_source, count).clip(max=1)
+    alone = (without_partner / (1 + rivals)).clip(max=expit(MOST_FOR))
     return np.where(np.bincount(labels)[labels] == 1, alone, expit(partition.doubts - np.log1p(rivals)))
 
 
