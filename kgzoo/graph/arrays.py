@@ -49,5 +49,6 @@ def nth_best(owners: np.ndarray, scores: np.ndarray, rank: int) -> np.ndarray:
 def components(pairs: np.ndarray, count: int) -> np.ndarray:
     """[N] For each entity the first that the [2, P] pairs connect it with."""
     edges = sp.coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), (count, count))
-    _, first, groups = np.unique(connected_components(edges, directed=False)[1], True, True)
+    labels = connected_components(edges, directed=False)[1]
+    _, first, groups = np.unique(labels, return_index=True, return_inverse=True)
     return first[groups]

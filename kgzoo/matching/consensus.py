@@ -4,7 +4,7 @@ Each round proposes candidates, adds up their signals, and balances the scores i
 an entity may stay unmatched. docs/consensus.md has the formulas and the sources of the ideas.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -21,7 +21,7 @@ from kgzoo.search.score_matrix import is_approximate
 from kgzoo.signals.evidence import Evidence
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.relations import RelationAgreement
-from kgzoo.signals.signal import Feature, Round, Search, no_pairs
+from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pairs
 
 NO_MATCH_SCORE = 4.0
 """The points at which a pair is as likely as no match."""
@@ -140,9 +140,7 @@ def reach_consensus(
         pairs = distinct([*shortlists, hopeful, *(signal.propose(so_far) for signal in signals)], graph.count)
         if constraints.allowed:
             pairs = np.ascontiguousarray(pairs[:, constraints.allowed(pairs)])
-        measured = (signal.measure(pairs, so_far) for signal in signals)
-        points = {feature: feature.weight * own[feature] for own in measured for feature in own}
-        scores = sum(points.values(), np.full(pairs.shape[1], -NO_MATCH_SCORE, np.float32))
+        points, scores = measure(signals, pairs, so_far)
         beliefs = balance(pairs, sharpness * scores, graph.count, one_to_one, effort.balancing_steps)
         return Consensus(graph, pair.train, pairs, points, scores, beliefs)
 
@@ -154,6 +152,13 @@ def reach_consensus(
         if after_round:
             after_round(state)
     return state
+
+
+def measure(signals: Sequence[Signal], pairs: np.ndarray, so_far: Round) -> tuple[Values, np.ndarray]:
+    """Each feature's [P] points for the [2, P] pairs, and their [P] scores."""
+    measured = (signal.measure(pairs, so_far) for signal in signals)
+    points = {feature: feature.weight * own[feature] for own in measured for feature in own}
+    return points, sum(points.values(), np.full(pairs.shape[1], -NO_MATCH_SCORE, np.float32))
 
 
 def balance(

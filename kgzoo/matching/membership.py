@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from kgzoo.matching.linkage import Linkage
+from kgzoo.matching.members import by_first_member
 from kgzoo.matching.partition import MOST_FOR, Partition
 
 NEGLIGIBLE = -9
@@ -18,8 +19,7 @@ def without_doubtful(partition: Partition, given: np.ndarray, threshold: float) 
     """Members that are less likely than the threshold are set apart, unless they are known to have a twin."""
     count, labels = len(given), partition.labels
     is_apart = (probabilities(partition) < threshold - TIE) & (np.bincount(given)[given] == 1)
-    _, first, places = np.unique(np.where(is_apart, count + np.arange(count), labels), True, True)
-    return replace(partition, labels=first[places])
+    return replace(partition, labels=by_first_member(np.where(is_apart, count + np.arange(count), labels)))
 
 
 def probabilities(partition: Partition) -> np.ndarray:

@@ -23,6 +23,7 @@ from kgzoo.matching.assignment import (
 )
 from kgzoo.matching.consensus import MAJORITY
 from kgzoo.matching.linkage import Limits, Linkage, Odds, between
+from kgzoo.matching.members import by_first_member
 
 MOST_FOR = 7
 """The most log-odds that one pair counts, so that a record which resembles two clusters cannot join them."""
@@ -68,7 +69,7 @@ class Partition:
         linkage, overlaps = Linkage(given, limits), np.diag(repetition)
         linkage.join_all(odds.among(is_within), least)
         if not is_within.all():
-            groups, is_across = _by_source(linkage.labels, origins), ~is_within
+            groups, is_across = by_first_member(origins * len(origins) + linkage.labels), ~is_within
             odds.across[is_across], overlaps = _compete(
                 pairs[:, is_across], weighed.across[is_across], groups, origins
             )
@@ -118,12 +119,6 @@ def _repetition(pairs: np.ndarray, evidence: np.ndarray, limits: Limits) -> np.n
         offsets = repetition_log_odds(repeats, sizes)
         repeats = np.bincount(sources, expit(above - forest.data + offsets[sources]), len(sizes))
     return offsets
-
-
-def _by_source(labels: np.ndarray, origins: np.ndarray) -> np.ndarray:
-    """[N] The first of each entity's cluster that is from its own source."""
-    _, first, groups = np.unique(origins * len(labels) + labels, True, True)
-    return first[groups]
 
 
 def _compete(

@@ -12,10 +12,11 @@ from kgzoo.signals.agreement import Agreement, shares_of, unseen_twins
 from kgzoo.signals.correspondence import MOST_FIELDS, Correspondence, find_correspondences
 from kgzoo.signals.evidence import SIGNALS
 from kgzoo.signals.fields import Fields
+from kgzoo.signals.names import SAME
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.numbers import Numbers
 from kgzoo.signals.references import References
-from kgzoo.signals.signal import Contest, FieldPair, Judge, Signal, Values
+from kgzoo.signals.signal import Contest, FieldPair, Judge, Round, Signal, Values
 from kgzoo.signals.standing import Standing
 from kgzoo.signals.wording import Wording
 
@@ -37,6 +38,18 @@ class EvidenceWithin:
             self.judges.append(References(union))
         if self.has_text:
             self.judges += [Numbers(union), FieldsWithin(union), WordingWithin(union, union.sources)]
+
+    def likeness(self, pairs: np.ndarray, points: Values, so_far: Round) -> np.ndarray:
+        """[P] The pairs' points for text, as a share of those that each end would have with itself."""
+        own = np.arange(self.graph.count)
+        highest, earned = np.zeros(len(own)), np.zeros(pairs.shape[1])
+        for signal in (signal for signal in self.signals if signal.reads_text):
+            for feature, values in signal.measure(np.array([own, own]), so_far).items():
+                # That one is less for each further duplicate.
+                if feature.weight > 0 and feature is not SAME:
+                    highest += feature.weight * values
+                    earned += points[feature]
+        return (earned / highest[pairs].mean(0).clip(1)).astype(np.float32)
 
 
 class WordingWithin(Wording):

@@ -1,0 +1,59 @@
+"""Pairs among the members of clusters, in a number that grows with the members and not with their square."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from kgzoo.graph.arrays import starts
+from kgzoo.matching.consensus import distinct
+from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.signal import no_pairs
+
+FULLY_BELIEVED = 32
+"""In a larger cluster, only some of the pairs are evidence for their neighbours."""
+
+
+def shuffled(count: int) -> np.ndarray:
+    """[N] The one random order by which ties are broken."""
+    return np.random.default_rng(0).permutation(count)
+
+
+def by_first_member(labels: np.ndarray) -> np.ndarray:
+    """The same clusters, each named by its first member."""
+    _, first, places = np.unique(labels, return_index=True, return_inverse=True)
+    return first[places]
+
+
+def ring_pairs(labels: np.ndarray, steps: int = 1) -> np.ndarray:
+    """[2, P] Each entity with the next few of its cluster, when that stands in a shuffled ring."""
+    ring = np.lexsort((shuffled(len(labels)), labels))
+    first, sizes = starts(labels, len(labels))[labels[ring]], np.bincount(labels)[labels[ring]]
+    found = [no_pairs()]
+    for step in range(1, steps + 1):
+        places = np.flatnonzero(sizes >= 2 * step)
+        later = first[places] + (places - first[places] + step) % sizes[places]
+        found.append(np.sort(ring[np.array([places, later])], axis=0))
+    return distinct(found, len(labels))
+
+
+def beliefs_of(labels: np.ndarray, weighed: np.ndarray, graph: Neighbourhoods) -> sp.csr_array:
+    """[N, N] Each entity is itself and others of its cluster, at least those it was `weighed` with."""
+    own, inside = np.arange(graph.count), [weighed[:, np.equal(*labels[weighed])]]
+    if len(graph.own):
+        inside.append(ring_pairs(labels, FULLY_BELIEVED // 2))
+    pairs = distinct(inside, graph.count)
+    ends = np.c_[pairs, pairs[::-1], np.array([own, own])]
+    return sp.csr_array((np.ones(ends.shape[1], np.float32), tuple(ends)), (graph.count, graph.count))
+
+
+def couples_of(labels: np.ndarray, graph: Neighbourhoods) -> np.ndarray:
+    """One-to-one [links, 2] within clusters. What both of a couple point to is its own partner."""
+    order = np.argsort(labels, kind="stable")
+    first, sizes = starts(labels, graph.count)[labels[order]], np.bincount(labels)[labels[order]]
+    places = np.flatnonzero(np.arange(graph.count) - first < sizes // 2)
+    couples = np.c_[order[places], order[places + (sizes[places] + 1) // 2]]
+    partners = np.full(graph.count, -1)
+    partners[couples] = couples[:, ::-1]
+    slots = np.flatnonzero((partners[graph.own] >= 0) & (partners[graph.other] < 0))
+    is_shared = graph.find(partners[graph.own[slots]], graph.other[slots]) >= 0
+    shared = np.unique(graph.other[slots[is_shared]])
+    return np.r_[couples, np.c_[shared, shared]]

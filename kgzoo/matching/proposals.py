@@ -1,0 +1,101 @@
+"""Which pairs of one graph are weighed in a round of clustering."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from kgzoo.graph.arrays import starts
+from kgzoo.graph.pair import Pools
+from kgzoo.matching.consensus import distinct, measure
+from kgzoo.matching.finalists import FINALISTS, FINALISTS_IF_MANY, MANY
+from kgzoo.matching.linkage import Limits, between
+from kgzoo.matching.members import ring_pairs, shuffled
+from kgzoo.matching.partition import Partition
+from kgzoo.search.effort import THOROUGH, THRIFTY
+from kgzoo.search.embeddings import Embeddings
+from kgzoo.signals.signal import Round, Search
+from kgzoo.signals.within import EvidenceWithin
+
+CROSS_CHECKS = 4
+"""Each member is compared with this many others on either side, so a cluster of nine is compared in full."""
+CROWDED = 3
+"""So many duplicates may have taken all of each other's candidates, and so they search again as one."""
+HOPEFUL = -6
+"""The log-odds above which a pair is weighed again in the next round."""
+RIVALS_KEPT = 2
+"""Each entity also keeps this many of its best pairs outside its cluster."""
+TURNS_TO_SPEAK = 8
+"""Another member searches for its duplicates in each round, and the first again after this many."""
+
+
+class Proposals:
+    """`allowed` marks the [2, P] pairs that may be in one cluster."""
+
+    def __init__(
+        self, evidence: EvidenceWithin, limits: Limits, allowed: Callable[[np.ndarray], np.ndarray]
+    ) -> None:
+        self.evidence, self.limits, self.allowed = evidence, limits, allowed
+        self.origins, self.count = limits.origins, len(limits.origins)
+        self.is_large, self.shuffled = self.count > 2 * MANY, shuffled(self.count)
+
+    def may_join(self, pairs: np.ndarray) -> np.ndarray:
+        """An entity is not its own neighbour, however much of its text that has."""
+        return self.allowed(pairs) & (self.evidence.graph.find(*pairs) < 0)
+
+    def propose(self, so_far: Round, labels: np.ndarray, number: int) -> np.ndarray:
+        """The best new pairs of each entity that searches. In later rounds, one does for its duplicates."""
+        groups = self.origins * self.count + labels
+        turned = np.roll(self.shuffled, number * self.count // TURNS_TO_SPEAK)
+        _, places, sizes = np.unique(groups[turned], return_index=True, return_counts=True)
+        speakers = turned[places] if number else np.arange(self.count)
+        is_searching = np.isin(np.arange(self.count), speakers[sizes >= CROWDED] if number else speakers)
+        signals = self.evidence.signals
+        found = [signal.propose(so_far) for signal in signals]
+        from_neighbours = np.concatenate(found, axis=1)
+        for pools in self._searches(np.sort(speakers)) if is_searching.any() else ():
+            for signal in signals:
+                own = signal.shortlist(self.search(pools))
+                found.append(own[:, is_searching[own].any(0)])
+        is_searching[from_neighbours] = True
+        pairs = distinct(found, self.count)
+        pairs = pairs[:, np.not_equal(*labels[pairs])]
+        pairs = np.ascontiguousarray(pairs[:, self.may_join(pairs)])
+        most = (FINALISTS_IF_MANY if self.is_large else FINALISTS)[0]
+        is_best = self.are_best(pairs, measure(self.evidence.signals, pairs, so_far)[1], most)
+        return pairs[:, (is_best & is_searching[pairs]).any(0)]
+
+    def _searches(self, entities: np.ndarray) -> Iterator[Pools]:
+        """Sources search apart from their own records, which would crowd out the others."""
+        sources = [entities[self.origins[entities] == source] for source in range(self.origins[-1] + 1)]
+        if not self.limits.is_clean:
+            yield from ((own, own) for own in sources)
+        yield from _halves(sources)
+
+    def search(self, pools: Pools) -> Search:
+        no_vectors = Embeddings(np.zeros((self.count, 0), np.float32))
+        effort = THRIFTY if self.is_large else THOROUGH
+        return Search(self.evidence.graph, pools, no_vectors, effort, np.random.default_rng(0))
+
+    def are_best(self, pairs: np.ndarray, scores: np.ndarray, most: int) -> np.ndarray:
+        """[2, P] marks on each end's `most` best pairs within its source, and on as many outside it."""
+        owners = (2 * pairs + np.equal(*self.origins[pairs])).ravel()
+        order = np.lexsort((self.shuffled[pairs[::-1]].ravel(), -np.tile(scores, 2), owners))
+        ranks = np.empty(len(order), int)
+        ranks[order] = np.arange(len(order)) - starts(owners, 2 * self.count)[owners[order]]
+        return ranks.reshape(pairs.shape) < most
+
+    def worth_keeping(self, partition: Partition) -> np.ndarray:
+        """All pairs between clusters that might yet join, each entity's nearest rivals, and cross-checks."""
+        pairs, log_odds, is_inside = partition.odds.pairs, partition.pair_log_odds, partition.is_inside
+        places = between(partition.labels, pairs)[1]
+        is_kept = np.isin(places, places[is_inside | (log_odds > HOPEFUL)])
+        is_kept[~is_inside] |= self.are_best(pairs[:, ~is_inside], log_odds[~is_inside], RIVALS_KEPT).any(0)
+        return np.c_[pairs[:, is_kept], ring_pairs(partition.labels, CROSS_CHECKS)]
+
+
+def _halves(sources: Sequence[np.ndarray]) -> Iterator[Pools]:
+    """Every two sources meet in one of these searches, and no record is in more than log₂(sources)."""
+    if middle := len(sources) // 2:
+        yield np.concatenate(sources[:middle]), np.concatenate(sources[middle:])
+        yield from _halves(sources[:middle])
+        yield from _halves(sources[middle:])
