@@ -207,3 +207,15 @@ def test_an_export_has_what_tensorflow_serving_needs_to_batch(finished, run):
     ]
     assert_array_equal(batch["embed_left"]["embeddings"], kgzoo.load(run).embed([left] * 2) * [[0], [1]])
     assert not served.signatures["embed_right"](tf.constant([left]))["known"][0]
+
+
+def test_it_runs_where_no_compiled_kernel_can_be_kept():
+    """numba then finds no folder for its cache, as in a read-only container."""
+    script = (
+        "import logging, numba, numpy as np; numba.core.caching.CacheImpl._locator_classes = []; "
+        "from kgzoo.kernels.consensus import pair_products; logging.basicConfig(level='INFO'); "
+        "print(pair_products(np.ones((2, 3), 'f'), np.array([[0], [1]])))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert done.stdout == "[3.]\n"
+    assert done.stderr.count("Compiling kernels") == 1 and "NUMBA_CACHE_DIR" in done.stderr

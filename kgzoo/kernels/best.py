@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kgzoo.kernels.rows import even_bounds, in_parallel, inlined, kernel
+from kgzoo.kernels.compiling import inlined, kernel
+from kgzoo.kernels.rows import even_bounds, in_parallel
 
 
 class Best:

@@ -10,7 +10,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.kernels.best import Best, insert
-from kgzoo.kernels.rows import buffer, dot, even_bounds, in_parallel, inlined, kernel, prefetch
+from kgzoo.kernels.compiling import inlined, kernel
+from kgzoo.kernels.rows import buffer, dot, even_bounds, in_parallel, prefetch
 from kgzoo.shards import sharded
 
 STRANGERS_AGREEMENT = 0.1

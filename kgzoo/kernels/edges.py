@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgzoo.kernels.rows import add_scaled, balanced_bounds, buffer, clear, dot, in_parallel, kernel, prefetch
+from kgzoo.kernels.compiling import kernel
+from kgzoo.kernels.rows import add_scaled, balanced_bounds, buffer, clear, dot, in_parallel, prefetch
 
 
 class Index(NamedTuple):

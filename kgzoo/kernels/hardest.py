@@ -7,7 +7,8 @@ others and needs no matrix product.
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.kernels.rows import balanced_bounds, buffer, clear, even_bounds, in_order, in_parallel, kernel
+from kgzoo.kernels.compiling import in_order, kernel
+from kgzoo.kernels.rows import balanced_bounds, buffer, clear, even_bounds, in_parallel
 from kgzoo.kernels.sparse_rows import nonzeros
 
 NEGLIGIBLE = 12.0

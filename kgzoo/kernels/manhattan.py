@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kgzoo.kernels.rows import buffer, clear, even_bounds, in_parallel, inlined, kernel, prefetch
+from kgzoo.kernels.compiling import inlined, kernel
+from kgzoo.kernels.rows import buffer, clear, even_bounds, in_parallel, prefetch
 
 
 def dropout(table: np.ndarray, rate: float, key: int) -> np.ndarray:

@@ -7,6 +7,7 @@ same for all its edges and cancels in the softmax.
 
 import numpy as np
 
+from kgzoo.kernels.compiling import kernel
 from kgzoo.kernels.edges import Edges, Index
 from kgzoo.kernels.rows import (
     add_scaled,
@@ -16,7 +17,6 @@ from kgzoo.kernels.rows import (
     dot,
     even_bounds,
     in_parallel,
-    kernel,
     prefetch,
 )
 

@@ -1,4 +1,4 @@
-"""What all kernels share: compilation, threads, output buffers and arithmetic on matrix rows."""
+"""What all kernels share: threads, output buffers and arithmetic on matrix rows."""
 
 import math
 import os
@@ -14,15 +14,11 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from kgzoo.kernels.compiling import inlined
+
 THREADS: int = numba.config.NUMBA_NUM_THREADS
 SMALL_WORK = 20_000
 """Below this many rows or edges, waking a thread costs more than it saves."""
-
-# Sums may be reordered, but NaN and infinity must survive so that a diverged run is noticed.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
-kernel = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-in_order = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH - {"reassoc"}, error_model="numpy")
-inlined = numba.njit(inline="always", fastmath=_FAST_MATH, error_model="numpy")
 
 
 @cache

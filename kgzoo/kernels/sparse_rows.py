@@ -3,7 +3,8 @@
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.kernels.rows import even_bounds, in_parallel, kernel
+from kgzoo.kernels.compiling import kernel
+from kgzoo.kernels.rows import even_bounds, in_parallel
 
 
 def nonzeros(dense: np.ndarray) -> sp.csr_array:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kgzoo.kernels.rows import buffer, clear, even_bounds, in_parallel, inlined, kernel, prefetch
+from kgzoo.kernels.compiling import inlined, kernel
+from kgzoo.kernels.rows import buffer, clear, even_bounds, in_parallel, prefetch
 
 
 def sizes(entities: np.ndarray, relations: np.ndarray, triples: np.ndarray, squared: bool) -> np.ndarray:

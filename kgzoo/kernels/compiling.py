@@ -1,0 +1,49 @@
+"""How the kernels are compiled, and kept for the next run."""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numba
+from numba.core import event
+
+logger = logging.getLogger(__name__)
+
+# Sums may be reordered, but NaN and infinity must survive so that a diverged run is noticed.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def _compiler(fast_math: set[str]) -> Callable[[Callable[..., Any]], Any]:
+    def compiled(function: Callable[..., Any]) -> Any:
+        options: dict[str, Any] = {"nogil": True, "fastmath": fast_math, "error_model": "numpy"}
+        try:
+            return numba.njit(function, cache=True, **options)
+        except RuntimeError:  # No folder can be written, as in a read-only container.
+            return numba.njit(function, **options)
+
+    return compiled
+
+
+kernel = _compiler(_FAST_MATH)
+in_order = _compiler(_FAST_MATH - {"reassoc"})
+inlined = numba.njit(inline="always", fastmath=_FAST_MATH, error_model="numpy")
+
+
+class _Announcer(event.Listener):
+    def on_start(self, started: event.Event) -> None:
+        dispatcher = started.data["dispatcher"]
+        if dispatcher.py_func.__module__.startswith("kgzoo."):
+            _announce(is_kept=dispatcher.stats.cache_path is not None)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+@cache
+def _announce(is_kept: bool) -> None:
+    unkept = "Every run must, until NUMBA_CACHE_DIR names a folder that can be written."
+    logger.info("Compiling kernels for this processor. %s", "Later runs reuse them." if is_kept else unkept)
+
+
+event.register("numba:compile", _Announcer())
