@@ -12,18 +12,20 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 install: .venv/installed
 
+.venv/installed: EXTRAS = [dev,ray,text]
+
 # pip would compile on one core, the libraries' own tests included. Like pip, pass over what does not compile.
-.venv/installed: setup.cfg
+.venv/installed .venv/installed-plain: setup.cfg
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --editable ".[dev,ray,text]"
+	$(BIN)/pip install --quiet --no-compile --editable ".$(EXTRAS)"
 	$(BIN)/python -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
-	touch $@
+	touch .venv/installed-plain $@
 
 # The tests download nothing. This fetches the model that the sentence encoder's test needs.
 encoder: install
 	$(BIN)/python -c "from kgzoo.text import encoder_folder, sentences; encoder_folder.locate(sentences.DEFAULT_MODEL)"
 
-demo: install
+demo: .venv/installed-plain
 	$(BIN)/kgzoo fit rrea-semi --recipe fast --out runs/demo --overwrite
 
 lint: install
