@@ -219,3 +219,10 @@ def test_it_runs_where_no_compiled_kernel_can_be_kept():
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout == "[3.]\n"
     assert done.stderr.count("Compiling kernels") == 1 and "NUMBA_CACHE_DIR" in done.stderr
+
+
+@pytest.mark.skipif(not Path("/dev/stdin").exists(), reason="there is no path for standard input")
+def test_links_to_score_may_come_through_a_pipe():
+    Path("true.tsv").write_text("a\tb\n")
+    command = [Path(sys.executable).with_name("kgzoo"), "score", "/dev/stdin", "true.tsv", "--json"]
+    assert json.loads(subprocess.check_output(command, input=b"a\tb\n"))["f1"] == 1

@@ -233,6 +233,11 @@ def test_seeds_may_be_clusters_and_name_their_sources(cli):
     )
 
 
+def test_seeds_with_a_misspelt_column_are_not_taken_for_clusters(caplog):
+    kgzoo.cluster(rows(LEFT), rows(RIGHT), seeds=[("a1", "B1"), ("a2", "B2")])
+    assert "2 of the 4 entities in the seeds are in no source" in caplog.text
+
+
 def test_stated_same_as_links_are_seeds():
     same = "<http://a.example/1> <http://www.w3.org/2002/07/owl#sameAs> <http://b.example/1> .\n"
     for site, name in (("a", "Mark Twain"), ("b", "Samuel Clemens")):

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from kgzoo.clustering.clustering import Clustering
-from kgzoo.clustering.directory import Directory, read_seeds
+from kgzoo.clustering.directory import Directory, seeds_in
 from kgzoo.clustering.problem import Problem, Request
 from kgzoo.clustering.sources import Sources
 from kgzoo.clustering.storing import Inputs
 from kgzoo.errors import KgzooError
 from kgzoo.files import PathLike, staged
+from kgzoo.formats.cluster_files import read_grouping
 from kgzoo.formats.draft import ReadOptions
 from kgzoo.formats.graphs import GraphInput, read_side
 from kgzoo.graph.graph import LEFT
@@ -82,15 +83,14 @@ def cluster(
     if path and path.exists():
         with created_clusters(path):  # Any other file is refused before the sources are read.
             pass
+    grouping = None if seeds is None else read_grouping(seeds, "the seeds")
     readings = [
         read_side(own, LEFT, options, f"source {name}") for own, name in zip(given, names, strict=True)
     ]
     check_options(options, readings)
     prepared, stated = Sources.prepare(names, readings, request.clean)
-    if seeds is not None:
-        name = os.fspath(seeds) if isinstance(seeds, str | os.PathLike) else "the seeds"
-        seeds = read_seeds(getattr(seeds, "members", seeds), name, Directory(prepared.keys), names)
-    inputs = Inputs(readings, Problem(prepared, request), seeds, stated if same_as else [])
+    known = seeds_in(grouping, Directory(prepared.keys), names) if grouping else None
+    inputs = Inputs(readings, Problem(prepared, request), known, stated if same_as else [])
     if not path:
         return Clustering(inputs, inputs.solve(), None)
     if path.exists():

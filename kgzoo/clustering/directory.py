@@ -5,18 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any
 
 from kgzoo.errors import KgzooError, listed
-from kgzoo.formats.cluster_files import Key, Listed, Statement, read_clusters
+from kgzoo.formats.cluster_files import Grouping, Key, Listed, Statement
 from kgzoo.formats.iris import identity
-from kgzoo.formats.link_files import ScoredLink, read_statements
 from kgzoo.linking.spelling import advice
 
 logger = logging.getLogger(__name__)
 
 MOSTLY = 0.5
-"""Two columns without a header are links if this share of the second one's cells are identifiers."""
+"""Two columns are links if this share of the second one's labels are identifiers."""
 
 
 class Directory:
@@ -60,24 +58,20 @@ class Directory:
         return len(self.keys.get(text, ())) > 1
 
 
-def read_either(given: Any, directory: Directory) -> tuple[list[Listed], list[ScoredLink]]:
-    """Clusters, or else links. Two bare columns are identifiers and their clusters, unless they are links."""
-    if (clusters := read_clusters(given)) is not None:
-        return clusters, []
-    links = read_statements(given)
-    known = [
-        sum(directory.is_shared(end) or bool(directory.find(end)) for end in ends) for ends in _ends(links)
-    ]
-    lists_all = len({link.left for link in links}) >= len(directory.keys)
-    is_bare = all(link.probability == 1 for link in links)
-    if links and is_bare and (lists_all or known[1] < MOSTLY * known[0]):
-        return [Listed("", identifier, cluster, 1) for identifier, cluster, _ in links], []
-    return [], links
+def with_bare_clusters(given: Grouping, directory: Directory) -> Grouping:
+    """Two columns are clusters, and no links, if they list every entity or repeat labels that are none."""
+    entities, labels = {link.left for link in given.links}, {link.right for link in given.links}
+    lists_all = len(entities) >= sum(map(len, directory.keys.values()))
+    known_labels = sum(directory.is_shared(label) or bool(directory.find(label)) for label in labels)
+    repeats_others = len(labels) < len(entities) and known_labels < MOSTLY * len(labels)
+    if (lists_all or repeats_others) and all(link.probability == 1 for link in given.links):
+        return Grouping(given.name, [Listed("", entity, label, 1) for entity, label, _ in given.links], [])
+    return given
 
 
-def read_seeds(given: Any, name: str, directory: Directory, sources: Sequence[str]) -> list[Statement]:
-    """Pairs, or clusters. Of two `sources` that have one identifier, a pair's first end is from the first."""
-    clusters, links = read_either(given, directory)
+def seeds_in(given: Grouping, directory: Directory, sources: Sequence[str]) -> list[Statement]:
+    """Of two `sources` that have one identifier, a link's left end is from the first."""
+    name, clusters, links = with_bare_clusters(given, directory)
     firsts: dict[str, Listed] = {}
     named = [(firsts.setdefault(row.cluster, row)[:2], row[:2], True) for row in clusters]
     for left, right, probability in links:
@@ -104,10 +98,6 @@ def report_strangers(strangers: Sequence[str], total: int, name: str, directory:
         if len(strangers) == total:
             raise KgzooError(f"{problem} Correct the identifiers.")
         logger.warning("Warning: %s", problem)
-
-
-def _ends(links: Sequence[ScoredLink]) -> tuple[set[str], set[str]]:
-    return {link.left for link in links}, {link.right for link in links}
 
 
 def _from(source: str, keys: Sequence[Key]) -> list[Key]:

@@ -1,16 +1,14 @@
 """Clusters against a reference: by pairs, and by B-cubed (Bagga and Baldwin, 1998)."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from kgzoo.clustering.directory import Directory, read_either, report_strangers
+from kgzoo.clustering.directory import Directory, report_strangers, with_bare_clusters
 from kgzoo.errors import KgzooError
-from kgzoo.formats.cluster_files import Listed, read_clusters
+from kgzoo.formats.cluster_files import Grouping, Listed, read_grouping
 from kgzoo.formats.graphs import GraphInput
-from kgzoo.formats.link_files import read_links
 from kgzoo.graph.arrays import components
 from kgzoo.linking import scoring
 
@@ -43,20 +41,20 @@ def score(
         >>> kgzoo.score({"a": 1, "b": 1, "c": 1}, {"a": 1, "b": 1, "c": 2})["f1"]
         0.5
     """
-    links, reference = (getattr(own, "members", own) for own in (links, reference))
-    found = read_clusters(links)
-    if found is None and read_clusters(reference) is None:
-        options: dict[str, Any] = {"partial": partial, "threshold": threshold, "ignore_case": ignore_case}
-        return scoring.score_links(links, reference, **options, graphs=graphs)
-    if found is None or graphs:
+    (_, found, found_links), true = (
+        read_grouping(links, "the links"),
+        read_grouping(reference, "the reference"),
+    )
+    if not (found or true.clusters):
+        return scoring.score_links(found_links, true, partial, threshold, ignore_case, graphs)
+    if graphs or not found:
         raise KgzooError(
             "Clusters are scored against clusters or links, without --graphs, and links only against links. "
             "Give the file that kgzoo cluster wrote first, and then the reference."
         )
     if ignore_case:
         found = [row._replace(id=row.id.casefold()) for row in found]
-    name = os.fspath(reference) if isinstance(reference, str | os.PathLike) else "the reference"
-    truth, is_listed = _truth(found, reference, name, ignore_case)
+    truth, is_listed = _truth(found, true, ignore_case)
     probabilities = np.array([row.probability for row in found] + [1] * (len(truth) - len(found)))
     labels = len(found) + np.arange(len(truth))
     is_kept = np.flatnonzero(probabilities[: len(found)] >= threshold)
@@ -90,9 +88,7 @@ def measure(
     }
 
 
-def _truth(
-    found: Sequence[Listed], reference: Any, name: str, ignore_case: bool
-) -> tuple[np.ndarray, np.ndarray]:
+def _truth(found: Sequence[Listed], reference: Grouping, ignore_case: bool) -> tuple[np.ndarray, np.ndarray]:
     """The true clusters, and marks for those listed, of the `found` entities and then of any further ones."""
     number = {row[:2]: place for place, row in enumerate(found)}
     if len(number) < len(found):
@@ -104,9 +100,9 @@ def _truth(
         key = directory.find(identifier.casefold() if ignore_case else identifier, source)
         return number[key] if key else strangers.setdefault((source, identifier), len(found) + len(strangers))
 
-    clusters, links = read_either(reference, directory)
+    name, clusters, links = with_bare_clusters(reference, directory)
     firsts: dict[str, int] = {}
-    pairs = [(numbered(a), numbered(b)) for a, b, _ in read_links(links)]
+    pairs = [(numbered(a), numbered(b)) for a, b, probability in links if probability]
     pairs += [(own := numbered(row.id, row.source), firsts.setdefault(row.cluster, own)) for row in clusters]
     if not pairs:
         raise KgzooError(f"There is no link or cluster in {name}. It needs identifiers and their clusters.")

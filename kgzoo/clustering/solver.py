@@ -80,6 +80,7 @@ def _gather(problem: Problem) -> tuple[Partition, Values, list[FieldPair]]:
         scripts_differ(GraphPair("", *two)) for two in pairwise(problem.sources.graphs)
     ):
         logger.info("The sources seem to be in different languages. %s%s", ENCODER_ADVICE, CLEAN_ADVICE)
+    logger.info("Comparing %s entities.", f"{len(problem.wanted):,}")
     gathering = gathering_of(problem)
     if not (gathering.evidence.has_text or problem.statements):
         raise KgzooError(

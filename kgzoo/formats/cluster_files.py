@@ -9,7 +9,7 @@ from kgzoo.errors import KgzooError
 from kgzoo.formats import grids
 from kgzoo.formats.grids import Grid
 from kgzoo.formats.link_files import COLUMNS as LINK_COLUMNS
-from kgzoo.formats.link_files import read_probability
+from kgzoo.formats.link_files import ScoredLink, parse_statements, read_probability, read_statements
 from kgzoo.formats.packed import unpack
 from kgzoo.formats.table_writer import write_table
 from kgzoo.formats.tables import Table, find_column
@@ -40,6 +40,14 @@ class Listed(NamedTuple):
     probability: float
 
 
+class Grouping(NamedTuple):
+    """What a file or an object says is the same. It has clusters or links, and not both."""
+
+    name: str
+    clusters: list[Listed]
+    links: list[ScoredLink]
+
+
 class Statement(NamedTuple):
     first: Key
     second: Key
@@ -53,12 +61,20 @@ def write_clusters(path: Path, members: Iterable[Member]) -> None:
     write_table(path, Member._fields, members, identifiers=(0, 1))
 
 
-def read_clusters(source: Any) -> list[Listed] | None:
-    """From a table with a column of clusters, `Member`s, or clusters by identifier. Anything else is None."""
+def read_grouping(source: Any, unnamed: str) -> Grouping:
+    """Clusters, from a table with a column of them, `Member`s or clusters by identifier. Else it is links."""
     if isinstance(source, str | os.PathLike):
         suffix, content = unpack(path := Path(source))
         found = grids.read_grids(path, suffix, content, len(COLUMNS)) if suffix in grids.EXTENSIONS else []
-        return next(filter(None, map(_listed_in, found)), None)
+        clusters = next(filter(None, map(_listed_in, found)), [])
+        return Grouping(
+            os.fspath(source), clusters, [] if clusters else parse_statements(path, suffix, content)
+        )
+    clusters = _from_python(source)
+    return Grouping(unnamed, clusters, [] if clusters else read_statements(source))
+
+
+def _from_python(source: Any) -> list[Listed]:
     if hasattr(source, "columns"):
         return _listed_in(grids.frame_grid(source, "the data frame", "table"))
     if isinstance(source, Mapping):
@@ -66,15 +82,16 @@ def read_clusters(source: Any) -> list[Listed] | None:
         return [
             Listed(str(s), str(i), str(own), 1) for (s, i), own in zip(keys, source.values(), strict=True)
         ]
-    if isinstance(source, Sequence) and source and isinstance(source[0], Member):
-        return [Listed(own.source, own.id, str(own.cluster), own.probability) for own in source]
-    return None
+    members = getattr(source, "members", source)
+    if isinstance(members, Sequence) and members and isinstance(members[0], Member):
+        return [Listed(own.source, own.id, str(own.cluster), own.probability) for own in members]
+    return []
 
 
-def _listed_in(grid: Grid) -> list[Listed] | None:
+def _listed_in(grid: Grid) -> list[Listed]:
     table = Table.with_header(grid.source, grid.rows, COLUMNS)
     if not (table and table.header) or Table.with_header(grid.source, grid.rows, LINK_COLUMNS):
-        return None
+        return []
     optional = [find_column(table.header, pattern) for pattern in ("source(id|name)?", "probability")]
     listed = []
     for line, cells in table.rows:

@@ -81,8 +81,10 @@ def read_statements(source: LinkInput) -> list[ScoredLink]:
         if hasattr(rows, "columns"):
             rows = zip(*(rows[column] for column in rows.columns), strict=True)
         return [_from_python(row) for row in rows]
-    path = Path(source)
-    suffix, content = unpack(path)
+    return parse_statements(Path(source), *unpack(Path(source)))
+
+
+def parse_statements(path: Path, suffix: str, content: bytes) -> list[ScoredLink]:
     found: Iterable[tuple[str, str, str]]
     if suffix in (".rdf", ".xml") and alignment_xml.ALIGNMENT in decode(content, is_xml=True):
         found = alignment_xml.parse_cells(path, content)

@@ -45,18 +45,17 @@ def with_duplicates(problem: Problem, solution: Solution) -> Solution:
 def report(duplicates: Mapping[str, int], one_to_one: bool) -> None:
     left, right = duplicates.get(LEFT, 0) * one_to_one, duplicates.get(RIGHT, 0)
     if left and right:
-        where, remedy = f"{left:,} left and {right:,} right", "To group them all, run kgzoo cluster"
+        remedy = "To group them all, run kgzoo cluster"
     elif left:
-        where, remedy = f"{left:,} left", "To link them all, add --many-to-one, or run kgzoo cluster"
+        remedy = "To link them all, add --many-to-one, or run kgzoo cluster"
     elif right:
-        where = f"{right:,} right"
         remedy = "To link them all, swap LEFT and RIGHT and use --many-to-one, or run kgzoo cluster"
     else:
         return
-    logger.warning(
-        "Warning: there seem to be duplicates: %s entities repeat another. Only one of each is linked. %s.",
-        *(where, remedy),
+    where = " and ".join(
+        f"{count:,} on the {side}" for side, count in ((LEFT, left), (RIGHT, right)) if count
     )
+    logger.warning("Warning: there seem to be duplicates, %s. Only one of each is linked. %s.", where, remedy)
 
 
 def _rivals(ends: np.ndarray, others: np.ndarray, log_odds: np.ndarray) -> np.ndarray:

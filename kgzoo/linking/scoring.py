@@ -1,17 +1,17 @@
 """Precision, recall and F1 of links against a reference."""
 
 import logging
-import os
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from kgzoo.errors import KgzooError
+from kgzoo.formats.cluster_files import Grouping
 from kgzoo.formats.draft import ReadOptions
 from kgzoo.formats.graphs import GraphInput, read_side
 from kgzoo.formats.iris import identity
-from kgzoo.formats.link_files import LinkInput, read_links
+from kgzoo.formats.link_files import ScoredLink, read_links
 from kgzoo.graph.graph import SIDES
 from kgzoo.graph.identifiers import last_part
 from kgzoo.linking.spelling import Pair, advice, loose, resolve, swapped
@@ -21,9 +21,8 @@ BINS = 10
 
 
 def score_links(
-    links: LinkInput,
-    reference: LinkInput,
-    *,
+    links: Sequence[ScoredLink],
+    reference: Grouping,
     partial: bool,
     threshold: float,
     ignore_case: bool,
@@ -34,11 +33,11 @@ def score_links(
     def fold(identifier: str) -> str:
         return identity(identifier).casefold() if ignore_case else identity(identifier)
 
-    name = os.fspath(reference) if isinstance(reference, str | os.PathLike) else "the reference"
+    name = reference.name
     found = {
         (fold(a), fold(b)): p for a, b, p in sorted(read_links(links), key=lambda link: link.probability)
     }
-    truth = list(dict.fromkeys((fold(a), fold(b)) for a, b, _ in read_links(reference)))
+    truth = list(dict.fromkeys((fold(a), fold(b)) for a, b, _ in read_links(reference.links)))
     if not truth:
         raise KgzooError(f"There is no link in {name}. It needs pairs of left and right identifiers.")
     if graphs:
