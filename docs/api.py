@@ -15,7 +15,7 @@ import kgzoo.layers
 import kgzoo.training
 
 MODULES = (kgzoo, kgzoo.layers, kgzoo.training)
-RECEIVED = ("Alignment", "KgzooError", "Run")
+RECEIVED = ("Alignment", "Clustering", "KgzooError", "Run")
 """Users receive these, and do not construct them."""
 PAGE = Path(__file__).with_name("api.md")
 OPENING = """# API reference

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import api
+import cluster_priors
 import numpy as np
 import priors
 import pytest
@@ -88,7 +89,7 @@ def test_every_feature_is_listed_with_its_weight():
 
 
 def test_the_priors_are_those_that_were_fitted():
-    fitted = {
-        name: prior for fit in read(RESULTS / "priors.json").values() for name, prior in fit["priors"].items()
-    }
+    fits = {name: fit["priors"] for name, fit in read(RESULTS / "priors.json").items()}
+    assert {feature.name: feature.prior_within for feature in cluster_priors.FEATURES} == fits["within"]
+    fitted = fits["priors"] | fits["languages"]
     assert priors.current() == fitted | {FALSE_FRIENDS.name: FALSE_FRIENDS.prior}  # No task has such names.
