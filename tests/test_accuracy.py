@@ -16,8 +16,8 @@ from kgzoo.models import MODELS
         pytest.param("rrea-basic", "paper", None, {"epochs": 100}, 0.55, marks=pytest.mark.slow),
         ("rrea-semi", "fast", None, {"epochs": 15, "rounds": 2}, 0.74),
         ("caecgat", "paper", "translated", {"epochs": 10}, 0.8),
-        ("concord", "fast", None, {"epochs": 10}, 0.87),
-        ("concord-text", "fast", None, {"epochs": 5}, 0.96),
+        pytest.param("concord", "fast", None, {"epochs": 10}, 0.87, marks=pytest.mark.slow),
+        pytest.param("concord-text", "fast", None, {"epochs": 5}, 0.96, marks=pytest.mark.slow),
         pytest.param("concord-text", "fast", "translated", {"epochs": 5}, 0.975, marks=pytest.mark.slow),
         ("gcn-align", "fast", None, {"epochs": 40, "width": 100}, 0.33),
         pytest.param("mugnn", "fast", None, {"epochs": 20, "rules": False}, 0.38, marks=pytest.mark.slow),
@@ -31,7 +31,9 @@ def test_trained_models_on_zh_en(real_data, model, recipe, names, settings, floo
     assert measure(aligner.embeddings(), pair, MODELS[model].decoder, "test")["hits@1"] > floor
 
 
-@pytest.mark.parametrize(("dataset", "floor"), [("zh_en", 0.865), ("srprs_en_fr", 0.49)])
+@pytest.mark.parametrize(
+    ("dataset", "floor"), [("zh_en", 0.865), pytest.param("srprs_en_fr", 0.49, marks=pytest.mark.slow)]
+)
 def test_concord_lite(real_data, cli, dataset, floor):
     assert cli.json("fit", "concord-lite", "--dataset", dataset)["hits@1"] > floor
 
@@ -44,6 +46,7 @@ def test_untrained_models_on_zh_en(real_data, cli, options, floor):
     assert cli.json("fit", *options, "--dataset", "zh_en")["hits@1"] > floor
 
 
+@pytest.mark.slow
 def test_consensus_on_names_without_seeds(real_data, cli):
     options = ["--dataset", "zh_en", "--names", "translated", "--decoder", "consensus"]
     assert cli.json("fit", "names-only", *options)["hits@1"] > 0.95

@@ -27,6 +27,7 @@ def test_a_demo_model_gives_its_cards_scores_and_its_saved_model_agrees(name, cl
     assert_allclose(found["embeddings"], kgzoo.load(name).embed(entities), atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_dbp15k_model_is_joined_with_its_data(real_data, cli):
     name = "rrea-semi-zh_en"
     assert cli.json("evaluate", name)["hits@1"] == pytest.approx(MANIFEST[name]["hits@1"], abs=3e-4)
