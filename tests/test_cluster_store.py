@@ -128,3 +128,9 @@ def test_explain_needs_no_store():
     assert found.explain("a3").other.id == "b3"
     found.save("out.csv")
     assert len(read_rows("out.csv")) == 60
+
+
+def test_an_output_that_happens_to_hold_the_stores_mark_is_replaced():
+    Path("merged.nt").write_text("kgzoo".rjust(73))
+    kgzoo.cluster(rows(LEFT)).save_merged("merged.nt")
+    assert Path("merged.nt").read_text().startswith("<urn:")

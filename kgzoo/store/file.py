@@ -96,11 +96,11 @@ def check_no_store(path: Path) -> None:
     """Refuse to replace a person's answers."""
     if path.is_file():
         with path.open("rb") as file:
-            file.seek(APPLICATION_ID_AT)
-            if file.read(4) == APPLICATION_ID.to_bytes(4):
-                raise KgzooError(
-                    f"{path} is a store, and its answers would be lost. Give this output another name."
-                )
+            header = file.read(APPLICATION_ID_AT + 4)
+        if header.startswith(b"SQLite format 3") and header.endswith(APPLICATION_ID.to_bytes(4)):
+            raise KgzooError(
+                f"{path} is a store, and its answers would be lost. Give this output another name."
+            )
 
 
 @contextmanager
