@@ -262,6 +262,32 @@ def test_a_record_without_the_value_does_not_join_two_that_must_agree(apart):
     assert "z" not in cluster_of(kgzoo.cluster(*given, must_agree="sex=gender" if apart else "sex"), "x")
 
 
+@pytest.mark.parametrize("draw", range(12))
+def test_the_limits_hold_on_any_small_sources(draw):
+    rng = random.Random(draw)
+    choices = {
+        "name": ["Ada Byron", "Ada Biron", "Bob Stone", "Cy", ""],
+        "town": ["Aldby", "Hythe", ""],
+        "born": ["1815-12-10", "1950-03-03", ""],
+        "sex": ["f", "m"],
+    }
+    tables = [
+        {f"{letter}{n}": {c: rng.choice(own) for c, own in choices.items()} for n in range(rng.randint(2, 9))}
+        for letter in "abcd"[: rng.randint(1, 4)]
+    ]
+    records, clean = {key: row for table in tables for key, row in table.items()}, rng.random() < 0.5
+    rejected = [(*rng.sample(sorted(records), 2), 0) for _ in range(3)]
+    found = kgzoo.cluster(*map(rows, tables), clean=clean, seeds=rejected, must_agree="sex", store="p.db")
+    assert sorted(member.id for member in found.members) == sorted(records)
+    assert all(0 <= member.probability < 1 for member in found.members)
+    assert all(b not in cluster_of(found, a) for a, b, _ in rejected)
+    for members in groups(found):
+        assert len({records[member]["sex"] for member in members}) == 1
+        assert not clean or len({member[0] for member in members}) == len(members)
+    assert len(found.to_frame(merged=True)) == len(found.clusters)
+    assert found.explain("a0").entity in found.members
+
+
 def test_merged_records_keep_conflicting_values_with_their_sources(cli):
     write_rows("a.csv", rows(LEFT, {"x": TWIN | {"note": "=1+1"}}))
     write_rows("b.csv", rows(RIGHT, {"y": TWIN | {"town": "Aldby"}, "z": TWIN}))

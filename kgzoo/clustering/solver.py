@@ -10,7 +10,6 @@ from scipy.special import expit, logit
 from kgzoo.clustering.problem import Problem
 from kgzoo.errors import KgzooError
 from kgzoo.graph.fields import keep_fields
-from kgzoo.graph.graph import reordered
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.repeats import fields_with_repeats
 from kgzoo.linking import problem as linking
@@ -96,12 +95,7 @@ def _gather(problem: Problem) -> tuple[Partition, Values, list[FieldPair]]:
 def _align(problem: Problem) -> tuple[Partition, Values, list[FieldPair]]:
     """Two clean sources are what `align` solves, with all that it knows of languages and of seeds."""
     sources, (given, limits, _) = problem.sources, problem.settled
-    left, right = (
-        reordered(graph, [graph.entities[e] for e in np.argsort(numbers)], graph.relations)
-        for graph, numbers in (
-            (sources.graphs[p], sources.numbering.numbers[p]) for p in sources.numbering.order
-        )
-    )
+    left, right = map(sources.in_numbered_order, sources.numbering.order)
     order = np.argsort(given, kind="stable")
     seeds = np.c_[order[:-1], order[1:]][np.diff(given[order]) == 0]
     seeds = seeds[np.not_equal(*limits.origins[seeds.T])]

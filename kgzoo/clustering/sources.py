@@ -12,7 +12,7 @@ import numpy as np
 from kgzoo.formats.cluster_files import Key, Statement
 from kgzoo.formats.graphs import Reading
 from kgzoo.graph.descriptions import subjects_of
-from kgzoo.graph.graph import LEFT, Graph
+from kgzoo.graph.graph import LEFT, Graph, reordered
 from kgzoo.graph.ontology import Terms
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.union import NOTHING, Numbering
@@ -52,6 +52,12 @@ class Sources:
     @cached_property
     def number(self) -> dict[Key, int]:
         return {key: number for number, key in enumerate(self.keys)}
+
+    def in_numbered_order(self, place: int) -> Graph:
+        """The graph at this place, with its entities in the order of their numbers."""
+        graph = self.graphs[place]
+        entities = [graph.entities[entity] for entity in np.argsort(self.numbering.numbers[place])]
+        return reordered(graph, entities, graph.relations)
 
     @cached_property
     def terms(self) -> Terms:

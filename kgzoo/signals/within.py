@@ -45,7 +45,7 @@ class EvidenceWithin:
         highest, earned = np.zeros(len(own)), np.zeros(pairs.shape[1])
         for signal in (signal for signal in self.signals if signal.reads_text):
             for feature, values in signal.measure(np.array([own, own]), so_far).items():
-                # That one is less for each further duplicate.
+                # `SAME` is less for each further duplicate.
                 if feature.weight > 0 and feature is not SAME:
                     highest += feature.weight * values
                     earned += points[feature]
@@ -56,7 +56,7 @@ class WordingWithin(Wording):
     def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
         assert contest.within
         holders = self._count_holders(contest.within.things[self.owners])
-        # Between two graphs each thing is counted twice. Two clusters may be the pair itself.
+        # Between two graphs each thing is counted twice. Two things may be the pair itself.
         self._weigh_words((2 * holders - 2).clip(2), 2 * (len(np.unique(contest.within.things)) + UNSEEN))
         return super().examine(contest)
 
@@ -111,21 +111,19 @@ class FieldsWithin(Fields):
 
 
 class AgreementWithin(Agreement):
-    def count_by(self, clusters: np.ndarray) -> None:
-        """Count anew, with each of the [N] entities in this cluster."""
+    def count_by(self, things: np.ndarray) -> None:
+        """Count anew, with one of these [N] labels counting once."""
         side = self.fields.part or 0
-        self.clusters, owners = clusters, clusters[self.sides[side].owners]
+        self.things, owners = things, things[self.sides[side].owners]
         held = unique_rows(np.c_[owners, self.identity[self.cells[side]]])
         self.holders = np.bincount(held[:, 1], minlength=self.counts.shape[1])
         count = len(np.unique(owners))
         self.holder_count = count + UNSEEN * min(1, np.count_nonzero(self.holders) / count) ** 2
-        within_clusters = self.counts[side].sum() - len(held)
+        repeated = self.counts[side].sum() - len(held)
         by_chance = self.holders @ (self.holders - 1)
-        self.decisiveness = max(
-            0, np.log((within_clusters + by_chance + 1) / (by_chance + self._serial_count + 1))
-        )
+        self.decisiveness = max(0, np.log((repeated + by_chance + 1) / (by_chance + self._serial_count + 1)))
         pairs, levels = self._sample
-        self.among_strangers = shares_of(levels[np.not_equal(*clusters[pairs])])
+        self.among_strangers = shares_of(levels[np.not_equal(*things[pairs])])
 
     @cached_property
     def _sample(self) -> tuple[np.ndarray, np.ndarray]:
@@ -133,7 +131,6 @@ class AgreementWithin(Agreement):
         return pairs, self.compare(pairs)[0]
 
     def _chance_of(self, values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-        others = self.holders[self.identity[values]] - 1 - np.not_equal(*self.clusters[pairs])
-        return (
-            ((others.clip(0) + unseen_twins(self.holders)) / self.holder_count).clip(0, 1).astype(np.float32)
-        )
+        others = self.holders[self.identity[values]] - 1 - np.not_equal(*self.things[pairs])
+        chances = (others.clip(0) + unseen_twins(self.holders)) / self.holder_count
+        return chances.clip(0, 1).astype(np.float32)
