@@ -12,14 +12,14 @@ from kgzoo.clustering.problem import Problem, Request
 from kgzoo.clustering.sources import Sources
 from kgzoo.clustering.storing import Inputs
 from kgzoo.errors import KgzooError
-from kgzoo.files import PathLike, staged
+from kgzoo.files import PathLike
 from kgzoo.formats.cluster_files import read_grouping
 from kgzoo.formats.draft import ReadOptions
 from kgzoo.formats.graphs import GraphInput, read_side
 from kgzoo.graph.graph import LEFT
 from kgzoo.linking.align import check_options, checked_encoder, texts
 from kgzoo.runtime import rarer_collections
-from kgzoo.store.file import created_clusters
+from kgzoo.store.file import created_clusters, whole_if_new
 
 LEAST_THRESHOLD = 0.5
 """A member that is less likely than this belongs elsewhere."""
@@ -93,13 +93,8 @@ def cluster(
     inputs = Inputs(readings, Problem(prepared, request), known, stated if same_as else [])
     if not path:
         return Clustering(inputs, inputs.solve(), None)
-    if path.exists():
-        return Clustering(inputs, inputs.update(path), path)
-    with staged(path) as draft:
-        outcome = inputs.update(draft)
-        if path.exists():
-            raise KgzooError(f"Another run made {path} meanwhile. Run this one again to update it.")
-    return Clustering(inputs, outcome, path)
+    with whole_if_new(path) as target:
+        return Clustering(inputs, inputs.update(target), path)
 
 
 def _unpacked(sources: Sequence[Any]) -> Sequence[Any]:

@@ -15,13 +15,11 @@ from kgzoo.formats.cluster_files import Key, Statement
 from kgzoo.graph.graph import predicates_of
 from kgzoo.graph.typed_values import DATE
 from kgzoo.linking.classes import members
+from kgzoo.linking.decisions import SHOWN_CONFLICTS
 from kgzoo.linking.rules import field_named, predicates_named
 from kgzoo.matching.linkage import Limits, Linkage, Rule
 
 logger = logging.getLogger(__name__)
-
-SHOWN_CONFLICTS = 4
-"""A warning names this many. The summary lists them all."""
 
 
 @dataclass(frozen=True)

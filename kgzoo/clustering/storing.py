@@ -70,10 +70,12 @@ class Inputs:
     def update(self, path: Path) -> Outcome:
         """The store is left unlocked while the clusters are found, and is changed in one transaction."""
         with created_clusters(path) as store:
-            version, names = _version(store), self._new_names(store)
+            sides = store.column("SELECT DISTINCT side FROM entities")
+            stored = {side: records.stored_records(store, side) for side in sides}
+            version, names = _version(store), identity.new_names(stored, self.records)
             answers, seeds = (_renamed(own, names) for own in (store.answered(), store.seeded(SEEDS)))
             seeds = seeds if self.seeds is None else self.seeds
-            self._compare(store, names, answers if self.seeds is not None else answers + seeds)
+            self._compare(store, stored, names, answers if self.seeds is not None else answers + seeds)
         problem = self.problem.under([*answers, *seeds, *self.same_as])
         solution = solve(problem)
         with created_clusters(path) as store:
@@ -107,19 +109,20 @@ class Inputs:
         )
         return _write_solution(store, problem, solution, earlier)
 
-    def _new_names(self, store: ClusterStore) -> dict[str, str]:
-        sides = store.column("SELECT DISTINCT side FROM entities")
-        return identity.new_names({side: records.stored_records(store, side) for side in sides}, self.records)
-
-    def _compare(self, store: ClusterStore, names: Mapping[str, str], decided: Sequence[Statement]) -> None:
+    def _compare(
+        self,
+        store: ClusterStore,
+        stored: Mapping[str, identity.Records],
+        names: Mapping[str, str],
+        decided: Sequence[Statement],
+    ) -> None:
         readings = dict(zip(self.problem.sources.names, self.readings, strict=True))
         for old, new in names.items():
-            stored = records.stored_records(store, old)
             if new in readings:
                 named = {entity for own in decided for source, entity in own[:2] if source == new}
-                arrivals = compare_source(store, old, readings[new], stored, self.records[new], named)
+                arrivals = compare_source(store, old, readings[new], stored[old], self.records[new], named)
                 logger.info("%s: %s.", new if new == old else f"{new}, stored as {old}", arrivals)
-            elif stored:
+            elif stored[old]:
                 logger.warning("Warning: the store's source %s is not given. Its decisions are kept.", old)
 
     def _earlier_ids(self, store: ClusterStore) -> list[int | None]:

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kgzoo.errors import KgzooError, listed
-from kgzoo.files import staged
+from kgzoo.errors import listed
 from kgzoo.formats.review_sheet import NO, YES
 from kgzoo.graph.graph import SIDES
 from kgzoo.linking.arrivals import compare
@@ -20,7 +19,7 @@ from kgzoo.matching.findings import AlignedRelation
 from kgzoo.runtime import rarer_collections
 from kgzoo.store import changes, decisions, evidence
 from kgzoo.store.changes import Change
-from kgzoo.store.file import created, opened
+from kgzoo.store.file import created, opened, whole_if_new
 from kgzoo.store.records import read_graph
 from kgzoo.store.store import Store
 
@@ -32,13 +31,8 @@ SHOWN_GONE = 4
 
 def update(path: Path, inputs: Inputs, stated: Stated, threshold: float) -> tuple[Outcome, list[Change]]:
     """The links, and how they differ from those of the last run. A new store appears whole or not at all."""
-    if path.exists():
-        return _Update(path, inputs, stated, threshold).run()
-    with staged(path) as draft:
-        result = _Update(draft, inputs, stated, threshold).run()
-        if path.exists():
-            raise KgzooError(f"Another run made {path} meanwhile. Run this one again to update it.")
-    return result
+    with whole_if_new(path) as store:
+        return _Update(store, inputs, stated, threshold).run()
 
 
 @rarer_collections()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kgzoo.errors import KgzooError
+from kgzoo.files import staged
 from kgzoo.store.clusters import ClusterStore
 from kgzoo.store.store import Store
 
@@ -57,6 +58,18 @@ def created(path: Path) -> Iterator[Store]:
 def created_clusters(path: Path) -> Iterator[ClusterStore]:
     with _made(path, CLUSTERS) as database:
         yield ClusterStore(database)
+
+
+@contextmanager
+def whole_if_new(path: Path) -> Iterator[Path]:
+    """Where to write a store, so that a new one appears whole or not at all."""
+    if path.exists():
+        yield path
+        return
+    with staged(path) as draft:
+        yield draft
+        if path.exists():
+            raise KgzooError(f"Another run made {path} meanwhile. Run this one again to update it.")
 
 
 def holds_clusters(path: Path) -> bool:
