@@ -11,7 +11,7 @@ from numba.core import event
 logger = logging.getLogger(__name__)
 
 # Sums may be reordered, but NaN and infinity must survive so that a diverged run is noticed.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 
 def _compiler(fast_math: set[str]) -> Callable[[Callable[..., Any]], Any]:
@@ -25,9 +25,9 @@ def _compiler(fast_math: set[str]) -> Callable[[Callable[..., Any]], Any]:
     return compiled
 
 
-kernel = _compiler(_FAST_MATH)
-in_order = _compiler(_FAST_MATH - {"reassoc"})
-inlined = numba.njit(inline="always", fastmath=_FAST_MATH, error_model="numpy")
+kernel = _compiler(FAST_MATH)
+in_order = _compiler(FAST_MATH - {"reassoc"})
+inlined = numba.njit(inline="always", fastmath=FAST_MATH, error_model="numpy")
 
 
 class _Announcer(event.Listener):

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kgzoo.kernels.compiling import kernel
-from kgzoo.kernels.rows import add_scaled, balanced_bounds, buffer, clear, dot, in_parallel, prefetch
+from kgzoo.kernels.rows import ahead, balanced_bounds, buffer, dot, in_parallel, prefetch
+from kgzoo.kernels.vectors import by_rows, fetch, load, store, zeros
 
 
 class Index(NamedTuple):
@@ -34,7 +35,8 @@ class Edges:
 def weighted_sum(index: Index, weights: np.ndarray, states: np.ndarray) -> np.ndarray:
     """out_i = Σ weights_e · states_other(e) over i's edges: [edges], [M, d] to [N, d]."""
     out = buffer(len(index.start) - 1, states.shape[1])
-    in_parallel(_weighted_sum, balanced_bounds(index.start), *index, weights, states, out)
+    tables = by_rows(np.ascontiguousarray(states, np.float32)), by_rows(out)
+    in_parallel(_weighted_sum, balanced_bounds(index.start), *index, weights, *tables)
     return out
 
 
@@ -57,10 +59,11 @@ def _weighted_sum(
     out: np.ndarray,
 ) -> None:
     for i in range(first, last):
-        clear(out, i)
-        for slot in range(start[i], start[i + 1]):
-            prefetch(states, other, slot)
-            add_scaled(out, i, weights[edge[slot]], states, other[slot])
+        summed = zeros(out)
+        for slot in range(np.uint64(start[i]), np.uint64(start[i + 1])):
+            fetch(states, ahead(other, slot))
+            summed += weights[np.uint32(edge[slot])] * load(states, other[slot])
+        store(out, i, summed)
 
 
 @kernel

@@ -1,7 +1,7 @@
 """RREA's reflection aggregate (Eq. 14 to 16) with no tensor of edges × width.
 
 For an edge j → i with unit normal r, let s = h_j·r. The message is h_j − k·s·r, where k is 2 for a
-reflection and 0 without. Its logit is v·h_j − k·s·(v·r) + bias_r; the receiver's own term is the
+reflection and 0 without. Its logit is v·h_j − k·s·(v·r) + u·r; the receiver's own term is the
 same for all its edges and cancels in the softmax.
 """
 
@@ -9,19 +9,15 @@ import numpy as np
 
 from kgzoo.kernels.compiling import kernel
 from kgzoo.kernels.edges import Edges, Index
-from kgzoo.kernels.rows import (
-    add_scaled,
-    balanced_bounds,
-    buffer,
-    clear,
-    dot,
-    even_bounds,
-    in_parallel,
-    prefetch,
-)
+from kgzoo.kernels.rows import ahead, balanced_bounds, buffer, decay, even_bounds, in_parallel
+from kgzoo.kernels.vectors import by_rows, fetch, load, store, total, zeros
 
+V, U = 0, 1
+"""The rows of the attention: its parts for the message and for the relation."""
 SHARE, PROJECTION = 0, 1
 """The columns of what the forward pass keeps for each edge: α and s."""
+TILT, BIAS, SHRINKING = 0, 1, 2
+"""And for each relation: v·r, u·r, and the factor that gives it length 1."""
 
 
 class Reflection:
@@ -32,39 +28,61 @@ class Reflection:
         self.incoming_kinds = kinds[edges.by_receiver.edge].astype(np.int32)
         self.outgoing_kinds = kinds[edges.by_sender.edge].astype(np.int32)
 
-    def forward(
-        self, states: np.ndarray, normals: np.ndarray, v: np.ndarray, tilt: np.ndarray, bias: np.ndarray
-    ) -> list[np.ndarray]:
-        """[N, d] states, [K, d] normals, [1, d] v, and [K] v·r and bias to [N, d] sums and [edges, 2]."""
+    def forward(self, states: np.ndarray, relations: np.ndarray, attention: np.ndarray) -> list[np.ndarray]:
+        """[N, d] states, [K, d] relations and [2, d] attention to [N, d] sums, and what `backward` needs."""
         index = self.edges.by_receiver
-        out, kept = buffer(self.edges.shape[0], states.shape[1]), buffer(len(index.edge), 2)
+        out, of_edges = buffer(self.edges.shape[0], states.shape[1]), buffer(len(index.edge), 2)
+        normals, of_relations = buffer(*relations.shape), buffer(len(relations), 3)
+        _normalise(*map(by_rows, (relations, attention, normals)), of_relations)
         graph = (index, self.incoming_kinds, self.strength)
-        in_parallel(_forward, balanced_bounds(index.start), *graph, states, normals, v, tilt, bias, out, kept)
-        return [out, kept]
+        tables = map(by_rows, (states, normals, attention, out))
+        in_parallel(_forward, balanced_bounds(index.start), *graph, *tables, of_edges, of_relations)
+        return [out, normals, of_edges, of_relations]
 
     def backward(
         self,
         upstream: np.ndarray,
         states: np.ndarray,
-        normals: np.ndarray,
-        v: np.ndarray,
-        tilt: np.ndarray,
-        bias: np.ndarray,
+        attention: np.ndarray,
         out: np.ndarray,
-        kept: np.ndarray,
+        normals: np.ndarray,
+        of_edges: np.ndarray,
+        of_relations: np.ndarray,
     ) -> list[np.ndarray]:
-        """The gradients of the five inputs of `forward`."""
-        index = self.edges.by_sender
+        """The gradients of the three inputs of `forward`."""
+        index, d_states = self.edges.by_sender, buffer(*states.shape)
         expected, active = buffer(len(out)), np.empty(len(out), np.bool_)
-        in_parallel(_summarise, even_bounds(len(out)), upstream, out, expected, active)
-        d_states = buffer(*states.shape)
-        graph = (index, self.outgoing_kinds, self.strength)
-        inputs = (states, normals, v, tilt, kept, upstream, expected, active)
-        totals, *others = in_parallel(_backward, balanced_bounds(index.start), *graph, *inputs, d_states)
+        in_parallel(_summarise, even_bounds(len(out)), by_rows(upstream), by_rows(out), expected, active)
+
+        def sweep(first: int, last: int) -> list[np.ndarray]:
+            """Any sender may touch any relation, so each thread has sums of its own."""
+            sums = [buffer(*own.shape) for own in (normals, attention, of_relations)]
+            for own in sums:
+                own.fill(0)
+            graph = (index, self.outgoing_kinds, self.strength)
+            tables = map(by_rows, (states, normals, attention, upstream, d_states, *sums[:2]))
+            _backward(first, last, *graph, *tables, sums[2], of_edges, of_relations, expected, active)
+            return sums
+
+        sums, *others = in_parallel(sweep, balanced_bounds(index.start))
         for parts in others:
-            for total, part in zip(totals, parts, strict=True):
-                total += part
-        return [d_states, *totals]
+            for own, part in zip(sums, parts, strict=True):
+                own += part
+        _through_normalising(*map(by_rows, (normals, attention, *sums[:2])), of_relations, sums[2])
+        return [d_states, *sums[:2]]
+
+
+@kernel
+def _normalise(
+    relations: np.ndarray, attention: np.ndarray, normals: np.ndarray, of_relations: np.ndarray
+) -> None:
+    for r in range(len(relations)):
+        relation = load(relations, r)
+        of_relations[r, SHRINKING] = 1 / np.sqrt(max(total(relation * relation), 1e-12))
+        normal = of_relations[r, SHRINKING] * relation
+        of_relations[r, TILT] = total(normal * load(attention, V))
+        of_relations[r, BIAS] = total(normal * load(attention, U))
+        store(normals, r, normal)
 
 
 @kernel
@@ -76,37 +94,34 @@ def _forward(
     strength: np.float32,
     states: np.ndarray,
     normals: np.ndarray,
-    v: np.ndarray,
-    tilt: np.ndarray,
-    bias: np.ndarray,
+    attention: np.ndarray,
     out: np.ndarray,
-    kept: np.ndarray,
+    of_edges: np.ndarray,
+    of_relations: np.ndarray,
 ) -> None:
     start, sender, edge = index
     for i in range(first, last):
-        highest = np.float32(-np.inf)
-        for slot in range(start[i], start[i + 1]):
-            prefetch(states, sender, slot)
-            prefetch(normals, kinds, slot)
-            j, r = sender[slot], kinds[slot]
-            s, logit = np.float32(0), np.float32(0)
-            for c in range(states.shape[1]):
-                s += states[j, c] * normals[r, c]
-                logit += states[j, c] * v[0, c]
-            logit += bias[r] - strength * s * tilt[r]
-            kept[edge[slot], SHARE], kept[edge[slot], PROJECTION] = logit, s
+        slots, highest = range(np.uint64(start[i]), np.uint64(start[i + 1])), np.float32(-np.inf)
+        for slot in slots:
+            fetch(states, ahead(sender, slot))
+            fetch(normals, ahead(kinds, slot))
+            state, r, e = load(states, sender[slot]), np.uint32(kinds[slot]), np.uint32(edge[slot])
+            s = total(state * load(normals, r))
+            logit = total(state * load(attention, V))
+            logit += of_relations[r, BIAS] - strength * s * of_relations[r, TILT]
+            of_edges[e, SHARE], of_edges[e, PROJECTION] = logit, s
             highest = max(highest, logit)
-        total = np.float32(0)
-        for slot in range(start[i], start[i + 1]):
-            kept[edge[slot], SHARE] = np.exp(kept[edge[slot], SHARE] - highest)
-            total += kept[edge[slot], SHARE]
-        clear(out, i)
-        for slot in range(start[i], start[i + 1]):
-            j, r, e = sender[slot], kinds[slot], edge[slot]
-            share = kept[e, SHARE] = kept[e, SHARE] / total
-            along = strength * share * kept[e, PROJECTION]
-            for c in range(states.shape[1]):
-                out[i, c] += share * states[j, c] - along * normals[r, c]
+        summed, weights = zeros(out), np.float32(0)
+        for slot in slots:
+            e = np.uint32(edge[slot])
+            weight = of_edges[e, SHARE] = decay(highest - of_edges[e, SHARE])
+            weights += weight
+            summed += weight * load(states, sender[slot])
+            summed -= strength * weight * of_edges[e, PROJECTION] * load(normals, kinds[slot])
+        scale = np.float32(1) / weights if len(slots) else np.float32(0)
+        for slot in slots:
+            of_edges[np.uint32(edge[slot]), SHARE] *= scale
+        store(out, i, scale * summed)
 
 
 @kernel
@@ -115,8 +130,9 @@ def _summarise(
 ) -> None:
     """g_i·o_i for the softmax's gradient, and which rows have any gradient: the others are skipped."""
     for i in range(first, last):
-        active[i] = dot(upstream, i, upstream, i) != 0
-        expected[i] = dot(upstream, i, out, i) if active[i] else 0
+        gradient = load(upstream, i)
+        active[i] = total(gradient * gradient) != 0
+        expected[i] = total(gradient * load(out, i)) if active[i] else 0
 
 
 @kernel
@@ -128,41 +144,55 @@ def _backward(
     strength: np.float32,
     states: np.ndarray,
     normals: np.ndarray,
-    v: np.ndarray,
-    tilt: np.ndarray,
-    kept: np.ndarray,
+    attention: np.ndarray,
     upstream: np.ndarray,
+    d_states: np.ndarray,
+    d_normals: np.ndarray,
+    d_attention: np.ndarray,
+    d_of_relations: np.ndarray,
+    of_edges: np.ndarray,
+    of_relations: np.ndarray,
     expected: np.ndarray,
     active: np.ndarray,
-    d_states: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+) -> None:
     start, receiver, edge = index
-    d_normals, d_v = np.zeros(normals.shape, np.float32), np.zeros(v.shape, np.float32)
-    d_tilt, d_bias = np.zeros(len(tilt), np.float32), np.zeros(len(tilt), np.float32)
     for j in range(first, last):
-        clear(d_states, j)
-        d_logits = np.float32(0)
-        for slot in range(start[j], start[j + 1]):
-            if active[receiver[min(slot + 4, len(receiver) - 1)]]:
-                prefetch(upstream, receiver, slot)
-                prefetch(kept, edge, slot)
-            i, r = receiver[slot], kinds[slot]
+        state, d_state, d_logits = load(states, j), zeros(d_states), np.float32(0)
+        for slot in range(np.uint64(start[j]), np.uint64(start[j + 1])):
+            if active[ahead(receiver, slot)]:
+                fetch(upstream, ahead(receiver, slot))
+                fetch(normals, ahead(kinds, slot))
+                fetch(d_normals, ahead(kinds, slot))
+            i, r, e = np.uint32(receiver[slot]), np.uint32(kinds[slot]), np.uint32(edge[slot])
             if not active[i]:
                 continue
-            share, s = kept[edge[slot], SHARE], kept[edge[slot], PROJECTION]
-            on_state, on_normal = np.float32(0), np.float32(0)
-            for c in range(states.shape[1]):
-                on_state += upstream[i, c] * states[j, c]
-                on_normal += upstream[i, c] * normals[r, c]
-            d_logit = share * (on_state - strength * s * on_normal - expected[i])
-            d_s, along = -strength * (share * on_normal + tilt[r] * d_logit), strength * share * s
-            for c in range(states.shape[1]):
-                d_states[j, c] += share * upstream[i, c] + d_s * normals[r, c]
-            for c in range(states.shape[1]):
-                d_normals[r, c] += d_s * states[j, c] - along * upstream[i, c]
-            d_tilt[r] -= strength * s * d_logit
-            d_bias[r] += d_logit
+            share, s = of_edges[e, SHARE], of_edges[e, PROJECTION]
+            gradient, normal = load(upstream, i), load(normals, r)
+            on_normal = total(gradient * normal)
+            d_logit = share * (total(gradient * state) - strength * s * on_normal - expected[i])
+            d_s = -strength * (share * on_normal + of_relations[r, TILT] * d_logit)
+            d_state += share * gradient + d_s * normal
+            store(d_normals, r, load(d_normals, r) + d_s * state - strength * share * s * gradient)
+            d_of_relations[r, TILT] -= strength * s * d_logit
+            d_of_relations[r, BIAS] += d_logit
             d_logits += d_logit
-        add_scaled(d_states, j, d_logits, v, 0)
-        add_scaled(d_v, 0, d_logits, states, j)
-    return d_normals, d_v, d_tilt, d_bias
+        store(d_states, j, d_state + d_logits * load(attention, V))
+        store(d_attention, V, load(d_attention, V) + d_logits * state)
+
+
+@kernel
+def _through_normalising(
+    normals: np.ndarray,
+    attention: np.ndarray,
+    d_normals: np.ndarray,
+    d_attention: np.ndarray,
+    of_relations: np.ndarray,
+    d_of_relations: np.ndarray,
+) -> None:
+    """The backward pass of `_normalise`. It turns `d_normals` into the gradient of the relations."""
+    for r in range(len(normals)):
+        normal, d_tilt, d_bias = load(normals, r), d_of_relations[r, TILT], d_of_relations[r, BIAS]
+        store(d_attention, V, load(d_attention, V) + d_tilt * normal)
+        store(d_attention, U, load(d_attention, U) + d_bias * normal)
+        d_normal = load(d_normals, r) + d_tilt * load(attention, V) + d_bias * load(attention, U)
+        store(d_normals, r, of_relations[r, SHRINKING] * (d_normal - total(d_normal * normal) * normal))

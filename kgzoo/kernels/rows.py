@@ -19,6 +19,8 @@ from kgzoo.kernels.compiling import inlined
 THREADS: int = numba.config.NUMBA_NUM_THREADS
 SMALL_WORK = 20_000
 """Below this many rows or edges, waking a thread costs more than it saves."""
+LOOK_AHEAD = 8
+"""A row that is asked for this many entries early has come from memory when it is needed."""
 
 
 @cache
@@ -68,9 +70,15 @@ def _prefetch(typing_context: Any, address: Any) -> Any:
 
 
 @inlined
+def ahead(rows: np.ndarray, current: int) -> np.uint32:
+    """The row that a sweep over `rows` will need a few entries after `current`."""
+    return np.uint32(rows[np.uint64(min(np.int64(current) + LOOK_AHEAD, len(rows) - 1))])
+
+
+@inlined
 def prefetch(matrix: np.ndarray, rows: np.ndarray, current: int) -> None:
-    """Start loading the row that a sweep over `rows` will need a few entries after `current`."""
-    address = np.int64(matrix.ctypes.data) + rows[min(current + 4, len(rows) - 1)] * matrix.strides[0]
+    """Start loading the row that is `ahead`."""
+    address = np.int64(matrix.ctypes.data) + np.int64(ahead(rows, current)) * matrix.strides[0]
     for offset in range(0, matrix.strides[0], 64):
         _prefetch(address + offset)
 
@@ -84,12 +92,19 @@ def dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> np.float32:
 
 
 @inlined
-def add_scaled(out: np.ndarray, i: int, scale: np.float32, source: np.ndarray, j: int) -> None:
-    for c in range(out.shape[1]):
-        out[i, c] += scale * source[j, c]
-
-
-@inlined
 def clear(out: np.ndarray, i: int) -> None:
     for c in range(out.shape[1]):
         out[i, c] = 0
+
+
+@inlined
+def decay(gap: np.float32) -> np.float32:
+    """exp(−gap) for a gap of at least 0, to six digits. Unlike a call of `np.exp`, it can be vectorised."""
+    f32 = np.float32
+    gap = f32(80) if gap > f32(80) else gap  # Float32 ends soon after. NaN stays NaN.
+    halvings = np.int32(gap * f32(1 / math.log(2)) + f32(0.5))
+    x = f32(halvings) * f32(math.log(2)) - gap
+    series = f32(1 / 6) + x * (f32(1 / 24) + x * (f32(1 / 120) + x * f32(1 / 720)))
+    series = f32(1) + x * (f32(1) + x * (f32(1 / 2) + x * series))
+    power_of_two = np.int32((127 - halvings) << 23).view(np.float32)
+    return series * power_of_two

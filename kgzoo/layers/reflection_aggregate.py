@@ -72,14 +72,13 @@ class ReflectionAggregate(GraphLayer):
     def call(self, states: tf.Tensor, relations: tf.Tensor, training: bool = False) -> tf.Tensor:
         states = self.check_rows(states, 1)
         relations = tf.ensure_shape(relations, (self.sizes[2], states.shape[1]))
-        normals = tf.nn.l2_normalize(relations, axis=1)
         parts = tf.unstack(tf.reshape(self.attention, (-1, states.shape[1])))
         # The receiver's part is the same for all of its messages, so it cancels in the softmax.
         on_message = parts[1] if self.attend_to_states else tf.zeros_like(parts[0])
-        bias = tf.linalg.matvec(normals, parts[-1])
         if use_fused(training) and states.dtype == tf.float32:
-            tilt = tf.linalg.matvec(normals, on_message)
-            return self.activation(_fused_sum(self.kernel, states, normals, on_message[None], tilt, bias))
+            attention = tf.stack([on_message, parts[-1]])
+            return self.activation(_fused_sum(self.kernel, states, relations, attention))
+        bias = tf.linalg.matvec(tf.nn.l2_normalize(relations, axis=1), parts[-1])
         receivers, senders, kinds = self.ends
         messages = tf.gather(states, senders)
         if self.reflection:
@@ -103,11 +102,13 @@ class ReflectionAggregate(GraphLayer):
 def _fused_sum(kernel: Reflection, *inputs: tf.Tensor) -> tf.Tensor:
     @custom_gradient
     def aggregate(*inputs: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-        shapes = [(kernel.edges.shape[0], inputs[0].shape[1]), (None, 2)]
-        out, kept = run_kernel(kernel.forward, inputs, shapes)
+        states, relations, attention = inputs
+        shapes = [(kernel.edges.shape[0], states.shape[1]), relations.shape, (None, 2), (None, 3)]
+        out, *kept = run_kernel(kernel.forward, inputs, shapes)
 
         def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
-            return run_kernel(kernel.backward, [upstream, *inputs, out, kept], [x.shape for x in inputs])
+            given = [upstream, states, attention, out, *kept]
+            return run_kernel(kernel.backward, given, [own.shape for own in inputs])
 
         return out, gradient
 
