@@ -11,7 +11,6 @@ from paths import assert_paths_agree, both_paths
 import kgzoo
 from kgzoo.evaluation.ranks import measure
 from kgzoo.kernels.manhattan import dropout
-from kgzoo.kernels.sparse_rows import nonzeros
 from kgzoo.layers import fused_kernels
 from kgzoo.training.hard_negative_loss import HardNegativeLoss
 from kgzoo.training.links import LinkTable
@@ -77,20 +76,24 @@ def test_hard_negative_loss_equals_its_formula(fused):
         assert_allclose(HardNegativeLoss(None, 1, 0)([x * 1], tf.constant(links), SEED), expected, rtol=1e-4)
 
 
-@pytest.mark.parametrize(("negatives", "sharpness"), [(None, 30), (200, 30), (200, 5)])
-def test_fused_hard_negative_loss_has_the_plain_gradients(negatives, sharpness):
-    blocks, links = tables(900, 40, 70), tf.constant(np.random.default_rng(0).integers(900, size=(100, 2)))
-    loss = HardNegativeLoss(negatives, margin=1, dropout=0.3, sharpness=sharpness)
+@pytest.mark.parametrize(("negatives", "sharpness"), [(None, 30), (20, 30), (20, 5)])
+def test_fused_hard_negative_loss_has_the_plain_gradients_among_few_negatives(negatives, sharpness):
+    blocks, links = tables(60, 40, 70), tf.constant(np.random.default_rng(0).integers(60, size=(20, 2)))
+    loss = HardNegativeLoss(negatives, margin=1, dropout=0, sharpness=sharpness)
     assert_paths_agree(lambda: loss([block * 1 for block in blocks], links, SEED), blocks, tolerance=1e-3)
 
 
-@pytest.mark.parametrize("share", [0, 0.3, 1])
-def test_nonzeros_packs_a_matrix_whole(share):
-    dense = np.random.default_rng(0).uniform(-2, -1, (301, 99)).astype(np.float32)
-    dense[dense >= share - 2] = 0
-    packed = nonzeros(dense)
-    assert packed.nnz == np.count_nonzero(dense)
-    assert_array_equal(packed.toarray(), dense)
+@pytest.mark.parametrize("sharpness", [2, 15, 30])
+def test_among_many_negatives_a_sample_stands_for_the_faint_ones(sharpness):
+    (table,), links = tables(900, 40), tf.constant(np.random.default_rng(0).integers(900, size=(100, 2)))
+    results = []
+    for fused in (False, True):
+        with fused_kernels(fused), tf.GradientTape() as tape:
+            loss = HardNegativeLoss(None, 1, 0, sharpness)([table * 1], links, SEED)
+        results.append((loss, tf.convert_to_tensor(tape.gradient(loss, table)).numpy()))
+    (plain_loss, plain), (fused_loss, fused) = results
+    assert_allclose(fused_loss, plain_loss, rtol=1e-5)
+    assert np.linalg.norm(fused - plain) < 0.1 * np.linalg.norm(plain)
 
 
 def test_link_table_repeats_evenly_or_draws_without_replacement():

@@ -1,18 +1,19 @@
 """Dual-AMN's standardised log-sum-exp over negatives.
 
-Its softmax is so sharp that most negatives carry no weight, so the backward pass visits only the
-others and needs no matrix product.
+Its softmax is so sharp that a few negatives carry most of the weight, so the backward pass visits only
+those, and a sample that stands for the faint ones. It needs no matrix product.
 """
 
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.kernels.compiling import in_order, kernel
-from kgzoo.kernels.rows import balanced_bounds, buffer, clear, even_bounds, in_parallel
-from kgzoo.kernels.sparse_rows import nonzeros
+from kgzoo.kernels.compiling import in_order, inlined, kernel
+from kgzoo.kernels.rows import balanced_bounds, buffer, clear, decay, even_bounds, in_parallel
 
-NEGLIGIBLE = 12.0
-"""A term this far below the largest logit has less than 1e-5 of its weight."""
+PULLED = 64
+"""The most negatives of one anchor that get a gradient. On zh_en's held-out seeds, 192 did no better."""
+BLOCK = 16
+"""So many faint negatives are summed at once."""
 
 
 def forward(
@@ -23,25 +24,26 @@ def forward(
     pool_ids: np.ndarray,
     sharpness: float,
 ) -> list[np.ndarray]:
-    """Row losses [B] and their slopes [B, M] at ℓ_ij = offsets_i + 2·products_ij − norms_j.
+    """Row losses [B] at ℓ_ij = offsets_i + 2·products_ij − norms_j, and [B, PULLED] slopes and their j.
 
-    ℓ is 0, and has no slope, where `pool_ids` [M] is either end of the row's link [B, 2].
+    ℓ is 0, and has no slope, where `pool_ids` [M] is either end of the row's link [B, 2]. The j
+    are floats, as all that a kernel returns.
     """
-    losses, slopes = buffer(len(products)), buffer(*products.shape)
-    inputs = (products, offsets, norms, links, pool_ids, np.float32(sharpness))
-    in_parallel(_forward, even_bounds(len(products), products.size), *inputs, losses, slopes)
-    return [losses, slopes]
+    losses, slopes, columns = buffer(len(products)), *(buffer(len(products), PULLED) for _ in range(2))
+    inputs = (products, offsets, norms, links.astype(np.int32), pool_ids.astype(np.int32))
+    bounds = even_bounds(len(products), products.size)
+    in_parallel(_forward, bounds, *inputs, np.float32(sharpness), losses, slopes, columns)
+    return [losses, slopes, columns]
 
 
 def backward(
-    upstream: np.ndarray, slopes: np.ndarray, anchors: np.ndarray, pool: np.ndarray
+    upstream: np.ndarray, slopes: np.ndarray, columns: np.ndarray, anchors: np.ndarray, pool: np.ndarray
 ) -> list[np.ndarray]:
     """The gradients of [B, d] anchors, [M, d] pool and [B] reach, for ℓ_ij = reach_i − ‖a_i − x_j‖²."""
-    weights = nonzeros(slopes)
-    weights.data *= np.repeat(upstream, np.diff(weights.indptr))
-    d_reach = (weights @ np.ones(len(pool))).astype(np.float32)
-    weights.data *= 2
-    return [_pulled(weights, anchors, pool), _pulled(weights.T.tocsr(), pool, anchors), d_reach]
+    slopes, start = upstream[:, None] * slopes, np.arange(0, slopes.size + 1, PULLED)
+    weights = sp.csr_array((2 * slopes.ravel(), columns.ravel().astype(int), start), (len(slopes), len(pool)))
+    weights.eliminate_zeros()
+    return [_pulled(weights, anchors, pool), _pulled(weights.T.tocsr(), pool, anchors), slopes.sum(1)]
 
 
 def _pulled(weights: sp.csr_array, own: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -63,9 +65,10 @@ def _forward(
     sharpness: np.float32,
     losses: np.ndarray,
     slopes: np.ndarray,
+    columns: np.ndarray,
 ) -> None:
     count, zero = len(norms), np.float32(0)
-    hinge = np.empty(count, np.float32)
+    hinge, terms = np.empty(count, np.float32), np.zeros(count + -count % BLOCK, np.float32)
     for i in range(first, last):
         a, b, offset, mean, variance = links[i, 0], links[i, 1], offsets[i], zero, zero
         for j in range(count):
@@ -75,22 +78,46 @@ def _forward(
         mean /= np.float32(count)
         for j in range(count):
             variance += (hinge[j] - mean) * (hinge[j] - mean)
-        scale = sharpness / np.float32(np.sqrt(variance / count + 1e-12))
-        highest = hinge[0]
+        scale, highest = sharpness / np.float32(np.sqrt(variance / count + 1e-12)), _highest(hinge)
+        total, sloping = zero, zero
         for j in range(count):
-            if hinge[j] > highest:
-                highest = hinge[j]
-        floor, total = highest - np.float32(NEGLIGIBLE) / scale, zero
-        clear(slopes, i)
-        for j in range(count):
-            if hinge[j] >= floor:
-                term = np.exp(scale * (hinge[j] - highest))
-                total += term
-                if pool_ids[j] != a and pool_ids[j] != b:
-                    slopes[i, j] = term
-        for j in range(count):
-            slopes[i, j] *= scale / total
+            term = decay(scale * (highest - hinge[j]))
+            terms[j] = zero if (pool_ids[j] == a) | (pool_ids[j] == b) else term
+            total += term
+            sloping += terms[j]
+        _thin(terms, sloping / np.float32(PULLED - 1) if count > PULLED else zero, slopes[i], columns[i])
+        slopes[i] *= scale / total
         losses[i] = scale * (highest - mean) + np.log(total)
+
+
+@inlined
+def _highest(values: np.ndarray) -> np.float32:
+    """At least one is 0, so the bits compare as integers, which unlike floats can be vectorised."""
+    highest, bits = np.int32(0), values.view(np.int32)
+    for j in range(len(bits)):
+        highest = max(highest, bits[j])
+    return np.int32(highest).view(np.float32)
+
+
+@inlined
+def _thin(terms: np.ndarray, least: np.float32, kept: np.ndarray, columns: np.ndarray) -> None:
+    """Keep the terms above `least`. Fainter ones add up, and the one that passes it takes their sum."""
+    kept[:], columns[:] = 0, 0
+    place, pending = 0, np.float32(0)
+    for top in range(0, len(terms), BLOCK):
+        block = np.float32(0)
+        for j in range(BLOCK):
+            block += terms[np.uint64(top + j)]
+        if pending + block <= least:
+            pending += block
+            continue
+        for j in range(top, top + BLOCK):
+            if terms[j] > least and place < PULLED:
+                kept[place], columns[place] = terms[j], j
+                place += 1
+            elif (pending := pending + terms[j]) > least and place < PULLED:
+                kept[place], columns[place], pending = pending, j, np.float32(0)
+                place += 1
 
 
 @in_order

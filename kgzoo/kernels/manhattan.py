@@ -11,7 +11,7 @@ def dropout(table: np.ndarray, rate: float, key: int) -> np.ndarray:
     if not rate:
         return table
     out = buffer(*table.shape)
-    in_parallel(_dropout, even_bounds(table.size, len(table)), table.ravel(), rate, key, out.ravel())
+    in_parallel(_dropout, even_bounds(table.size), table.ravel(), rate, key, out.ravel())
     return out
 
 

@@ -66,7 +66,7 @@ def stored(array: np.ndarray) -> "np.ndarray | tf.Variable":
 
 
 def run_kernel(
-    function: Callable[..., Sequence[np.ndarray]], inputs: Sequence[tf.Tensor], shapes: Sequence[Sequence]
+    function: Callable[..., Sequence[np.ndarray]], inputs: Sequence[tf.Tensor], shapes: Sequence[Any]
 ) -> list[tf.Tensor]:
     """Call a function of arrays that returns float32 arrays of the given shapes. Nothing is copied."""
     tensors = [tf.convert_to_tensor(tensor) for tensor in inputs]

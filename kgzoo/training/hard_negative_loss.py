@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from kgzoo.kernels import hardest
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
+from kgzoo.layers.dropout import table_dropout
 from kgzoo.layers.encoder import gather_rows
 
 
@@ -46,7 +47,7 @@ class HardNegativeLoss(keras.layers.Layer):
             drawn = tf.random.stateless_uniform([self.negatives], for_negatives, 0, count, tf.int64)
             pool_ids, places = tf.concat([ends, drawn], 0), tf.range(tf.size(ends))
             pool = gather_rows(blocks, pool_ids)
-        pool = tf.nn.experimental.stateless_dropout(pool, self.dropout, for_dropout)
+        pool = table_dropout(pool, self.dropout, for_dropout)
         anchors = tf.gather(pool, places)
         a, b = tf.split(anchors, 2)
         reach = self.margin + tf.tile(tf.reduce_sum(tf.square(a - b), 1), [2])
@@ -78,7 +79,7 @@ def soft_hardest(
     @custom_gradient
     def losses(*inputs: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         forward, shapes = partial(hardest.forward, sharpness=sharpness), [x.shape for x in inputs]
-        out, slopes = run_kernel(forward, [*terms(*inputs), links, pool_ids], [shapes[2], (None, None)])
-        return out, lambda upstream: run_kernel(hardest.backward, [upstream, slopes, *inputs[:2]], shapes)
+        out, *pulled = run_kernel(forward, [*terms(*inputs), links, pool_ids], [shapes[2], None, None])
+        return out, lambda upstream: run_kernel(hardest.backward, [upstream, *pulled, *inputs[:2]], shapes)
 
     return losses(anchors, pool, reach)
