@@ -26,7 +26,7 @@ from kgzoo.matching.assignment import overlap_log_odds
 from kgzoo.matching.finalists import Finalists
 from kgzoo.matching.lessons import Lesson, learn
 from kgzoo.matching.ruling import Ruling, Weights
-from kgzoo.matching.teaching import NO_SPREAD, Exam, lesson_of, priors_of, teach
+from kgzoo.matching.teaching import NO_SPREAD, Exam, first_ruling, lesson_of, teach
 from kgzoo.signals.evidence import all_features, judged_features
 from kgzoo.signals.meanings import TEXT_MEANING
 from kgzoo.signals.signal import Feature
@@ -127,7 +127,7 @@ def blend(feature: Feature, lack_of_text: float, priors: dict[str, float]) -> li
 def lessons(sample: Sample, priors: dict[str, float]) -> list[Lesson]:
     """The development rows, as the task is first ruled and once it has taught itself."""
     finalists, links, others = sample.finalists, sample.links, sample.entities
-    features = list(priors_of(finalists))
+    features = list(finalists.points(no_links()))
     families = np.array([blend(feature, finalists.lack_of_text, priors) for feature in features])
     own = dict(zip(features, families @ list(priors.values()), strict=True))
     exam = Exam(finalists, links[np.isin(links[:, 0], others)], no_links(), np.setdiff1d(others, links), None)
@@ -143,7 +143,8 @@ def lessons(sample: Sample, priors: dict[str, float]) -> list[Lesson]:
             inputs=rows.inputs @ families, offsets=rows.offsets + shift, counts=count * rows.counts
         )
 
-    return [lesson(Ruling.of(finalists, finalists.first_links, own), own), lesson(*teach(finalists, [], own))]
+    by_name = {feature.name: weight for feature, weight in own.items()}
+    return [lesson(*first_ruling(finalists, by_name)), lesson(*teach(finalists, [], by_name))]
 
 
 def improve(samples: list[Sample], priors: dict[str, float], free: Container[str]) -> dict[str, float]:

@@ -104,3 +104,22 @@ def test_the_exported_graph_holds_no_edges():
         run = kgzoo.fit("rrea-basic", given, settings={"epochs": 1, "width": 4}, overwrite=True)
         sizes.append((run.path / "saved_model" / "saved_model.pb").stat().st_size)
     assert sizes[1] - sizes[0] < len(pair.left.triples)
+
+
+def test_in_large_tables_plain_matches_get_no_further_candidates_and_doubtful_ones_stay_doubtful(monkeypatch):
+    rng = np.random.default_rng(0)
+    words = ["".join(letters) for letters in rng.choice(list("bdefgklmnoprstu"), (4000, 6))]
+    people = [{"name": f"{a} {b}", "street": c, "town": d} for a, b, c, d in np.reshape(words, (-1, 4))]
+    twin = people[0] | {"town": "elsewhere"}
+    left = [{"id": f"l{n}"} | own for n, own in enumerate([*people[:900], twin])]
+    right = [{"id": f"r{n}"} | own for n, own in enumerate(people) if not 800 <= n < 900]
+    right[0]["town"] = ""
+    exact = kgzoo.align(left, right)
+    monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
+    monkeypatch.setattr("kgzoo.matching.consensus.WITH_RIVALS", 50)
+    monkeypatch.setattr("kgzoo.matching.consensus.ENOUGH_PLAIN_MATCHES", 100)
+    quick = kgzoo.align(left, right)
+    for found in (exact, quick):
+        sure = {link[:2] for link in found.links if link.probability > 0.9}
+        assert sure == {(f"l{n}", f"r{n}") for n in range(1, 800)}
+    assert len(quick._verdicts.exact) < len(exact._verdicts.exact) / 3

@@ -2,6 +2,7 @@
 
 import pytest
 
+from kgzoo.graph.columns import Column
 from kgzoo.graph.fields import fields_of, read_field
 from kgzoo.graph.graph import Graph
 from kgzoo.graph.literals import Literal
@@ -25,8 +26,7 @@ from kgzoo.graph.typed_values import CODE, DATE, NUMBER, TEXT, read_column
     ],
 )
 def test_a_column_is_read_for_what_it_is(texts, kind, spellings):
-    found, values = read_column(texts)
-    assert (found, [value.spelling for value in values]) == (kind, spellings)
+    assert read_column(texts)[:2] == (kind, spellings)
 
 
 @pytest.mark.parametrize("text", ["POINT(-2.25 53.5)", "53.5, -2.25", "geo:53.5,-2.25", "53°30′N 2°15′W"])
@@ -37,5 +37,5 @@ def test_a_point_is_two_numbers(text):
 
 def test_a_frequent_value_is_a_placeholder_only_among_values_that_are_not():
     own = [f"name {letter}{letter}" for letter in "abefghjk"]
-    assert read_field("p", list(enumerate(own + ["n/a"] * 5)), 13).placeholders == {"n/a"}
-    assert read_field("p", list(enumerate(["red", "blue"] * 6)), 12).placeholders == set()
+    assert read_field("p", Column.of(range(13), own + ["n/a"] * 5), 13).placeholders == {"n/a"}
+    assert read_field("p", Column.of(range(12), ["red", "blue"] * 6), 12).placeholders == set()

@@ -19,6 +19,7 @@ from kgzoo.formats.merged_clusters import Merger
 from kgzoo.formats.packed import extension
 from kgzoo.formats.table_writer import data_frame, write_table
 from kgzoo.graph.descriptions import role_of
+from kgzoo.graph.graph import literal_columns
 from kgzoo.review.clusters import DOUBTFUL, ClusterExplanation
 from kgzoo.store.file import check_no_store, created_clusters
 
@@ -139,11 +140,7 @@ class Clustering:
         sources = self._outcome.problem.sources
         # A source's only kind of name is the same column as another's.
         naming = (
-            [
-                p
-                for p in {literal.predicate for literal in graph.literals}
-                if role_of(p, graph.name_roles) == "name"
-            ]
+            [p for p in literal_columns(graph) if role_of(p, graph.name_roles) == "name"]
             for graph in sources.graphs
         )
         names = sorted(own[0] for own in naming if len(own) == 1)

@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from kgzoo.clustering.problem import Problem
 from kgzoo.errors import KgzooError
 from kgzoo.graph.fields import keep_fields
+from kgzoo.graph.graph import described
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.repeats import fields_with_repeats
 from kgzoo.linking import problem as linking
@@ -47,7 +48,9 @@ class Solution:
 def solve(problem: Problem) -> Solution:
     graphs = problem.sources.graphs
     # Without text, nothing would tell the duplicates within a source.
-    is_alignment = len(graphs) == 2 and (problem.request.clean or not any(graph.values for graph in graphs))
+    is_alignment = len(graphs) == 2 and (
+        problem.request.clean or not any(described(graph).values for graph in graphs)
+    )
     partition, points, fields = _align(problem) if is_alignment else _gather(problem)
     partition = membership.without_doubtful(partition, problem.settled.given, problem.request.threshold)
     pairs, probabilities = partition.odds.pairs, membership.probabilities(partition)

@@ -17,7 +17,7 @@ from kgzoo.evaluation.ranks import DIRECTIONS, measure
 from kgzoo.files import PathLike
 from kgzoo.formats.extras import with_extra_attributes, with_relation_links
 from kgzoo.formats.name_files import with_names
-from kgzoo.graph.arrays import fingerprint
+from kgzoo.graph.arrays import fingerprint, without
 from kgzoo.graph.model_inputs import frequent_attributes, main_names
 from kgzoo.graph.pair import Candidates, Entities, GraphPair, no_links
 from kgzoo.matching.consensus import Consensus, Constraints, reach_consensus
@@ -189,7 +189,7 @@ class Job:
     def match(self, embeddings: Embeddings, evidence: Evidence, constraints: Constraints) -> Consensus:
         """Consensus among all entities that are in play."""
         left, right = self.pair.sides
-        pools = left, np.setdiff1d(right, self.task.withheld)
+        pools = left, without(right, self.task.withheld)
         return reach_consensus(embeddings, self.pair, pools, evidence, constraints)
 
 

@@ -3,10 +3,13 @@
 import datetime
 import decimal
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
+
+from kgzoo.graph.columns import Column, in_sorted_order, numbered_as_met, objects
 
 
 class Several(str):
@@ -25,6 +28,22 @@ def parts_of(cell: str) -> list[str]:
     if isinstance(cell, Several):
         return cell.parts
     return [cell] if cell else []
+
+
+def columns_of(rows: Sequence[list[str]], places: Sequence[int]) -> Iterator[Column]:
+    """Owned by their rows' numbers. An empty cell is left out, and a list gives a cell for each part."""
+    if Several in set(map(type, chain.from_iterable(rows))):
+        for place in places:
+            yield Column.of_cells([(n, part) for n, row in enumerate(rows) for part in parts_of(row[place])])
+        return
+    # Row by row is the order in which the cells lie in memory.
+    numbers, distinct = numbered_as_met(chain.from_iterable(rows))
+    grid, texts = numbers.reshape(len(rows), -1), objects(distinct)
+    is_filled = texts.astype(bool)
+    for place in places:
+        owners = np.flatnonzero(is_filled[grid[:, place]])
+        used, values = np.unique(grid[owners, place], return_inverse=True)
+        yield Column(owners, *in_sorted_order(values, texts[used].tolist()))
 
 
 def is_missing(value: Any) -> bool:

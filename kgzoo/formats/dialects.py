@@ -38,9 +38,10 @@ def detect_rows(path: Path, text: str, usual_width: int) -> list[Row]:
     known: dict[str, str] = {}  # Equal cells share one string, which more than halves a large graph's memory.
     try:
         for row in reader:
-            cells = [known.setdefault(cell, cell) for cell in map(str.strip, row)]
-            if any(cells):
-                rows.append((line, cells))
+            row[:] = map(str.strip, row)
+            if any(row):
+                row[:] = map(known.setdefault, row, row)
+                rows.append((line, row))
             line = reader.line_num + 1
     except csv.Error as error:
         raise KgzooError(
@@ -62,7 +63,7 @@ def plain_rows(text: str, separator: str | None, most_cells: int = 0) -> Iterato
 
 def format_rows(rows: Sequence[Sequence[str]], separator: str) -> str:
     """Text that reads back as `rows`. Tab-separated cells are quoted only if they could not otherwise."""
-    if separator == "\t" and not any(re.search(r"[\t\r\n]", cell) for row in rows for cell in row):
+    if separator == "\t" and not re.search(r"[\t\r\n]", "".join(map("".join, rows))):
         plain = "".join("\t".join(row) + "\n" for row in rows)
         if not _is_quoted(plain, separator):
             return plain

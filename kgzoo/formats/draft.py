@@ -1,9 +1,10 @@
 """A graph while it is being read, from however many files."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from kgzoo.errors import listed
@@ -12,6 +13,7 @@ from kgzoo.formats.blank_nodes import fold_blank_nodes
 from kgzoo.formats.rdf import Statement, Value
 from kgzoo.formats.records import Records
 from kgzoo.formats.triple_tables import TYPE, Triple, find_value_predicates
+from kgzoo.graph.columns import Cells, Column, numbered_as_met, with_columns
 from kgzoo.graph.graph import Graph, Side
 from kgzoo.graph.literals import Literal
 from kgzoo.graph.words import composed
@@ -44,12 +46,23 @@ class Draft:
     entities: list[str] = field(default_factory=list)
     edges: list[Triple] = field(default_factory=list)
     literals: list[Literal] = field(default_factory=list)
+    cells: dict[str, Column] = field(default_factory=dict)
+    """The literals of the record tables, by predicate. Their owners are places in `entities`."""
     types: list[tuple[str, str]] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
     """The heading of each predicate that is a record table's column."""
     tables: list[KeptTable] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What was guessed, in sentences."""
+
+    def add_cells(self, entities: list[str], columns: Mapping[str, Column]) -> None:
+        """The owners are places in these `entities`."""
+        first = len(self.entities)
+        moved = {
+            predicate: replace(own, owners=first + own.owners) for predicate, own in columns.items() if own
+        }
+        self.cells = with_columns(self.cells, moved)
+        self.entities += entities
 
     def add_triples(self, source: str, triples: list[Triple], options: ReadOptions) -> None:
         if options.values:
@@ -82,10 +95,11 @@ class Draft:
 
     def graph(self, side: Side, is_table: bool) -> Graph:
         """Identifiers that differ only in how their accents are stored are one entity."""
+        literals = self._all_literals()
         graph = Graph.from_triples(
-            side, self.edges, self.entities, literals=self.literals, types=self.types, is_table=is_table
+            side, self.edges, self.entities, literals=literals, types=self.types, is_table=is_table
         )
-        accented = sorted(entity for entity in graph.entities if not entity.isascii())
+        accented = sorted(filterfalse(str.isascii, graph.entities))
         spelling = {composed(entity): entity for entity in accented}
         if len(spelling) == len(accented):
             return graph
@@ -97,10 +111,18 @@ class Draft:
             side,
             ((spelt(head), relation, spelt(tail)) for head, relation, tail in self.edges),
             map(spelt, self.entities),
-            literals=[literal._replace(entity=spelt(literal.entity)) for literal in self.literals],
+            literals=[literal._replace(entity=spelt(literal.entity)) for literal in literals],
             types=[(spelt(entity), kind) for entity, kind in self.types],
             is_table=is_table,
         )
+
+    def _all_literals(self) -> Sequence[Literal]:
+        places, entities = numbered_as_met(self.entities)
+        columns = {
+            own: replace(column, owners=places[column.owners]).tidy() for own, column in self.cells.items()
+        }
+        cells = Cells(entities, columns)
+        return [*cells, *self.literals] if self.literals or not columns else cells
 
 
 def _fold_label_resources(statements: list[Statement]) -> Iterator[Statement]:

@@ -126,7 +126,8 @@ class _Reader:
             draft,
             self.has_edge_tables,
         )
-        draft.add_triples(self.source, self.triples, self.options)
+        if self.triples:
+            draft.add_triples(self.source, self.triples, self.options)
         parsers = self.parsers
 
         def statements() -> Iterable[Statement]:

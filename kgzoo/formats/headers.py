@@ -4,6 +4,7 @@ import logging
 import re
 import statistics
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, islice
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.dialects import SAMPLE_ROWS, Row
@@ -40,16 +41,19 @@ def holds_triples(grid: Grid, id_columns: Collection[str], value_predicates: Col
         return not names_ids or set(COLUMNS) <= set(top)
     if grid.starts_with_header:
         return False
-    rows = [row for row in grid.rows if filled(row[1]) > 1]
-    used = sorted({place for _, cells in rows[:SAMPLE_ROWS] for place, cell in enumerate(cells) if cell})
-    widths = [filled(cells) for _, cells in rows[:SAMPLE_ROWS]]
+    further = (row for row in grid.rows if filled(row[1]) > 1)
+    rows = list(islice(further, SAMPLE_ROWS))
+    used = sorted({place for _, cells in rows for place, cell in enumerate(cells) if cell})
+    widths = [filled(cells) for _, cells in rows]
     if not rows or len(used) < len(COLUMNS) or statistics.median_low(widths) > len(COLUMNS):
         return False
     line, first = rows[0]
     if filled(first) != len(COLUMNS):
         return filled(first) < len(COLUMNS) and not _names_columns(grid.rows[header_place(grid)][1])
     margin = next(place for place, cell in enumerate(first) if cell)
-    first, *body = ((cells[margin:] + [""] * len(COLUMNS))[: len(COLUMNS)] for _, cells in rows)
+    first, *body = (
+        (cells[margin:] + [""] * len(COLUMNS))[: len(COLUMNS)] for _, cells in chain(rows, further)
+    )
     if any(plain_heading(column) in map(plain_heading, first) for column in id_columns):
         return False
     if first[1] in value_predicates and not _names_columns(first):

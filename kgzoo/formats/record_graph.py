@@ -3,7 +3,8 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats import triple_tables
@@ -13,7 +14,6 @@ from kgzoo.formats.headers import heading_words
 from kgzoo.formats.records import Records
 from kgzoo.formats.references import targets
 from kgzoo.formats.tables import find_columns, plain_heading
-from kgzoo.graph.literals import Literal
 from kgzoo.graph.words import composed
 
 logger = logging.getLogger(__name__)
@@ -41,13 +41,11 @@ class RecordGraph:
             for table in tables
         }
         self.ids = {table: table.ids(key) for table, key in self.keys.items()}
-        self.owners = Counter(
-            i for table in tables if self.keys[table] for i in set(map(composed, self.ids[table]))
-        )
+        keyed = {table: list(map(composed, self.ids[table])) for table in tables if self.keys[table]}
+        owners = Counter(chain.from_iterable(map(set, keyed.values())) if len(keyed) > 1 else ())
+        self.clashing = {identifier for identifier, count in owners.items() if count > 1}
         self.entities = {
-            table: {composed(i): self._entity(table, i) for i in self.ids[table]}
-            for table in tables
-            if self.keys[table]
+            table: dict(zip(ids, self._entities(table), strict=True)) for table, ids in keyed.items()
         }
         self.is_typed = len({table.kind for table in tables}) > 1
         for table in tables:
@@ -64,19 +62,22 @@ class RecordGraph:
         is_plain = plain_heading(ends[0]).startswith(("source", "startid")) or len(table.header) <= 3
         return ends if is_plain else None
 
-    def _entity(self, table: Records, identifier: str) -> str:
-        clashes = self.owners[composed(identifier)] > 1 if self.keys[table] else len(self.keys) > 1
-        return f"{table.name}:{identifier}" if clashes else identifier
+    def _entities(self, table: Records) -> list[str]:
+        ids = self.ids[table]
+        if not self.keys[table]:
+            return [f"{table.name}:{own}" for own in ids] if len(self.keys) > 1 else ids
+        if not self.clashing:
+            return ids
+        return [f"{table.name}:{own}" if composed(own) in self.clashing else own for own in ids]
 
     def _add_table(self, table: Records) -> None:
         key, ignored = self.keys[table], table.find(self.options.ignore)
         headings = [heading for heading in table.header if heading != key and heading not in ignored]
-        references = {}
+        references, columns = {}, table.columns(headings)
         for heading in list(headings):
-            is_copy_of_ids = table.column(heading) == self.ids[table]
-            found = [
-                t for t in targets(table, heading, self.entities) if t is not table or not is_copy_of_ids
-            ]
+            found = targets(table, heading, columns[heading], self.entities)
+            if table in found and table.column(heading) == self.ids[table]:
+                found.remove(table)
             if len(found) == 1:
                 references[heading] = found[0]
             elif found:
@@ -88,13 +89,12 @@ class RecordGraph:
         if len(references) == 2 and all(re.fullmatch(RELATION, plain_heading(heading)) for heading in plain):
             return self._add_edges(table, list(references), [[other] for other in references.values()])
 
-        entities = [self._entity(table, identifier) for identifier in self.ids[table]]
+        entities = self._entities(table)
         prefix = f"{table.kind}." if self.is_typed else ""
-        self.draft.entities += entities
         if self.is_typed and not table.types_column:
             self.draft.types += [(entity, table.kind) for entity in entities]
         own = [heading for heading in plain if heading != table.types_column]
-        self.draft.literals += _literals(table, entities, {prefix + heading: heading for heading in own})
+        self.draft.add_cells(entities, {prefix + heading: columns[heading] for heading in own})
         self.draft.columns |= {prefix + heading: heading for heading in own}
         types = [
             heading
@@ -123,10 +123,10 @@ class RecordGraph:
         named = [
             other for word in heading_words(table.name) for other in self.entities if other.is_named_in(word)
         ]
-        chosen = []
+        chosen, columns = [], table.columns(ends)
         for heading, hint in zip(ends, (named[:1], named[-1:]), strict=True):
             declared = [other for other in self.entities if other.kind == table.references.get(heading)]
-            found = declared or targets(table, heading, self.entities, is_edge_end=True)
+            found = declared or targets(table, heading, columns[heading], self.entities, is_edge_end=True)
             if len(found) > 1 and len(named) == len(ends) and hint[0] in found:
                 found = hint
             chosen.append(found or list(self.entities))
@@ -147,17 +147,6 @@ class RecordGraph:
             if len(having) > 1:
                 raise KgzooError(_which_table(table, heading, having, f", line {line}"))
             yield self.entities[having[0]][composed(cell)] if having else cell
-
-
-def _literals(table: Records, entities: Sequence[str], headings: Mapping[str, str]) -> list[Literal]:
-    """`headings` are by predicate. Literals that are made in their sorted order are much faster to read."""
-    places = [(predicate, table.header.index(headings[predicate])) for predicate in sorted(headings)]
-    return [
-        Literal(entities[row], predicate, part)
-        for row in sorted(range(len(entities)), key=entities.__getitem__)
-        for predicate, place in places
-        for part in parts_of(table.rows[row][1][place])
-    ]
 
 
 def _which_table(table: Records, heading: str, found: Sequence[Records], line: str = "") -> str:

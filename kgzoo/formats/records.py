@@ -3,13 +3,16 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Self
 
 from kgzoo.errors import KgzooError
+from kgzoo.formats.cells import columns_of
 from kgzoo.formats.dialects import Row
 from kgzoo.formats.grids import Grid, distinct_headings
 from kgzoo.formats.headers import check_header, header_place, heading_words
 from kgzoo.formats.tables import plain_heading
+from kgzoo.graph.columns import Column
 from kgzoo.graph.words import composed
 
 _PLAIN_ID = re.compile(r"(rec|record|row|unique|entity|node)?(id|identifier)|uuid|guid|uri|iri")
@@ -41,19 +44,20 @@ class Records:
         if not grid.starts_with_header:
             check_header(grid.source, line, header, rows)
         width = max((number for number, heading in enumerate(header, 1) if heading), default=0)
-        for line, cells in rows:
+        is_ragged = any(len(cells) != width for _, cells in rows)
+        for line, cells in rows if is_ragged else ():
             if any(cells[width:]) or (grid.is_delimited and len(cells) < width):
                 raise KgzooError(
                     f"{grid.source}, line {line}: expected {width} columns ({', '.join(header[:width])}) "
                     f"but found {len(cells)}. Give every row a cell for each heading, and quote cells that "
                     "hold the separator."
                 )
-        rows = [(line, cells + [""] * (width - len(cells))) for line, cells in rows]
-        kept = [
-            column for column in range(width) if not _is_filler(header[column], [c[column] for _, c in rows])
-        ]
+        if is_ragged:
+            rows = [(line, cells[:width] + [""] * (width - len(cells))) for line, cells in rows]
+        kept = [place for place in range(width) if not _is_filler(header[place], rows, place)]
         headings = distinct_headings(header[:width])
-        rows = [(line, [cells[column] for column in kept]) for line, cells in rows]
+        if len(kept) < width:
+            rows = [(line, [cells[place] for place in kept]) for line, cells in rows]
         return cls(
             grid.source, grid.name, [headings[column] for column in kept], rows, grid.key, grid.references
         )
@@ -64,8 +68,11 @@ class Records:
         return re.sub(r"[\W_]*\d+$", "", self.name) or self.name
 
     def column(self, heading: str) -> list[str]:
-        place = self.header.index(heading)
-        return [cells[place] for _, cells in self.rows]
+        return list(map(itemgetter(self.header.index(heading)), map(itemgetter(1), self.rows)))
+
+    def columns(self, headings: Sequence[str]) -> dict[str, Column]:
+        found = columns_of([cells for _, cells in self.rows], list(map(self.header.index, headings)))
+        return dict(zip(headings, found, strict=True))
 
     def find(self, given: Iterable[str]) -> list[str]:
         """The headings that a user's words stand for: `COLUMN` or `TABLE.COLUMN`, in any case."""
@@ -116,6 +123,8 @@ class Records:
         if heading is None:
             return [str(number) for number in range(1, len(self.rows) + 1)]
         ids, first = self.column(heading), dict[str, Row]()
+        if all(ids) and len(set(map(composed, ids))) == len(ids):
+            return ids
         remedy = f"Mend it, name another column with --id, or number the rows with --ignore {heading!r}."
         for identifier, (line, cells) in zip(ids, self.rows, strict=True):
             if not identifier:
@@ -129,10 +138,12 @@ class Records:
         return ids
 
 
-def _is_filler(heading: str, cells: list[str]) -> bool:
+def _is_filler(heading: str, rows: list[Row], place: int) -> bool:
     """An empty column without a heading, or the index that a data frame was saved with."""
-    is_unnamed = not heading or re.fullmatch(r"Unnamed: \d+", heading)
-    return bool(is_unnamed) and (not any(cells) or (all(map(str.isdigit, cells)) and is_serial(cells)))
+    if heading and not re.fullmatch(r"Unnamed: \d+", heading):
+        return False
+    cells = [cells[place] for _, cells in rows]
+    return not any(cells) or (all(map(str.isdigit, cells)) and is_serial(cells))
 
 
 def is_serial(cells: Sequence[str]) -> bool:

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Mapping
 
-from kgzoo.formats.cells import parts_of
 from kgzoo.formats.headers import heading_words
 from kgzoo.formats.records import Records, is_serial
+from kgzoo.graph.columns import Column
 from kgzoo.graph.words import composed
 
 logger = logging.getLogger(__name__)
@@ -20,11 +20,13 @@ Ids = Mapping[Records, Mapping[str, str]]
 """For each table that has ids: each id, with its accents composed, and its entity."""
 
 
-def targets(table: Records, heading: str, ids: Ids, is_edge_end: bool = False) -> list[Records]:
+def targets(
+    table: Records, heading: str, column: Column, ids: Ids, is_edge_end: bool = False
+) -> list[Records]:
     """The tables that a column may refer to. There are several if the data cannot tell which."""
-    values = {composed(part) for cell in set(table.column(heading)) for part in parts_of(cell)}
+    values = set(map(composed, column.texts))
     holding = [
-        other for other in ids if values and len(values & ids[other].keys()) >= MOSTLY_FOUND * len(values)
+        other for other in ids if values and len(ids[other].keys() & values) >= MOSTLY_FOUND * len(values)
     ]
     declared = table.references.get(heading, "").casefold()
     if found := [other for other in holding if other.name.casefold() == declared]:

@@ -6,6 +6,7 @@ import logging
 import re
 from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -67,10 +68,11 @@ def write_table(
         return write_bytes(path, format_workbook(path, [header, *rows]))
     if extension(path) == ".parquet":
         return write_bytes(path, _format_parquet(header, rows))
-    cells = [
-        [_text(value, guard=place not in identifiers) for place, value in enumerate(row)] for row in rows
+    columns = [
+        _texts(own, guard=place not in identifiers) for place, own in enumerate(zip(*rows, strict=True))
     ]
-    if formula := next((cell for row in cells for cell in row if _FORMULA.match(cell)), None):
+    cells = list(zip(*columns, strict=True))
+    if formula := next(filter(_FORMULA.match, chain.from_iterable(cells)), None):
         logger.warning(
             "Warning: a spreadsheet would take identifiers in %s for formulas, such as %r. To open it in "
             "one, write .xlsx instead.",
@@ -91,6 +93,12 @@ def data_frame(library: str, header: Sequence[str], rows: Sequence[Sequence[obje
 
 def no_formula(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _texts(column: Sequence[object], guard: bool) -> Sequence[Any]:
+    if not guard and set(map(type, column)) == {str}:
+        return column
+    return [_text(value, guard) for value in column]
 
 
 def _text(value: object, guard: bool) -> str:

@@ -9,12 +9,23 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 
+def distinct_numbers(numbers: np.ndarray) -> np.ndarray:
+    """`np.unique` for integers that are not negative. Its own hashing is twenty times slower than sorting."""
+    ordered = np.sort(numbers, axis=None)
+    return ordered[np.diff(ordered, prepend=-1) != 0]
+
+
+def without(numbers: np.ndarray, others: Sequence[int] | np.ndarray) -> np.ndarray:
+    """`np.setdiff1d` for sorted, distinct entity numbers, likewise."""
+    return numbers[np.isin(numbers, np.asarray(others, np.int64), invert=True, kind="table")]
+
+
 def unique_rows(rows: np.ndarray) -> np.ndarray:
     """The distinct rows of an integer matrix, sorted. Several times faster than `np.unique(axis=0)`."""
     sizes = [int(highest) + 1 for highest in rows.max(0, initial=0)]
     if rows.min(initial=0) >= 0 and math.prod(sizes) < 2**63:
-        keys = np.sort(np.ravel_multi_index(tuple(rows.T), sizes))
-        return np.stack(np.unravel_index(keys[np.diff(keys, prepend=-1) != 0], sizes), axis=1)
+        keys = distinct_numbers(np.ravel_multi_index(tuple(rows.T), sizes))
+        return np.stack(np.unravel_index(keys, sizes), axis=1)
     rows = rows[np.lexsort(rows.T[::-1])]
     return rows[np.r_[True, (rows[1:] != rows[:-1]).any(1)][: len(rows)]]
 
@@ -42,8 +53,11 @@ def starts(owners: np.ndarray, count: int) -> np.ndarray:
 
 def nth_best(owners: np.ndarray, scores: np.ndarray, rank: int) -> np.ndarray:
     """For each entry, the score at this rank among its owner's, or the lowest if there are fewer."""
-    start = starts(owners, owners.max(initial=0) + 1)
-    return scores[np.lexsort((-scores, owners))][np.minimum(start[:-1] + rank, start[1:])[owners] - 1]
+    start, best_first = starts(owners, owners.max(initial=0) + 1), np.argsort(-scores)
+    order = best_first[
+        np.sort(owners[best_first] * len(owners) + np.arange(len(owners))) % max(1, len(owners))
+    ]
+    return scores[order][np.minimum(start[:-1] + rank, start[1:])[owners] - 1]
 
 
 def components(pairs: np.ndarray, count: int) -> np.ndarray:

@@ -1,17 +1,18 @@
 """A graph's names and values, as linking reads them."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from kgzoo.graph.arrays import distinct_numbers
+from kgzoo.graph.columns import Column, by_predicate, by_row, grouped, numbered_as_met, objects, with_columns
 from kgzoo.graph.identifiers import is_iri, is_opaque, last_part
 from kgzoo.graph.literals import PATH_JOINT
-from kgzoo.graph.words import words
+from kgzoo.graph.words import has_words
 
 if TYPE_CHECKING:
     from kgzoo.graph.graph import Graph
@@ -25,44 +26,54 @@ _NAME_PART = re.compile(r"(first|given|fore|middle|last|family|sur|vor|nach)[ _-
 _NUMBER = re.compile(r"[\da-f]{8}[\da-f-]{8,}|\d+", re.IGNORECASE)
 
 
-def describe(graph: "Graph") -> tuple[dict[str, list[str]], dict[str, list[tuple[str, str]]]]:
-    """By identifier: the names, the one to show first, and the sorted (predicate, text) values."""
-    subjects = subjects_of(graph)
-    to_leaves = _edges_to_leaves(graph, subjects) if graph.is_table else []
-    readable = _readable_identifiers(graph, subjects, to_leaves)
+class Descriptions(NamedTuple):
+    """Each entity's `names`, the one to show first, and its `values` by predicate."""
 
-    values = defaultdict(set)
-    for literal in graph.literals:
-        if text := literal.text.strip():
-            values[literal.entity].add((literal.predicate, text))
+    names: Column
+    values: Mapping[str, Column]
+
+    def values_by_owner(self, count: int) -> Iterator[list[tuple[str, str]]]:
+        """The sorted predicates and texts of each of the first `count` entities."""
+        columns = {predicate: own.where(own.owners < count) for predicate, own in self.values.items()}
+        return grouped(*by_row(columns), count)
+
+
+def describe(graph: "Graph", literals: Mapping[str, Column]) -> Descriptions:
+    """From the graph and its literals by predicate."""
+    values = {predicate: own.respelt(list(map(str.strip, own.texts))) for predicate, own in literals.items()}
+    is_subject = _subject_marks(graph, literals)
+    to_leaves = graph.triples[~is_subject[graph.triples[:, 2]]] if graph.is_table else graph.triples[:0]
+    readable = _readable_identifiers(graph, is_subject, to_leaves)
+
     # In a table, an object that nothing is said about may well be a value, so it also counts as one.
-    for entity, predicate, leaf in to_leaves:
-        if leaf in readable and not is_iri(leaf):
-            values[entity].add((predicate, leaf))
+    entities, relations = graph.entities, graph.relations
+    plain_leaves = [
+        (entities[head], relations[relation], entities[leaf])
+        for head, relation, leaf in to_leaves[np.isin(to_leaves[:, 2], list(readable))].tolist()
+        if not is_iri(entities[leaf])
+    ]
+    values = with_columns(values, by_predicate(plain_leaves, graph.position))
 
-    names = {
-        entity: found
-        for entity, stated in values.items()
-        if (found := _stated_names(sorted(stated), graph.name_roles))
-    }
-    for entity, text in readable.items():
-        if entity not in names:
-            names[entity] = [text]
-            values[entity].add(("identifier", text))
-    return names, {entity: sorted(found) for entity, found in values.items()}
+    names = _stated_names(values, graph.name_roles, len(graph))
+    is_named = np.bincount(names.owners, minlength=len(graph)) > 0
+    if identifiers := Column.of_cells([cell for cell in readable.items() if not is_named[cell[0]]]):
+        names, values = Column.joined([names, identifiers]), with_columns(values, {"identifier": identifiers})
+    return Descriptions(names, {predicate: own for predicate, own in sorted(values.items()) if own})
 
 
 def subjects_of(graph: "Graph") -> set[str]:
     """The entities that the graph says something about."""
-    heads = {graph.entities[head] for head in np.unique(graph.triples[:, 0]).tolist()}
+    heads = {graph.entities[head] for head in distinct_numbers(graph.triples[:, 0]).tolist()}
     return heads | {statement[0] for statement in chain(graph.literals, graph.types)}
 
 
-def _edges_to_leaves(graph: "Graph", subjects: set[str]) -> list[tuple[str, str, str]]:
-    entities = graph.entities
-    is_leaf = np.array([entity not in subjects for entity in entities], bool)
-    rows = graph.triples[is_leaf[graph.triples[:, 2]]].tolist()
-    return [(entities[head], graph.relations[relation], entities[tail]) for head, relation, tail in rows]
+def _subject_marks(graph: "Graph", literals: Mapping[str, Column]) -> np.ndarray:
+    """[N] The same, from the literals by predicate."""
+    marks = np.zeros(len(graph), bool)
+    marks[[graph.position[entity] for entity, _ in graph.types]] = True
+    for subjects in (graph.triples[:, 0], *(column.owners for column in literals.values())):
+        marks[subjects] = True
+    return marks
 
 
 @cache
@@ -79,49 +90,49 @@ def role_of(predicate: str, roles: Mapping[str, str]) -> str:
     return roles.get(predicate) or name_role(predicate)
 
 
-def _stated_names(values: list[tuple[str, str]], roles: Mapping[str, str]) -> list[str]:
-    def role(predicate: str) -> str:
-        return role_of(predicate, roles)
+def _stated_names(values: Mapping[str, Column], roles: Mapping[str, str], count: int) -> Column:
+    """The joined parts come first, and a name stated directly comes before one behind a blank node."""
+    parts = [values[own] for own in sorted(values) if role_of(own, roles) == "part"]
+    kinds = [_joined_parts(parts, count)] if parts else []
+    for is_behind in (False, True):
+        whole = [own for own in values if role_of(own, roles) == "name" and (PATH_JOINT in own) == is_behind]
+        kinds += [Column.joined([values[own] for own in whole]).tidy()] if whole else []
+    names = kinds[0] if len(kinds) == 1 else Column.joined(kinds)
+    return names.having(len(name) <= MAX_NAME_LENGTH and has_words(name) for name in names.texts)
 
-    # A name stated directly comes before one behind a blank node.
-    whole = sorted((PATH_JOINT in predicate, text) for predicate, text in values if role(predicate) == "name")
-    parts = " ".join(text for predicate, text in values if role(predicate) == "part")
-    names = dict.fromkeys([parts, *(text for _, text in whole)])
-    return [name for name in names if words(name) and len(name) <= MAX_NAME_LENGTH]
+
+def _joined_parts(parts: Sequence[Column], count: int) -> Column:
+    owners = np.concatenate([column.owners for column in parts])
+    texts, order = np.concatenate([column.cells for column in parts]), np.argsort(owners, kind="stable")
+    return Column.of(np.arange(count), list(map(" ".join, grouped(owners[order], texts[order], count))))
 
 
-def _readable_identifiers(
-    graph: "Graph", subjects: set[str], to_leaves: list[tuple[str, str, str]]
-) -> dict[str, str]:
+def _readable_identifiers(graph: "Graph", is_subject: np.ndarray, to_leaves: np.ndarray) -> dict[int, str]:
     """The text of those identifiers that are not serial numbers, which agree between graphs by chance."""
-    texts = {
-        entity: last_part(entity.strip("<>")) if is_iri(entity) or not graph.is_table else entity
+    texts = [
+        last_part(entity.strip("<>")) if is_iri(entity) or not graph.is_table else entity
         for entity in graph.entities
-    }
-    shapes = {entity: _NUMBER.sub("0", entity) for entity in graph.entities}
-    series = Counter(shapes[entity] for entity in subjects if _NUMBER.search(texts[entity]))
-    serial_shapes = {
-        shape for shape, count in series.items() if count >= max(2, SERIES_SHARE * len(subjects))
-    }
-    codes = {entity for entity, shape in shapes.items() if shape in serial_shapes}
-    opaque = {entity for entity, text in texts.items() if is_opaque(text)}
-    if len((codes | opaque) & subjects) > len(subjects) / 2:
-        codes |= opaque
+    ]
+    shapes, _ = numbered_as_met(map(partial(_NUMBER.sub, "0"), graph.entities))
+    is_numbered = np.fromiter(map(_NUMBER.search, texts), bool, len(texts))
+    series = np.bincount(shapes[is_subject & is_numbered], minlength=len(graph))
+    is_code = series[shapes] >= max(2, SERIES_SHARE * is_subject.sum())
+    with_opaque = is_code.copy()
+    with_opaque[~is_code] = list(map(is_opaque, objects(texts)[~is_code]))
+    if (with_opaque & is_subject).sum() > is_subject.sum() / 2:
+        is_code = with_opaque
 
     # A code of a kind that the graph never describes belongs to the outside world: a year, an ISBN, an IRI.
-    own_shapes = {shapes[entity] for entity in subjects}
-    own_codes = {entity for entity in codes if shapes[entity] in own_shapes}
-    if len(own_codes) < len(graph):
-        own_codes -= _numbers_used_as_values(graph, to_leaves)
-    return {entity: text for entity, text in texts.items() if entity not in own_codes and words(text)}
+    is_own_code = is_code & np.isin(shapes, shapes[is_subject])
+    if not is_own_code.all():
+        is_own_code[_numbers_used_as_values(graph, to_leaves)] = False
+    return {own: texts[own] for own in np.flatnonzero(~is_own_code).tolist() if has_words(texts[own])}
 
 
-def _numbers_used_as_values(graph: "Graph", to_leaves: list[tuple[str, str, str]]) -> set[str]:
+def _numbers_used_as_values(graph: "Graph", to_leaves: np.ndarray) -> list[int]:
     """The numbers that a predicate leads to if it leads to leaves alone."""
-    edge_counts = dict(zip(graph.relations, np.bincount(graph.triples[:, 1]).tolist(), strict=False))
-    leaf_counts = Counter(predicate for _, predicate, _ in to_leaves)
-    return {
-        leaf
-        for _, predicate, leaf in to_leaves
-        if leaf.isdigit() and leaf_counts[predicate] == edge_counts[predicate]
-    }
+    edges, leaves = (
+        np.bincount(own[:, 1], minlength=len(graph.relations)) for own in (graph.triples, to_leaves)
+    )
+    ends = distinct_numbers(to_leaves[(edges == leaves)[to_leaves[:, 1]], 2])
+    return [leaf for leaf in ends.tolist() if graph.entities[leaf].isdigit()]

@@ -1,7 +1,7 @@
 """A graph's values by field: read for what they are, and without placeholders."""
 
+import math
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,12 +10,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from kgzoo.graph.arrays import starts, unique_rows
+from kgzoo.graph.columns import Column, by_predicate, numbered, with_columns
 from kgzoo.graph.descriptions import role_of
-from kgzoo.graph.graph import Graph, spelt_edges
+from kgzoo.graph.graph import Graph, described, spelt_edges
 from kgzoo.graph.identifiers import is_iri, last_part
 from kgzoo.graph.literals import PATH_JOINT
 from kgzoo.graph.namespaces import foreign_entities
-from kgzoo.graph.typed_values import DATE, MOST, TEXT, read_column
+from kgzoo.graph.typed_values import CODE, DATE, MOST, SAMPLED, TEXT, read_column
 
 NAME = "kgzoo:names"
 """The field that holds labels, titles and synonyms alike, since one graph's label is another's synonym."""
@@ -23,6 +24,8 @@ LEAST_REPEATS = 4
 """Up to three records may have one name or one date by chance."""
 LEAST_SHARE = 0.005
 """A placeholder fills at least this share of its field. A common name fills less."""
+CELLS_MEASURED = 5_000
+"""Enough to tell how long a field's values are."""
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _DEGREES = r"([+-]?\d{1,3}\.\d+)"
 _WELL_KNOWN_POINT = re.compile(r"(?:<\S+> )?point ?\(([+-]?[\d.]+) ([+-]?[\d.]+)\)", re.IGNORECASE)
@@ -58,8 +61,8 @@ class Field:
 
     @cached_property
     def usual_words(self) -> float:
-        lengths = np.array([spelling.count(" ") + 1 for spelling in self.spellings])
-        return float(np.median(lengths[self.values]))
+        sample = self.values[:: 1 + len(self.values) // CELLS_MEASURED].tolist()
+        return float(np.median([self.spellings[value].count(" ") + 1 for value in sample]))
 
     def has(self, entities: np.ndarray) -> np.ndarray:
         return self.start[entities + 1] > self.start[entities]
@@ -77,13 +80,19 @@ def keep_fields(graph: Graph, fields: Iterable[Field]) -> None:
     _READ[graph] = [field for field in fields if len(field.owners) or field.placeholders]
 
 
-def columns_of(graph: Graph) -> Iterator[tuple[str, list[tuple[int, str]]]]:
+def columns_of(graph: Graph) -> Iterator[tuple[str, Column]]:
     """Each field's predicate and cells, before they are read."""
-    columns = defaultdict(list)
-    for entity, predicate, text in _statements(graph):
-        columns[predicate].append((graph.position[entity], text))
+    names, values = described(graph)
+    naming = [own for own in values if own != "identifier" and role_of(own, graph.name_roles) == "name"]
+    naming = [own for own in naming if values[own].is_in(names).any()]
+    # A graph's only kind of name would be the same field twice.
+    repeated = values.keys() & {"identifier", *(naming if len(naming) == 1 else ())}
+    columns = {**values, **{own: values[own].where(~values[own].is_in(names)) for own in repeated}}
+    foreign = foreign_entities(graph)
+    outward = [edge for edge in spelt_edges(graph) if edge[2] in foreign] if foreign else []
+    columns = with_columns(columns, by_predicate(outward, graph.position) | {NAME: _spaced_names(graph)})
     for predicate in sorted(columns):
-        yield from _split_points(predicate, columns[predicate])
+        yield from _split_points(predicate, columns[predicate]) if columns[predicate] else ()
 
 
 def pooled(fields: Sequence[Field]) -> Field:
@@ -108,72 +117,74 @@ def repeats_names(graph: Graph, field: Field) -> bool:
     return field.predicate != NAME and role_of(field.predicate, graph.name_roles) == "name"
 
 
-def usable_names(graph: Graph) -> list[list[str]]:
-    """Each entity's names, less those that are placeholders."""
+def name_column(graph: Graph) -> Column:
+    """The names, less those that are placeholders."""
     left_out = {text for field in fields_of(graph) if field.predicate == NAME for text in field.placeholders}
-    return [[name for name in _spaced_names(graph, e) if name not in left_out] for e in graph.entities]
+    names = _spaced_names(graph)
+    return names.having(name not in left_out for name in names.texts) if left_out else names
+
+
+def usable_names(graph: Graph) -> list[list[str]]:
+    """Those, for each entity."""
+    return list(name_column(graph).by_owner(len(graph)))
 
 
 def read_field(
-    predicate: str, cells: list[tuple[int, str]], count: int, real: Set[str] = frozenset(), copies: int = 1
+    predicate: str, column: Column, count: int, real: Set[str] = frozenset(), copies: int = 1
 ) -> Field:
-    """`cells` are entity numbers with a text.
+    """Of `count` entities.
 
     The `real` spellings are no placeholders, however frequent, and one thing may have `copies` cells.
     """
-    texts = sorted({text for _, text in cells})
-    kind, read = read_column(texts)
-    typed = dict(zip(texts, read, strict=True))
-    spelt = sorted({(owner, typed[text].spelling) for owner, text in cells if typed[text].spelling})
-    counts = Counter(spelling for _, spelling in spelt)
-    left_out = _placeholders(counts, copies) - real
-    spellings = sorted(counts.keys() - left_out)
-    place = {spelling: number for number, spelling in enumerate(spellings)}
-    kept = [(owner, place[spelling]) for owner, spelling in spelt if spelling in place]
-    owners, values = np.array(kept, np.int64).reshape(-1, 2).T
-    magnitude = dict(read)
-    magnitudes = np.array([magnitude[spelling] for spelling in spellings])
-    placeholders = {text for text in texts if typed[text].spelling in left_out}
-    return Field(predicate, kind, count, owners, values, spellings, magnitudes, placeholders)
+    kind, spellings, magnitudes = read_column(column.texts)
+    spelt = column.tidy().respelt(spellings)
+    left_out = _placeholders(spelt, copies) - real
+    placeholders = set()
+    if left_out:
+        spelt = spelt.having(spelling not in left_out for spelling in spelt.texts)
+        placeholders = {text for text, own in zip(column.texts, spellings, strict=True) if own in left_out}
+    if kind in (TEXT, CODE):
+        magnitudes = [math.nan] * len(spelt.texts)
+    elif spelt.texts != spellings:
+        magnitudes = list(map(dict(zip(spellings, magnitudes, strict=True)).__getitem__, spelt.texts))
+    cells = spelt.owners.astype(np.int64), spelt.values.astype(np.int64), spelt.texts
+    return Field(predicate, kind, count, *cells, np.array(magnitudes), placeholders)
 
 
-def _spaced_names(graph: Graph, entity: str) -> Sequence[str]:
+def _spaced_names(graph: Graph) -> Column:
     """An IRI has no spaces, so a name that is only its end is cut at the capitals."""
-    names = graph.names.get(entity, ())
-    if len(names) == 1 and is_iri(entity) and entity.endswith(names[0]):
-        return [_WORD_START.sub(" ", names[0])]
-    return names
+    names = described(graph).names
+    if not any(map(is_iri, graph.entities)):
+        return names
+    texts, is_only = names.cells, np.bincount(names.owners)[names.owners] == 1
+    for cell, owner in zip(np.flatnonzero(is_only).tolist(), names.owners[is_only].tolist(), strict=True):
+        if is_iri(graph.entities[owner]) and graph.entities[owner].endswith(texts[cell]):
+            texts[cell] = _WORD_START.sub(" ", texts[cell])
+    return Column(names.owners, *numbered(texts.tolist()))
 
 
-def _statements(graph: Graph) -> Iterator[tuple[str, str, str]]:
-    yield from ((entity, NAME, name) for entity in graph.names for name in _spaced_names(graph, entity))
-    stated = [(entity, *value) for entity, values in graph.values.items() for value in values]
-    naming = {predicate for entity, predicate, text in stated if text in graph.names.get(entity, ())}
-    naming = {p for p in naming - {"identifier"} if role_of(p, graph.name_roles) == "name"}
-    # A graph's only kind of name would be the same field twice.
-    repeated = {"identifier", *(naming if len(naming) == 1 else ())}
-    yield from (s for s in stated if not (s[1] in repeated and s[2] in graph.names.get(s[0], ())))
-    if foreign := foreign_entities(graph):
-        yield from (edge for edge in spelt_edges(graph) if edge[2] in foreign)
-
-
-def _placeholders(counts: Counter[str], copies: int) -> set[str]:
+def _placeholders(column: Column, copies: int) -> set[str]:
     """The values that many records share, in a field whose other values are mostly one record's own."""
-    cells = counts.total()
-    frequent = {value for value, count in counts.items() if count >= max(LEAST_REPEATS, LEAST_SHARE * cells)}
-    others = [count for value, count in counts.items() if value not in frequent]
-    own = sum(count for count in others if count <= copies)
-    is_mostly_own = own >= max(MOST * sum(others), LEAST_REPEATS * len(frequent))
-    return frequent if is_mostly_own else set()
+    counts = np.bincount(column.values)
+    is_frequent = counts >= max(LEAST_REPEATS, LEAST_SHARE * len(column))
+    others = counts[~is_frequent]
+    is_mostly_own = others[others <= copies].sum() >= max(
+        MOST * others.sum(), LEAST_REPEATS * is_frequent.sum()
+    )
+    return {column.texts[value] for value in np.flatnonzero(is_frequent & is_mostly_own)}
 
 
-def _split_points(predicate: str, cells: list[tuple[int, str]]) -> list[tuple[str, list[tuple[int, str]]]]:
+def _split_points(predicate: str, column: Column) -> list[tuple[str, Column]]:
     """A column of points becomes two of numbers, as another source may well have them."""
-    points = [(owner, point) for owner, text in cells if (point := _point(text))]
-    if len(points) < MOST * len(cells):
-        return [(predicate, cells)]
+    sample = [column.texts[value] for value in column.values[:: 1 + len(column) // SAMPLED]]
+    if sum(_point(text) is not None for text in sample) < MOST * len(sample):
+        return [(predicate, column)]
+    points = list(map(_point, column.texts))
     return [
-        (f"{predicate}{PATH_JOINT}{axis}", [(owner, f"{point[place]:.6f}") for owner, point in points])
+        (
+            f"{predicate}{PATH_JOINT}{axis}",
+            column.respelt([f"{own[place]:.6f}" if own else "" for own in points]),
+        )
         for place, axis in enumerate(("latitude", "longitude"))
     ]
 

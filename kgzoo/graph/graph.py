@@ -5,15 +5,16 @@ import typing
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import chain, groupby
-from operator import attrgetter, itemgetter
+from itertools import chain, count, groupby
+from operator import itemgetter
 from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 
 from kgzoo.graph.arrays import unique_rows
-from kgzoo.graph.descriptions import describe
+from kgzoo.graph.columns import Cells, Column, by_predicate, objects
+from kgzoo.graph.descriptions import Descriptions, describe
 from kgzoo.graph.literals import Literal, attributes_of, labels_of, with_attributes, with_labels
 
 Side = typing.Literal["left", "right"]
@@ -51,7 +52,7 @@ class Graph:
     relations: list[str]
     triples: np.ndarray
     ids: Mapping[str, str]
-    literals: list[Literal]
+    literals: Sequence[Literal]
     types: list[tuple[str, str]]
     is_table: bool
     name_roles: Mapping[str, str]
@@ -75,7 +76,8 @@ class Graph:
         if labels is not _NOT_GIVEN:
             literals = with_labels(literals, labels)
         # They are sorted so that a file's order reaches no model.
-        statements = {"literals": _in_order(literals), "types": _in_order(types)}
+        literals = literals if isinstance(literals, Cells) else _in_order(literals)
+        statements = {"literals": literals, "types": _in_order(types)}
         edges = {"entities": entities, "relations": relations, "triples": triples}
         vars(self).update(edges | statements, ids=dict(ids), is_table=is_table, name_roles=dict(name_roles))
 
@@ -101,14 +103,15 @@ class Graph:
             is_table: whether an edge's object may be a value.
         """
         rows = list(triples)
-        heads, kinds, tails = ([row[column] for row in rows] for column in range(3))
-        described = (statement[0] for statement in chain(literals, types))
-        nodes = _hash_order(side, chain(heads, tails, described, entities))
+        heads, kinds, tails = (list(map(itemgetter(column), rows)) for column in range(3))
+        owners = literals.entities if isinstance(literals, Cells) else map(itemgetter(0), literals)
+        nodes = _hash_order(side, chain(heads, tails, owners, map(itemgetter(0), types), entities))
         relations = _hash_order(side, kinds)
         node, relation = _positions(nodes), _positions(relations)
-        columns = [[node[h] for h in heads], [relation[r] for r in kinds], [node[t] for t in tails]]
-        numbered = unique_rows(np.array(columns, np.int64).T)
-        return cls(nodes, relations, numbered, literals=literals, types=types, is_table=is_table)
+        numbered = unique_rows(np.c_[_places(heads, node), _places(kinds, relation), _places(tails, node)])
+        graph = cls(nodes, relations, numbered, literals=literals, types=types, is_table=is_table)
+        vars(graph).update(position=node)
+        return graph
 
     @cached_property
     def position(self) -> dict[str, int]:
@@ -125,25 +128,42 @@ class Graph:
         """The predicates of each entity's literals, by identifier."""
         return attributes_of(self.literals)
 
-    @property
+    @cached_property
     def names(self) -> Mapping[str, Sequence[str]]:
         """All names of each entity that has any: labels, titles and synonyms, else a readable identifier."""
-        return self._names_and_values[0]
-
-    @property
-    def values(self) -> Mapping[str, Sequence[tuple[str, str]]]:
-        """The sorted predicates and texts that describe each entity, its names among them."""
-        return self._names_and_values[1]
+        return self._by_identifier(self._described.names.by_owner(len(self)))
 
     @cached_property
-    def _names_and_values(self) -> tuple[dict[str, list[str]], dict[str, list[tuple[str, str]]]]:
-        return describe(self)
+    def values(self) -> Mapping[str, Sequence[tuple[str, str]]]:
+        """The sorted predicates and texts that describe each entity, its names among them."""
+        return self._by_identifier(self._described.values_by_owner(len(self)))
+
+    @cached_property
+    def _columns(self) -> dict[str, Column]:
+        return by_predicate(self.literals, self.position)
+
+    @cached_property
+    def _described(self) -> Descriptions:
+        return describe(self, self._columns)
+
+    def _by_identifier(self, lists: Iterable[list[Any]]) -> dict[str, list[Any]]:
+        return {entity: own for entity, own in zip(self.entities, lists, strict=True) if own}
 
     def __len__(self) -> int:
         return len(self.entities)
 
     def __repr__(self) -> str:
         return f"Graph({len(self)} entities, {len(self.relations)} relations, {len(self.triples)} triples)"
+
+
+def literal_columns(graph: Graph) -> Mapping[str, Column]:
+    """The literals' texts by predicate, which are sorted."""
+    return graph._columns
+
+
+def described(graph: Graph) -> Descriptions:
+    """`graph.names` and `graph.values` by entity number, which is much cheaper."""
+    return graph._described
 
 
 def spelt_edges(graph: Graph) -> Iterator[tuple[str, str, str]]:
@@ -154,7 +174,7 @@ def spelt_edges(graph: Graph) -> Iterator[tuple[str, str, str]]:
 
 def predicates_of(graph: Graph) -> set[str]:
     """Those of the edges and of the literals."""
-    return {*graph.relations, *map(attrgetter("predicate"), graph.literals)}
+    return {*graph.relations, *literal_columns(graph)}
 
 
 def moved_to(side: Side, graph: Graph) -> Graph:
@@ -174,40 +194,48 @@ def with_name_roles(graph: Graph, roles: Mapping[str, str]) -> Graph:
     copy = Graph(
         graph.entities, graph.relations, graph.triples, graph.ids, is_table=graph.is_table, name_roles=roles
     )
-    vars(copy).update(literals=graph.literals, types=graph.types)
+    vars(copy).update(
+        literals=graph.literals, types=graph.types, position=graph.position, _columns=graph._columns
+    )
     return copy
 
 
 def with_texts(graph: Graph, respell: Callable[[str], str]) -> Graph:
     """The same entities with their text spelt otherwise, the names that identifiers give included."""
     respell = cache(respell)
-    names = {entity: list(dict.fromkeys(map(respell, own))) for entity, own in graph.names.items()}
-    values = {entity: sorted({(p, respell(text)) for p, text in own}) for entity, own in graph.values.items()}
-    literals = [literal._replace(text=respell(literal.text)) for literal in graph.literals]
-    return with_descriptions(graph, names, values, literals)
+
+    def respelt(column: Column, keep_order: bool = False) -> Column:
+        return column.respelt(list(map(respell, column.texts)), keep_order)
+
+    names, values = described(graph)
+    values = {predicate: respelt(column) for predicate, column in values.items()}
+    copy = with_descriptions(graph, Descriptions(respelt(names, keep_order=True), values))
+    if isinstance(graph.literals, Cells):
+        columns = {predicate: respelt(column) for predicate, column in graph.literals.columns.items()}
+        vars(copy).update(literals=replace(graph.literals, columns=columns))
+    else:
+        vars(copy).update(literals=[own._replace(text=respell(own.text)) for own in graph.literals])
+    del vars(copy)["_columns"]
+    return copy
 
 
-def with_descriptions(
-    graph: Graph,
-    names: Mapping[str, Sequence[str]],
-    values: Mapping[str, Sequence[tuple[str, str]]],
-    literals: list[Literal],
-) -> Graph:
-    """The same entities with these names and values, whatever the sorted `literals` would give."""
+def with_descriptions(graph: Graph, descriptions: Descriptions) -> Graph:
+    """The same entities with these names and values, whatever their literals would give."""
     copy = with_name_roles(graph, graph.name_roles)
-    vars(copy).update(literals=literals, _names_and_values=(names, values))
+    vars(copy).update(_described=descriptions)
     return copy
 
 
 def new_places(old: Sequence[str], new: Sequence[str]) -> np.ndarray:
     """Where each identifier of the `old` order stands in the `new` one."""
-    position = _positions(new)
-    return np.array([position[identifier] for identifier in old], np.int64)
+    return _places(old, _positions(new))
 
 
 def _hash_order(side: Side, identifiers: Iterable[str]) -> list[str]:
     """Benchmark files give the answer away by line order and id arithmetic; a hash hides both."""
-    return sorted(set(identifiers), key=lambda text: hashlib.blake2b(f"{side}\t{text}".encode()).digest())
+    distinct = list(dict.fromkeys(identifiers))
+    digests = b"".join([hashlib.blake2b(f"{side}\t{text}".encode()).digest()[:8] for text in distinct])
+    return objects(distinct)[np.argsort(np.frombuffer(digests, ">u8").astype(np.uint64))].tolist()
 
 
 def _in_order(statements: Iterable[Any]) -> list[Any]:
@@ -216,4 +244,8 @@ def _in_order(statements: Iterable[Any]) -> list[Any]:
 
 
 def _positions(identifiers: Sequence[str]) -> dict[str, int]:
-    return {identifier: place for place, identifier in enumerate(identifiers)}
+    return dict(zip(identifiers, count()))
+
+
+def _places(identifiers: Sequence[str], position: Mapping[str, int]) -> np.ndarray:
+    return np.fromiter(map(position.__getitem__, identifiers), np.int64, len(identifiers))

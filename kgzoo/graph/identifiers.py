@@ -9,7 +9,7 @@ _OPAQUE = re.compile(r"[^\W\d]{0,12}[\W_]?\d[\d\W_]*|(?=.*\d)[\da-f-]{16,}|[mg]\
 
 
 def is_iri(identifier: str) -> bool:
-    return bool(_IRI.match(identifier))
+    return ":" in identifier and bool(_IRI.match(identifier))
 
 
 def last_part(identifier: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kgzoo.graph.arrays import spans
+from kgzoo.graph.columns import Column
 from kgzoo.graph.fields import Field, columns_of, read_field, repeats_names
 from kgzoo.graph.graph import Graph
 from kgzoo.graph.typed_values import read_column
@@ -39,15 +40,14 @@ def fields_with_repeats(graph: Graph) -> list[Field]:
     return fields
 
 
-def _holders(field: Field, cells: list[tuple[int, str]]) -> dict[str, list[int]]:
+def _holders(field: Field, column: Column) -> dict[str, list[int]]:
     """The entities that have each of the spellings that were left out."""
     holders = defaultdict(list)
     if field.placeholders:
-        texts = sorted({text for _, text in cells})
-        typed = dict(zip(texts, read_column(texts)[1], strict=True))
-        for owner, text in cells:
-            if text in field.placeholders:
-                holders[typed[text].spelling].append(owner)
+        spellings = read_column(column.texts)[1]
+        for owner, value in zip(column.owners.tolist(), column.values.tolist(), strict=True):
+            if column.texts[value] in field.placeholders:
+                holders[spellings[value]].append(owner)
     return holders
 
 

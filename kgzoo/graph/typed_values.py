@@ -1,12 +1,14 @@
 """Reading a column's values for what they are, so that one value has one spelling."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
-from typing import NamedTuple
+from itertools import filterfalse
+from operator import itemgetter
 
 from babel.numbers import parse_decimal
 from dateutil import parser
@@ -39,35 +41,34 @@ _WORD = re.compile(r"(?<!\S)[^\W\d]{4,}(?![^\s,])")
 _LEADING_ZEROS = re.compile(r"(?<!\d)0+(?=\d)")
 
 
-class Typed(NamedTuple):
-    spelling: str
-    magnitude: float = float("nan")
-    """Where it lies on a line, if it is a number or a date."""
+Typed = tuple[str, float]
+"""A number's or a date's spelling, and where it lies on a line."""
 
 
-def read_column(texts: Sequence[str]) -> tuple[str, list[Typed]]:
-    """The column's kind, and each of its values. One that is not of the kind is read as a code.
+def read_column(texts: Sequence[str]) -> tuple[str, list[str], list[float]]:
+    """The column's kind, and each value's spelling and magnitude.
 
-    Among numbers or dates, a value with no digit, such as "n/a", is missing and has no spelling.
+    Among numbers or dates, any other value is read as a code. One with no digit, such as "n/a", is missing
+    and has no spelling.
     """
-    texts = [unicodedata.normalize("NFKC", text) for text in texts]
+    texts = list(map(partial(unicodedata.normalize, "NFKC"), texts))
     sample = texts[:: 1 + len(texts) // SAMPLED]
     with_digits = [text for text in sample if _may_be_typed(text)]
     readers: list[tuple[str, Callable[[str], Typed | None]]] = []
     if len(with_digits) >= MOST * len(sample):
-        day_first = any(map(_DAY_FIRST.match, texts))
+        day_first = any(map(_DAY_FIRST.match, filterfalse(str.isdigit, texts)))
         locale = max(NUMBER_LOCALES, key=lambda name: sum(bool(_number(text, name)) for text in with_digits))
         readers = [(DATE, partial(_date, day_first=day_first)), (NUMBER, partial(_number, locale=locale))]
     for kind, read in readers:
         found = [typed for typed in map(read, with_digits) if typed]
         # Years alone are numbers.
         if len(found) >= MOST * len(sample) and not (
-            kind == DATE and all(len(t.spelling) == 4 for t in found)
+            kind == DATE and all(len(spelling) == 4 for spelling, _ in found)
         ):
-            return kind, [(_may_be_typed(text) and read(text)) or _stray(text) for text in texts]
-    if sum(map(_is_code, sample)) >= MOST * len(sample):
-        return CODE, [_code(text) for text in texts]
-    return TEXT, [Typed(" ".join(plain_words(_without_address(text)))) for text in texts]
+            values = [(_may_be_typed(text) and read(text)) or (_stray(text), math.nan) for text in texts]
+            return kind, list(map(itemgetter(0), values)), list(map(itemgetter(1), values))
+    kind = CODE if sum(map(_is_code, sample)) >= MOST * len(sample) else TEXT
+    return kind, list(map(_code if kind == CODE else _plain_text, texts)), [math.nan] * len(texts)
 
 
 def dates_agree(ours: str, theirs: str) -> bool:
@@ -76,10 +77,12 @@ def dates_agree(ours: str, theirs: str) -> bool:
 
 
 def _may_be_typed(text: str) -> bool:
-    return len(text) <= LONGEST_TYPED and any(map(str.isdigit, text))
+    return len(text) <= LONGEST_TYPED and (text[:1].isdigit() or any(map(str.isdigit, text)))
 
 
 def _number(text: str, locale: str) -> Typed | None:
+    if text.isdigit() and text.isascii():
+        return text.lstrip("0") or "0", float(text)
     if not (amount := _AMOUNT.fullmatch(text.replace("−", "-"))):
         return None
     digits = amount[1].strip()
@@ -88,7 +91,7 @@ def _number(text: str, locale: str) -> Typed | None:
     except (ValueError, ArithmeticError):
         return None
     spelling = f"{value:f}"
-    return Typed(spelling.rstrip("0").rstrip(".") if "." in spelling else spelling, float(value))
+    return spelling.rstrip("0").rstrip(".") if "." in spelling else spelling, float(value)
 
 
 def _grouped(digits: str, locale: str) -> Decimal:
@@ -115,7 +118,8 @@ def _date(text: str, day_first: bool) -> Typed | None:
     if early.year != late.year or early.year not in YEARS:
         return None
     stated = 4 if early.month != late.month else 6 if early.day != late.day else 8
-    return Typed(f"{early:%Y%m%d}"[:stated], (early.toordinal() + late.toordinal()) / 2)
+    spelling = str(10_000 * early.year + 100 * early.month + early.day)
+    return spelling[:stated], (early.toordinal() + late.toordinal()) / 2
 
 
 def _is_code(text: str) -> bool:
@@ -126,12 +130,16 @@ def _is_code(text: str) -> bool:
     return 0 < len(bare) <= min(LONGEST_TYPED, 3 * sum(map(str.isdigit, bare)))
 
 
-def _code(text: str) -> Typed:
-    return Typed(_LEADING_ZEROS.sub("", "".join(words(_without_address(text)))))
+def _code(text: str) -> str:
+    return _LEADING_ZEROS.sub("", "".join(words(_without_address(text))))
 
 
-def _stray(text: str) -> Typed:
-    return _code(text) if any(map(str.isdigit, text)) else Typed("")
+def _plain_text(text: str) -> str:
+    return " ".join(plain_words(_without_address(text)))
+
+
+def _stray(text: str) -> str:
+    return _code(text) if any(map(str.isdigit, text)) else ""
 
 
 def _without_address(text: str) -> str:

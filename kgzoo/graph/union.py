@@ -10,8 +10,10 @@ from typing import Self
 import numpy as np
 
 from kgzoo.graph.arrays import starts, unique_rows
-from kgzoo.graph.fields import NAME, Field, fields_of, keep_fields, pooled, repeats_names, usable_names
-from kgzoo.graph.graph import LEFT, Graph, with_descriptions
+from kgzoo.graph.columns import Column, tagged
+from kgzoo.graph.descriptions import Descriptions
+from kgzoo.graph.fields import NAME, Field, fields_of, keep_fields, name_column, pooled, repeats_names
+from kgzoo.graph.graph import LEFT, Graph, described, with_descriptions
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.words import words
 
@@ -74,8 +76,7 @@ class Numbering:
         """Its identifiers are the numbers. Relations of one identifier, and fields of one title, are one."""
         entities = [str(number) for number in range(len(self.origins))]
         relations = sorted({relation for graph in graphs for relation in graph.relations})
-        triples, tagged, types = [], [], []
-        names, values = dict[str, Sequence[str]](), dict[str, Sequence[tuple[str, str]]]()
+        triples, literals, types, names, values = [], [], [], [], defaultdict(list)
         for graph, numbers in zip(graphs, self.numbers, strict=True):
             heads, kinds, tails = graph.triples.T
             shared_kinds = np.searchsorted(np.array(relations, object), np.array(graph.relations, object))
@@ -83,18 +84,18 @@ class Numbering:
             new = {
                 old: entities[number] for old, number in zip(graph.entities, numbers.tolist(), strict=True)
             }
-            tagged += [own._replace(entity=new[own.entity]) for own in graph.literals if own.language]
+            literals += [own._replace(entity=new[own.entity]) for own in tagged(graph.literals)]
             types += [(new[entity], kind) for entity, kind in graph.types]
-            names |= {
-                entity: own for entity, own in zip(new.values(), usable_names(graph), strict=True) if own
-            }
-            values |= {new[entity]: own for entity, own in graph.values.items()}
+            names.append(name_column(graph).moved(numbers))
+            for predicate, column in described(graph).values.items():
+                values[predicate].append(column.moved(numbers))
         roles = {
             predicate: role for place in self.order for predicate, role in graphs[place].name_roles.items()
         }
         edges = unique_rows(np.concatenate(triples))
-        bare = Graph(entities, relations, edges, literals=tagged, types=types, name_roles=roles)
-        union = with_descriptions(bare, names, values, bare.literals)
+        bare = Graph(entities, relations, edges, literals=literals, types=types, name_roles=roles)
+        joined = {predicate: Column.joined(values[predicate]) for predicate in sorted(values)}
+        union = with_descriptions(bare, Descriptions(Column.joined(names), joined))
         keep_fields(union, self._fields(graphs))
         return OneGraph("your sources", union, NOTHING, origins=self.origins)
 

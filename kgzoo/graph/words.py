@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import partial
 
 import regex
 from anyascii import anyascii
@@ -28,11 +30,15 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", plain))
 
 
+def has_words(text: str) -> bool:
+    return (text[:1].isalnum() and text[:1].isascii()) or bool(words(text))
+
+
 def plain_words(text: str) -> list[str]:
     """The words, with Roman numerals as digits."""
-    return [_ARABIC.get(word, word) for word in words(text)]
+    found = words(text)
+    return found if _ARABIC.keys().isdisjoint(found) else [_ARABIC.get(word, word) for word in found]
 
 
-def composed(text: str) -> str:
-    """The one spelling of text whose accents may be composed or decomposed."""
-    return unicodedata.normalize("NFC", text)
+composed: Callable[[str], str] = partial(unicodedata.normalize, "NFC")
+"""The one spelling of text whose accents may be composed or decomposed."""

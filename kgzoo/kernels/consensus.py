@@ -28,7 +28,7 @@ class Lists(NamedTuple):
     @classmethod
     def of(cls, matrix: sp.sparray) -> Self:
         rows = matrix.tocsr()
-        return cls(rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data)
+        return cls(rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data)
 
 
 def propose(rows: np.ndarray, images: Lists, reachable: Lists, count: int, hub: int, k: int) -> Best:
@@ -128,19 +128,23 @@ def _propose(
 ) -> None:
     image_start, image, image_value = images
     start, target, target_value = reachable
-    totals, seen = np.zeros(targets, np.float32), np.empty(targets + 1, np.int64)
+    totals, seen = np.zeros(targets, np.float32), np.empty(targets + 1, np.uint32)
     for row in range(first, last):
-        count = 0
+        count = np.uint64(0)
         for m in range(image_start[rows[row]], image_start[rows[row] + 1]):
-            if start[image[m] + 1] - start[image[m]] <= hub:
-                for slot in range(start[image[m]], start[image[m] + 1]):
-                    seen[count] = target[slot]
-                    count += totals[target[slot]] == 0
+            low, high, factor = np.uint64(start[image[m]]), np.uint64(start[image[m] + 1]), image_value[m]
+            if high - low <= hub:
+                for slot in range(low, high):
+                    j = seen[count] = np.uint32(target[slot])
+                    count += np.uint64(totals[j] == 0)
                     # The floor keeps a product that underflows from listing its target twice.
-                    totals[target[slot]] += max(image_value[m] * target_value[slot], np.float32(1e-30))
-        for j in seen[:count]:
-            if totals[j] > scores[row, -1]:
+                    totals[j] += max(factor * target_value[slot], np.float32(1e-30))
+        bar = scores[row, -1]
+        for place in range(count):
+            j = seen[place]
+            if totals[j] > bar:
                 insert(scores, positions, row, totals[j], j)
+                bar = scores[row, -1]
             totals[j] = 0
 
 

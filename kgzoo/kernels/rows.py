@@ -72,7 +72,8 @@ def _prefetch(typing_context: Any, address: Any) -> Any:
 @inlined
 def ahead(rows: np.ndarray, current: int) -> np.uint32:
     """The row that a sweep over `rows` will need a few entries after `current`."""
-    return np.uint32(rows[np.uint64(min(np.int64(current) + LOOK_AHEAD, len(rows) - 1))])
+    place = min(int(np.int64(current)) + LOOK_AHEAD, len(rows) - 1)
+    return np.uint32(rows[np.uint64(place)])
 
 
 @inlined

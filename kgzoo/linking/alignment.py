@@ -24,7 +24,7 @@ from kgzoo.matching.findings import AlignedRelation
 from kgzoo.review.explanation import Explanation
 from kgzoo.review.sheet import write_questions
 from kgzoo.search.score_matrix import is_approximate
-from kgzoo.store.changes import Change, counts, differences
+from kgzoo.store.changes import ADDED, Change, counts, differences
 from kgzoo.store.file import opened
 
 
@@ -88,7 +88,8 @@ class Alignment:
             "rejected": len(decisions.rejected),
             "conflicts": [list(link) for link in decisions.conflicts],
             "gone": [list(link) for link in decisions.gone],
-            "changes": counts(self.changes),
+            "changes": counts(self._changes or [])
+            | ({ADDED: len(self.links)} if self._changes is None else {}),
         }
 
     @cached_property

@@ -8,10 +8,10 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from scipy.special import expit, logit
 
-from kgzoo.graph.arrays import components, starts
+from kgzoo.graph.arrays import components, distinct_numbers, starts
 from kgzoo.graph.descriptions import role_of
 from kgzoo.graph.fields import NAME, Field, fields_of
-from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph
+from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, described
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.solver import CEILING, Solution
 from kgzoo.matching.consensus import MAJORITY
@@ -35,7 +35,7 @@ def with_duplicates(problem: Problem, solution: Solution) -> Solution:
         suspects = _rivals(pairs[1 - side, is_likely], pairs[side, is_likely], log_odds[is_likely])
         found.append(suspects[:, _are_duplicates(graph, suspects - first)])
     groups = components(np.concatenate(found, axis=1), count)
-    repeats = [len(side) - len(np.unique(groups[side])) for side in problem.pair.sides]
+    repeats = [len(side) - len(distinct_numbers(groups[side])) for side in problem.pair.sides]
     if not problem.one_to_one:
         groups[:first_right] = np.arange(first_right)
     probabilities = _pooled(problem, groups, pairs, solution.probabilities, log_odds)
@@ -84,21 +84,28 @@ def _are_duplicates(graph: Graph, suspects: np.ndarray) -> np.ndarray:
                 fewest_holders[place] = min(fewest_holders[place], holders[shared].min())
             else:
                 is_possible[place] = _is_slip(field, min(first), min(second))
-    placeholders = {text for field in fields_of(graph) for text in field.placeholders}
-    edge_start = starts(graph.triples[:, 0], len(graph))
+    blanks, edge_start = _count_placeholders(graph), starts(graph.triples[:, 0], len(graph))
     for place in np.flatnonzero(is_possible):
         edges = (graph.triples[edge_start[e] : edge_start[e + 1], 1:].tolist() for e in suspects[:, place])
         fewer, more = sorted((set(map(tuple, own)) for own in edges), key=len)
         # What a record has besides many placeholders may be placeholders too.
-        blanks = sum(
-            text in placeholders for _, text in graph.values.get(graph.entities[suspects[0, place]], ())
-        )
-        is_possible[place] = fewer <= more and blanks < equal[place]
+        is_possible[place] = fewer <= more and blanks[suspects[0, place]] < equal[place]
     is_possible &= equal >= LEAST_EQUAL
     groups = components(suspects[:, is_possible], len(graph))
     return is_possible & (
         fewest_holders <= np.bincount(groups)[groups[suspects[0]]] + RARE_SHARE * len(graph)
     )
+
+
+def _count_placeholders(graph: Graph) -> np.ndarray:
+    """[N] Among each entity's values."""
+    placeholders, counts = (
+        {text for field in fields_of(graph) for text in field.placeholders},
+        np.zeros(len(graph)),
+    )
+    for column in described(graph).values.values() if placeholders else ():
+        np.add.at(counts, column.having(map(placeholders.__contains__, column.texts)).owners, 1)
+    return counts
 
 
 def _is_slip(field: Field, first: int, second: int) -> bool:

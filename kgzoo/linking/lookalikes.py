@@ -1,15 +1,13 @@
 """The records that may be the partners of a few, found without setting up the signals for all."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import count
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.graph.descriptions import MAX_NAME_LENGTH, role_of
+from kgzoo.graph.graph import literal_columns
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.typed_values import read_column
 from kgzoo.search.shortlist import sparse_nearest
@@ -50,22 +48,10 @@ def lookalikes(pair: GraphPair, entities: np.ndarray) -> np.ndarray:
 
 def _columns(pair: GraphPair) -> Iterator[_Column]:
     for graph, first in zip(pair.graphs, (0, len(pair.left)), strict=True):
-        entities, predicates, texts = (map(itemgetter(place), graph.literals) for place in range(3))
-        owners = first + np.fromiter(map(graph.position.__getitem__, entities), np.int64)
-        (columns, headings), (cells, distinct) = _numbered(predicates), _numbered(texts)
-        for column, predicate in enumerate(headings):
-            own, values = np.unique(cells[columns == column], return_inverse=True)
-            kind, typed = read_column([distinct[text] for text in own.tolist()])
+        for predicate, column in literal_columns(graph).items():
+            kind, spellings, _ = read_column(column.texts)
             is_name = role_of(predicate, graph.name_roles) != "value"
-            yield _Column(
-                is_name, kind, owners[columns == column], values, [value.spelling for value in typed]
-            )
-
-
-def _numbered(texts: Iterable[str]) -> tuple[np.ndarray, list[str]]:
-    """Each text's place among the distinct ones, and those."""
-    places: dict[str, int] = defaultdict(count().__next__)
-    return np.fromiter(map(places.__getitem__, texts), np.int64), list(places)
+            yield _Column(is_name, kind, first + column.owners, column.values, spellings)
 
 
 def _terms(

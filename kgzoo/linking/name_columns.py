@@ -1,7 +1,6 @@
 """Which columns of record tables hold names. A heading may say so on one side only, or on neither."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 from kgzoo.formats.graphs import Reading
 from kgzoo.formats.tables import plain_heading
 from kgzoo.graph.descriptions import name_role
+from kgzoo.graph.graph import literal_columns
 from kgzoo.graph.words import words
 from kgzoo.text.ngrams import tf_idf
 
@@ -81,31 +81,29 @@ def _roles(
 
 
 def _columns(reading: Reading, least_distinct: float) -> list[_Column]:
-    def are_distinct(texts: Sequence[str]) -> bool:
-        return len(set(texts)) >= least_distinct * len(texts) > 0
-
-    cells = defaultdict(list)
-    for literal in reading.graph.literals:
-        cells[literal.predicate].append(literal.text)
+    cells = literal_columns(reading.graph)
+    distinct = {predicate for predicate, own in cells.items() if len(own.texts) >= least_distinct * len(own)}
     # Beside a plain `name`, a `street_name` or a `file_name` is another thing's.
     has_plain_name = {
         predicate.removesuffix(heading)
         for predicate, heading in reading.columns.items()
         if name_role(heading) == "part"
-        or (_PLAINLY_A_NAME.fullmatch(plain_heading(heading)) and are_distinct(cells[predicate]))
+        or (_PLAINLY_A_NAME.fullmatch(plain_heading(heading)) and predicate in distinct)
     }
     columns = []
-    for predicate, texts in sorted(cells.items()):
-        worded = [words(text) for text in texts[:: 1 + len(texts) // SAMPLED]]
+    for predicate, column in cells.items():
+        # It is drawn from the sorted cells, which are the same on either side.
+        sample = np.sort(column.values)[:: 1 + len(column) // SAMPLED]
+        worded = [words(column.texts[value]) for value in sample.tolist()]
         is_worded = sum(any(map(str.isalpha, cell)) for cell in worded) > len(worded) / 2
-        can_name = is_worded and are_distinct(texts) and np.median(list(map(len, worded))) <= NAME_WORDS
+        can_name = is_worded and predicate in distinct and np.median(list(map(len, worded))) <= NAME_WORDS
         heading = reading.columns.get(predicate)
         role = name_role(heading or predicate)
         if heading and role == "name":
             is_other = predicate.removesuffix(heading) in has_plain_name and not _PLAINLY_A_NAME.fullmatch(
                 plain_heading(heading)
             )
-            role = "value" if is_other or not are_distinct(texts) else role
+            role = "value" if is_other or predicate not in distinct else role
         columns.append(
             _Column(
                 predicate,

@@ -68,8 +68,9 @@ class Part:
         logger.info("Matching %s of the %s entities again.", f"{is_inside.sum():,}", f"{count:,}")
 
         part, outward = _restricted(problem, is_inside)
-        solution = solve_smaller_first(part, lambda posed: request.solver(posed).apply(known.weights))
-        solution = with_duplicates(part, solution)
+        solution = solve_smaller_first(
+            part, lambda posed: with_duplicates(posed, request.solver(posed).apply(known.weights))
+        )
         found = candidates_of(Verdicts(part, solution.found.pairs, solution.probabilities, 0), solution)
         found = found._replace(pairs=outward[found.pairs])
 

@@ -73,8 +73,8 @@ class Request:
         return Solver(problem, self.model, self.settings, self.seed, self.parts, self.encoder)
 
     def solve(self, problem: Problem, decisions: Decisions, threshold: float) -> tuple[Outcome, Solution]:
-        solution = with_duplicates(
-            problem, solve_smaller_first(problem, lambda posed: self.solver(posed).solve())
+        solution = solve_smaller_first(
+            problem, lambda posed: with_duplicates(posed, self.solver(posed).solve())
         )
         verdicts = Verdicts(problem, solution.found.pairs, solution.probabilities, threshold)
         method = {"model": solution.model, "reason": solution.reason, "calibration": solution.calibration}

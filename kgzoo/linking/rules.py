@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kgzoo.errors import unknown
+from kgzoo.graph.columns import Column
 from kgzoo.graph.fields import Field, read_field
 from kgzoo.graph.graph import SIDES, Graph, Side, predicates_of, spelt_edges
 from kgzoo.graph.identifiers import last_part
@@ -77,7 +78,9 @@ def field_named(graph: Graph, name: str) -> Field:
     for entity, relation, target in spelt_edges(graph) if predicates & set(graph.relations) else ():
         if relation in predicates:
             stated += [(entity, relation, text) for text in graph.names.get(target, [target])]
-    return read_field(name, [(graph.position[entity], text) for entity, _, text in stated], len(graph))
+    return read_field(
+        name, Column.of_cells([(graph.position[entity], text) for entity, _, text in stated]), len(graph)
+    )
 
 
 def predicates_named(graph: Graph, name: str) -> set[str]:

@@ -17,8 +17,8 @@ from kgzoo.linking.problem import Problem
 from kgzoo.linking.trials import Trial, plan_trials
 from kgzoo.matching.consensus import SURE, Consensus, Constraints
 from kgzoo.matching.finalists import Finalists
-from kgzoo.matching.ruling import Ruling, Weights, weighed
-from kgzoo.matching.teaching import Exam, priors_of, rule_by, teach
+from kgzoo.matching.ruling import Ruling, Weights
+from kgzoo.matching.teaching import Exam, rule_by, teach
 from kgzoo.models import Model, concord, find_model
 from kgzoo.models.spec import ModelSpec
 from kgzoo.search.embeddings import Embeddings
@@ -114,7 +114,7 @@ class Solver:
         if is_approximate(self.pair.sides):
             logger.info("The graphs are large, so the search for candidates is approximate.")
         finalists, exams = self.compete()
-        ruling, weights = teach(finalists, exams, priors_of(finalists))
+        ruling, weights = teach(finalists, exams, {})
         calibration = _describe(exams)
         logger.info("The probabilities are %s.", calibration)
         return self._solution(ruling, weights, calibration)
@@ -122,17 +122,17 @@ class Solver:
     def apply(self, learned: Mapping[str, float]) -> Solution:
         """Solve with no training, by the weights that were learned for features of these names."""
         finalists = self._match(self.no_vectors, self.pair.train)
-        weights = {
-            feature: learned.get(feature.name, prior) for feature, prior in priors_of(finalists).items()
-        }
-        return self._solution(rule_by(finalists, weights), weights, "learned earlier")
+        return self._solution(*rule_by(finalists, learned), "learned earlier")
 
     def _solution(self, ruling: Ruling, weights: Weights, calibration: str) -> Solution:
-        points = weighed(ruling.points, weights)
+        """It takes the ruling's points over, and turns them into log-odds."""
+        conflicts, points = ruling.conflicts, ruling.points
+        for feature in points:
+            points[feature] = np.float32(weights[feature]) * points[feature]
         return Solution(
             replace(ruling.finalists.found, points=points, beliefs=ruling.probabilities),
             CEILING * ruling.probabilities,
-            ruling.conflicts,
+            conflicts,
             self.job.spec.name,
             self.reason,
             calibration,

@@ -1,11 +1,12 @@
 """Which of a solution's candidate pairs become links."""
 
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
 from kgzoo.formats.link_files import ScoredLink
-from kgzoo.graph.arrays import starts
+from kgzoo.graph.arrays import starts, without
 from kgzoo.linking.problem import Problem
 from kgzoo.matching.consensus import MAJORITY, SURE
 
@@ -43,14 +44,17 @@ class Verdicts:
         return bool(has_sure_link or (self.overlap >= LEAST_OVERLAP and self.expected_links >= MAJORITY))
 
     def scored(self, places: np.ndarray) -> list[ScoredLink]:
-        rows = zip(*self.pairs[:, places].tolist(), self.probabilities[places].tolist(), strict=True)
-        return [ScoredLink(*self.problem.identify(left, right), p) for left, right, p in rows]
+        ends = self.problem.terms.entities[self.pairs[:, places]].tolist()
+        return list(map(ScoredLink, *ends, self.probabilities[places].tolist()))
 
     @cached_property
     def links(self) -> list[ScoredLink]:
         """The seeds and the accepted pairs, surest first."""
         given = [ScoredLink(*self.problem.identify(*link), 1.0) for link in self.problem.pair.train.tolist()]
-        return sorted([*given, *self.scored(self.accepted)], key=lambda link: (-link.probability, link))
+        links = [*given, *self.scored(self.accepted)]
+        for field in ("right", "left", "probability"):
+            links.sort(key=attrgetter(field), reverse=field == "probability")
+        return links
 
     @property
     def is_chosen(self) -> np.ndarray:
@@ -59,7 +63,7 @@ class Verdicts:
     def unmatched(self, entities: np.ndarray) -> np.ndarray:
         """Those of the entities that are asked for and have no link."""
         linked = np.r_[self.problem.pair.train.ravel(), self.pairs[:, self.accepted].ravel()]
-        return np.setdiff1d(entities[self.problem.wanted[entities]], linked)
+        return without(entities[self.problem.wanted[entities]], linked)
 
     def best_places(self, top_k: int) -> np.ndarray:
         """Each left entity's best usable pairs, best first."""

@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kgzoo.kernels.compiling import in_order
 from kgzoo.matching.finalists import Finalists
 
 MESSAGE_ROUNDS = 6
 """Of belief propagation, for each estimate of the overlap. Each goes on from the last."""
 LARGEST_LOG_ODDS = 600
 """Keeps a sum of odds finite."""
-LEADING = 0.9
-"""Only one of an entity's pairs can have this share of its odds."""
 OVERLAP_ROUNDS = 8
 """Steps of expectation and maximisation."""
+SETTLED = 1e-4
+"""They end early when a step moves less than this share of all probability."""
 FIRST_OVERLAP = 0.5
 """The share of the smaller side that is expected to have a partner, before anything is known."""
 OVERLAP_ALONE = np.array([0.25, 0.7])
@@ -41,9 +42,12 @@ def assign(finalists: Finalists, log_odds: np.ndarray, overlap: float | None = N
     possible, lack = min(sizes) if one_to_one else sizes[0], finalists.lack_of_text
     least, most = possible * (lack * OVERLAP_ALONE + (1 - lack) * np.array([0, 1]))
     expected, free = FIRST_OVERLAP * possible, np.ones(len(log_odds))
+    probabilities = np.zeros(len(log_odds))
     for _ in range(OVERLAP_ROUNDS):
         offset = overlap_log_odds(expected, *sizes, one_to_one) if overlap is None else overlap
-        probabilities, free = compete(pairs, log_odds + offset, free, one_to_one)
+        earlier, (probabilities, free) = probabilities, compete(pairs, log_odds + offset, free, one_to_one)
+        if np.abs(probabilities - earlier).sum() < SETTLED * earlier.sum():
+            break
         expected = float(np.clip(probabilities @ finalists.stands_for, least, most))
     return Assignment(probabilities, free, offset)
 
@@ -75,8 +79,14 @@ def overlap_log_odds(links: float, left: int, right: int, one_to_one: bool) -> f
     return float(first + TRUST * (estimated - first))
 
 
+@in_order
 def _one_plus_rivals(ends: np.ndarray, values: np.ndarray) -> np.ndarray:
     """A leader's rivals are summed apart, since they would be lost in the rounding of the whole sum."""
-    totals = np.bincount(ends, values)[ends]
-    is_leader = values > LEADING * totals
-    return 1 + np.where(is_leader, np.bincount(ends, values * ~is_leader)[ends], totals - values)
+    count = ends.max() + 1 if len(ends) else 0
+    leaders, others, out = np.zeros(count), np.zeros(count), np.empty(len(ends))
+    for p in range(len(ends)):
+        others[ends[p]] += min(leaders[ends[p]], values[p])
+        leaders[ends[p]] = max(leaders[ends[p]], values[p])
+    for p in range(len(ends)):
+        out[p] = 1 + others[ends[p]] + (leaders[ends[p]] - values[p])
+    return out

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.graph.arrays import starts
+from kgzoo.graph.arrays import starts, without
 from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.kernels.consensus import scale_to_one
 from kgzoo.search.effort import THOROUGH, THRIFTY
@@ -21,7 +21,7 @@ from kgzoo.search.score_matrix import is_approximate
 from kgzoo.signals.evidence import Evidence
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.relations import RelationAgreement
-from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pairs
+from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, distinct_pairs, no_pairs
 
 NO_MATCH_SCORE = 4.0
 """The points at which a pair is as likely as no match."""
@@ -35,6 +35,10 @@ EVIDENCE_FLOOR = 0.05
 """Beliefs above this are the next round's evidence."""
 CANDIDATE_FLOOR = 1e-3
 """Pairs believed above this stay candidates."""
+WITH_RIVALS = 1_000
+"""So many plain matches are sought like the rest, since their runners-up teach the weights."""
+ENOUGH_PLAIN_MATCHES = 5_000
+"""These teach the signals what rounds would, so that one round is enough."""
 
 
 @dataclass(frozen=True)
@@ -127,24 +131,30 @@ def reach_consensus(
     """
     evidence = evidence or Evidence(pair)
     graph, signals, one_to_one = evidence.graph, evidence.signals, constraints.one_to_one
-    left = np.setdiff1d(pools[0], pair.train)
-    right = np.setdiff1d(pools[1], pair.train) if one_to_one else pools[1]
+    left, right = _still_open(pools, pair.train, one_to_one)
     state = Consensus(graph, pair.train, no_pairs(), {}, np.zeros(0), np.zeros(0))
     if not (len(left) and len(right)):
         return state
     effort = THRIFTY if is_approximate((left, right)) else THOROUGH
     search = Search(graph, (left, right), embeddings, effort, np.random.default_rng(0))
-    shortlists = [signal.shortlist(search) for signal in signals]
+    plain = _plain_matches(signals, search, constraints) if effort is THRIFTY else no_pairs()
+    if plain.size:
+        search = replace(search, pools=_still_open(search.pools, plain, one_to_one))
+        state = replace(state, pairs=plain, beliefs=np.ones(plain.shape[1]))
+    shortlists = [plain, *(signal.shortlist(search) for signal in signals)]
 
     def judge(so_far: Round, hopeful: np.ndarray, sharpness: float) -> Consensus:
-        pairs = distinct([*shortlists, hopeful, *(signal.propose(so_far) for signal in signals)], graph.count)
+        pairs = distinct_pairs(
+            [*shortlists, hopeful, *(signal.propose(so_far) for signal in signals)], graph.count
+        )
         if constraints.allowed:
             pairs = np.ascontiguousarray(pairs[:, constraints.allowed(pairs)])
         points, scores = measure(signals, pairs, so_far)
         beliefs = balance(pairs, sharpness * scores, graph.count, one_to_one, effort.balancing_steps)
         return Consensus(graph, pair.train, pairs, points, scores, beliefs)
 
-    for sharpness in np.linspace(*SHARPNESS, effort.rounds):
+    is_taught = plain.shape[1] >= ENOUGH_PLAIN_MATCHES
+    for sharpness in SHARPNESS[1:] if is_taught else np.linspace(*SHARPNESS, effort.rounds):
         so_far = Round(search, state.belief_matrix(), state.links)
         hopeful = state.pairs[:, state.beliefs > CANDIDATE_FLOOR]
         del state  # On a large graph, one round's points take gigabytes.
@@ -152,6 +162,17 @@ def reach_consensus(
         if after_round:
             after_round(state)
     return state
+
+
+def _still_open(pools: Pools, taken: np.ndarray, one_to_one: bool) -> Pools:
+    return without(pools[0], taken), without(pools[1], taken) if one_to_one else pools[1]
+
+
+def _plain_matches(signals: Sequence[Signal], search: Search, constraints: Constraints) -> np.ndarray:
+    """[2, P] pairs whose ends need no other candidates. They are still weighed, like any pair."""
+    plain = np.concatenate([signal.plain_matches(search) for signal in signals], axis=1)
+    plain = plain[:, constraints.allowed(plain)] if constraints.allowed else plain
+    return np.delete(plain, slice(None, None, 1 + plain.shape[1] // WITH_RIVALS), axis=1)
 
 
 def measure(signals: Sequence[Signal], pairs: np.ndarray, so_far: Round) -> tuple[Values, np.ndarray]:
@@ -175,10 +196,3 @@ def balance(
     rows, columns = scale_to_one(starts(pairs[0], count), pairs[1], weights, steps)
     beliefs = weights * rows[pairs[0]] * columns[pairs[1]]
     return beliefs / np.bincount(pairs[0], beliefs)[pairs[0]].clip(1)
-
-
-def distinct(lists: list[np.ndarray], count: int) -> np.ndarray:
-    """Lists of [2, P] pairs as one, sorted and without repeats."""
-    keys = np.concatenate([pairs[0] * count + pairs[1] for pairs in lists])
-    keys.sort()
-    return np.array(np.divmod(keys[np.diff(keys, prepend=-1) != 0], count))

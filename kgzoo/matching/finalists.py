@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgzoo.graph.arrays import nth_best
+from kgzoo.graph.arrays import distinct_numbers, nth_best
 from kgzoo.matching.consensus import Consensus
 from kgzoo.signals.evidence import Evidence
 from kgzoo.signals.signal import Contest, Values
@@ -16,6 +16,7 @@ MANY = 50_000
 """With more left entities than this, judging the lower candidates would take most of the time."""
 HOPEFUL = 0.01
 """A pair that the consensus believes this much is a finalist at any rank."""
+HOPEFUL_IF_MANY = 0.05
 WELL_CONNECTED = 0.1
 """The share of entities, by their number of neighbours, whose partners structure seldom misses."""
 
@@ -27,8 +28,9 @@ class Finalists:
         self, found: Consensus, evidence: Evidence, sizes: tuple[int, int], one_to_one: bool
     ) -> None:
         self.sizes, self.one_to_one, self.lack_of_text = sizes, one_to_one, evidence.lack_of_text
-        kept = found.beliefs > HOPEFUL
-        for ends, count in zip(found.pairs, FINALISTS_IF_MANY if sizes[0] > MANY else FINALISTS, strict=True):
+        self.are_many = sizes[0] > MANY
+        kept = found.beliefs > (HOPEFUL_IF_MANY if self.are_many else HOPEFUL)
+        for ends, count in zip(found.pairs, FINALISTS_IF_MANY if self.are_many else FINALISTS, strict=True):
             kept |= found.scores >= nth_best(ends, found.scores, count)
         self.found, self.first_links = found.among(kept), found.links
         self.pairs = self.found.pairs
@@ -43,7 +45,7 @@ class Finalists:
         Structure finds the partners of only the well connected, so without text those stand for all.
         """
         graph, left = self.found.graph, self.pairs[0]
-        degrees = graph.degree[np.unique(left)]
+        degrees = graph.degree[distinct_numbers(left)]
         least = np.quantile(degrees, 1 - WELL_CONNECTED) if len(left) else 0
         share = (degrees >= least).sum() / max(1, self.sizes[0])
         return 1 - self.lack_of_text + self.lack_of_text * (graph.degree[left] >= least) / (share or 1)
@@ -51,6 +53,6 @@ class Finalists:
     def points(self, links: np.ndarray) -> Values:
         """Each feature's [P] points, as these [links, 2] teach the judges."""
         judged = (measure(links) for measure in self._measures)
-        return self.found.points | {
-            feature: feature.weight * own[feature] for own in judged for feature in own
-        }
+        # Each is given up as it is weighed, since together they take gigabytes for a million entities.
+        weighed = {feature: feature.weight * own.pop(feature) for own in judged for feature in list(own)}
+        return self.found.points | weighed

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kgzoo.graph.arrays import components
-from kgzoo.matching.consensus import NO_MATCH_SCORE, balance, distinct, measure
+from kgzoo.matching.consensus import NO_MATCH_SCORE, balance, measure
 from kgzoo.matching.linkage import Limits
 from kgzoo.matching.members import beliefs_of, by_first_member, couples_of, ring_pairs
 from kgzoo.matching.partition import RULED_OUT, Partition, Weighed, seats_of
 from kgzoo.matching.proposals import Proposals
 from kgzoo.search.effort import THRIFTY
-from kgzoo.signals.signal import Contest, Feature, Round, Values, Within, no_pairs
+from kgzoo.signals.signal import Contest, Feature, Round, Values, Within, distinct_pairs, no_pairs
 from kgzoo.signals.within import EvidenceWithin
 
 ROUNDS = 5
@@ -78,7 +78,7 @@ class Gathering:
         last: Gathered | None,
         threshold: float,
     ) -> Gathered:
-        pairs = distinct([proposed, kept], self.count)
+        pairs = distinct_pairs([proposed, kept], self.count)
         points, scores = measure(self.evidence.signals, pairs, so_far)
         seats = seats_of(pairs, self.origins)
         beliefs = balance(seats, scores, 2 * len(scores) + 1, steps=THRIFTY.balancing_steps)
@@ -137,7 +137,7 @@ class Gathering:
         """The seeds, and the entities that are each other's best: across sources, or as near copies."""
         are_across = np.not_equal(*self.origins[pairs]) & (scores > NO_MATCH_SCORE)
         is_link = self.proposals.are_best(pairs, scores, 1).all(0) & (are_across | (likeness > FIRST_LINK))
-        return distinct([ring_pairs(self.given), pairs[:, is_link]], self.count).T
+        return distinct_pairs([ring_pairs(self.given), pairs[:, is_link]], self.count).T
 
     def _things(self, pairs: np.ndarray, likeness: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """[N] labels that are equal for seeds, near copies, and a cluster's members across sources."""

@@ -4,9 +4,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.graph.arrays import starts
-from kgzoo.matching.consensus import distinct
 from kgzoo.signals.neighbourhoods import Neighbourhoods
-from kgzoo.signals.signal import no_pairs
+from kgzoo.signals.signal import distinct_pairs, no_pairs
 
 FULLY_BELIEVED = 32
 """In a larger cluster, only some of the pairs are evidence for their neighbours."""
@@ -32,7 +31,7 @@ def ring_pairs(labels: np.ndarray, steps: int = 1) -> np.ndarray:
         places = np.flatnonzero(sizes >= 2 * step)
         later = first[places] + (places - first[places] + step) % sizes[places]
         found.append(np.sort(ring[np.array([places, later])], axis=0))
-    return distinct(found, len(labels))
+    return distinct_pairs(found, len(labels))
 
 
 def beliefs_of(labels: np.ndarray, weighed: np.ndarray, graph: Neighbourhoods) -> sp.csr_array:
@@ -40,7 +39,7 @@ def beliefs_of(labels: np.ndarray, weighed: np.ndarray, graph: Neighbourhoods) -
     own, inside = np.arange(graph.count), [weighed[:, np.equal(*labels[weighed])]]
     if len(graph.own):
         inside.append(ring_pairs(labels, FULLY_BELIEVED // 2))
-    pairs = distinct(inside, graph.count)
+    pairs = distinct_pairs(inside, graph.count)
     ends = np.c_[pairs, pairs[::-1], np.array([own, own])]
     return sp.csr_array((np.ones(ends.shape[1], np.float32), tuple(ends)), (graph.count, graph.count))
 

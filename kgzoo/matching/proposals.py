@@ -6,14 +6,14 @@ import numpy as np
 
 from kgzoo.graph.arrays import starts
 from kgzoo.graph.pair import Pools
-from kgzoo.matching.consensus import distinct, measure
+from kgzoo.matching.consensus import measure
 from kgzoo.matching.finalists import FINALISTS, FINALISTS_IF_MANY, MANY
 from kgzoo.matching.linkage import Limits, between
 from kgzoo.matching.members import ring_pairs, shuffled
 from kgzoo.matching.partition import Partition
 from kgzoo.search.effort import THOROUGH, THRIFTY
 from kgzoo.search.embeddings import Embeddings
-from kgzoo.signals.signal import Round, Search
+from kgzoo.signals.signal import Round, Search, distinct_pairs
 from kgzoo.signals.within import EvidenceWithin
 
 CROSS_CHECKS = 4
@@ -57,7 +57,7 @@ class Proposals:
                 own = signal.shortlist(self.search(pools))
                 found.append(own[:, is_searching[own].any(0)])
         is_searching[from_neighbours] = True
-        pairs = distinct(found, self.count)
+        pairs = distinct_pairs(found, self.count)
         pairs = pairs[:, np.not_equal(*labels[pairs])]
         pairs = np.ascontiguousarray(pairs[:, self.may_join(pairs)])
         most = (FINALISTS_IF_MANY if self.is_large else FINALISTS)[0]

@@ -35,8 +35,15 @@ class Ruling:
         cls, finalists: Finalists, links: np.ndarray, weights: Weights, overlap: float | None = None
     ) -> Self:
         """The [links, 2] teach the judges. The `overlap` is estimated unless it is given."""
-        points = finalists.points(links)
-        log_odds = sum(weighed(points, weights).values(), np.zeros(finalists.pairs.shape[1]))
+        return cls.from_points(finalists, finalists.points(links), weights, overlap)
+
+    @classmethod
+    def from_points(
+        cls, finalists: Finalists, points: Values, weights: Weights, overlap: float | None = None
+    ) -> Self:
+        log_odds = np.zeros(finalists.pairs.shape[1])
+        for feature, own in points.items():
+            log_odds += np.float32(weights[feature]) * own
         probabilities, free, overlap = assign(finalists, log_odds, overlap)
         return cls(finalists, points, probabilities, overlap + np.log(free).clip(LEAST_LOG_FREE), overlap)
 
@@ -53,7 +60,3 @@ class Ruling:
 
     def again(self, weights: Weights, overlap: float | None = None) -> Self:
         return self.of(self.finalists, self.links, weights, overlap)
-
-
-def weighed(points: Values, weights: Weights) -> Values:
-    return {feature: np.float32(weights[feature]) * own for feature, own in points.items()}

@@ -1,11 +1,11 @@
 """What a task teaches the weights: through its clear matches, its seeds and its answers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from kgzoo.graph.pair import no_links
+from kgzoo.graph.arrays import distinct_numbers
 from kgzoo.matching.assignment import overlap_log_odds
 from kgzoo.matching.finalists import Finalists
 from kgzoo.matching.lessons import ALONE, ASKED, PAIRED, UNKNOWN, Lesson, learn
@@ -32,6 +32,8 @@ NO_SPREAD = 1e-6
 """It holds a weight still."""
 TURNS = 2
 """Of teaching the judges and the weights, each from the other's links."""
+TURNS_IF_MANY = 1
+"""Tens of thousands of first links leave little for a second turn to teach."""
 
 
 class Exam(NamedTuple):
@@ -59,27 +61,32 @@ class Exam(NamedTuple):
         return len(self.right) + len(self.wrong) + len(self.decoys)
 
 
-def priors_of(finalists: Finalists) -> Weights:
-    return {feature: feature.prior_at(finalists.lack_of_text) for feature in finalists.points(no_links())}
+def first_ruling(finalists: Finalists, known: Mapping[str, float]) -> tuple[Ruling, Weights]:
+    """Under the weights that are `known` by their features' names, and the priors of the others."""
+    points, lack = finalists.points(finalists.first_links), finalists.lack_of_text
+    weights = {feature: known.get(feature.name, feature.prior_at(lack)) for feature in points}
+    return Ruling.from_points(finalists, points, weights), weights
 
 
-def teach(finalists: Finalists, exams: Sequence[Exam], priors: Weights) -> tuple[Ruling, Weights]:
-    """The ruling on the finalists, and the weights that it has come to."""
-    ruling, weights = Ruling.of(finalists, finalists.first_links, priors), priors
-    features = list(priors)
-    for _ in range(TURNS):
-        ranking = _from_clear_matches(ruling, features, ruling.probabilities > CLEAR)
+def teach(finalists: Finalists, exams: Sequence[Exam], known: Mapping[str, float]) -> tuple[Ruling, Weights]:
+    """The ruling on the finalists, and the weights that it has come to from those of the first."""
+    ruling, priors = first_ruling(finalists, known)
+    features, has_rivals = list(priors), np.bincount(finalists.pairs[0])[finalists.pairs[0]] > 1
+    for _ in range(TURNS_IF_MANY if finalists.are_many else TURNS):
+        ranking = _from_clear_matches(ruling, features, (ruling.probabilities > CLEAR) & has_rivals)
         weights = _learn(ranking._replace(offsets=ranking.offsets + CERTAIN), priors, has_answers=False)
-        ruling = ruling.again(weights)
+        links = ruling.links
+        del ruling  # For a million entities, its points take half a gigabyte.
+        ruling = Ruling.of(finalists, links, weights)
     return _examine(ruling, weights, exams) if exams and finalists.pairs.size else (ruling, weights)
 
 
-def rule_by(finalists: Finalists, weights: Weights) -> Ruling:
+def rule_by(finalists: Finalists, known: Mapping[str, float]) -> tuple[Ruling, Weights]:
     """The ruling under weights that are not to change. Only the judges learn."""
-    ruling = Ruling.of(finalists, finalists.first_links, weights)
+    ruling, weights = first_ruling(finalists, known)
     for _ in range(TURNS):
         ruling = ruling.again(weights)
-    return ruling
+    return ruling, weights
 
 
 def _examine(ruling: Ruling, self_taught: Weights, exams: Sequence[Exam]) -> tuple[Ruling, Weights]:
@@ -140,7 +147,7 @@ def _decoy_count(exam: Exam, ruling: Ruling) -> float:
 
 
 def _from_clear_matches(ruling: Ruling, features: Sequence[Feature], is_clear: np.ndarray) -> Lesson:
-    entities = np.unique(ruling.finalists.pairs[0, is_clear])
+    entities = distinct_numbers(ruling.finalists.pairs[0, is_clear])
     entities = entities[:: 1 + len(entities) // MOST_ROWS]
     count = len(entities)
     lesson = _lesson(ruling, features, entities, is_clear, np.zeros(count, bool), np.full(count, ASKED))

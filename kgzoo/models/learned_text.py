@@ -63,7 +63,7 @@ def learned_text(task: Task, settings: Settings, structure: Embeddings) -> tuple
 def _views(task: Task, settings: Settings) -> Iterator[View]:
     left_count = len(task.pair.left)
     if settings.reads_attributes():
-        values = tf_idf(own for graph in task.pair.graphs for own in attribute_terms(graph))
+        values = attribute_terms(task.pair)
         yield lambda _: values
     if not isinstance(settings, NameSettings):
         return

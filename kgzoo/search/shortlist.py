@@ -20,9 +20,11 @@ def shortlist(vectors: np.ndarray, pools: Pools, effort: Effort) -> np.ndarray:
     return _pairs(matrix.best(effort.shortlisted, effort.clusters_searched, effort.codes), pools)
 
 
-def sparse_shortlist(terms: sp.csr_array, pools: Pools, k: int) -> np.ndarray:
-    """The same for sparse rows, through the rarest terms that a fixed amount of work a row allows."""
-    rows = _rarest_terms(terms, pools)
+def sparse_shortlist(
+    terms: sp.csr_array, pools: Pools, k: int, products: int = PRODUCTS_PER_ROW
+) -> np.ndarray:
+    """The same for sparse rows, through the rarest terms that so many `products` a row allow."""
+    rows = _rarest_terms(terms, pools, products)
     if np.array_equal(*pools):  # Each row then finds itself too.
         return _pairs([_best(*rows, k + 1)], pools)
     return _pairs([_best(*rows, k), _best(*rows[::-1], k)], pools)
@@ -30,15 +32,15 @@ def sparse_shortlist(terms: sp.csr_array, pools: Pools, k: int) -> np.ndarray:
 
 def sparse_nearest(terms: sp.csr_array, queries: np.ndarray, targets: np.ndarray, k: int) -> np.ndarray:
     """The targets that are among some query's `k` nearest."""
-    best = _best(*_rarest_terms(terms, (queries, targets)), k)
+    best = _best(*_rarest_terms(terms, (queries, targets), PRODUCTS_PER_ROW), k)
     return targets[best.positions[best.scores > 0]]
 
 
-def _rarest_terms(terms: sp.csr_array, pools: Pools) -> tuple[sp.csr_array, sp.csr_array]:
+def _rarest_terms(terms: sp.csr_array, pools: Pools, products: int) -> tuple[sp.csr_array, sp.csr_array]:
     rows = [terms[pool] for pool in pools]
     costs = np.prod([np.bincount(side.indices, minlength=terms.shape[1]) for side in rows], axis=0)
     order = np.argsort(costs, kind="stable")
-    affordable = np.cumsum(costs[order]) <= PRODUCTS_PER_ROW * max(20_000, *map(len, pools))
+    affordable = np.cumsum(costs[order]) <= products * max(20_000, *map(len, pools))
     kept = order[affordable & (costs[order] > 0)]
     return rows[0][:, kept], rows[1][:, kept]
 
@@ -52,5 +54,6 @@ def _pairs(found: Sequence[Best], pools: Pools) -> np.ndarray:
     pairs = []
     for best, (queries, targets) in zip(found, (pools, pools[::-1]), strict=False):
         rows, slots = np.nonzero(best.scores > 0)
-        pairs.append(np.sort([queries[rows], targets[best.positions[rows, slots]]], axis=0))
+        ends = queries[rows], targets[best.positions[rows, slots]]
+        pairs.append([np.minimum(*ends), np.maximum(*ends)])
     return np.concatenate(pairs, axis=1)

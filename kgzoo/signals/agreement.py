@@ -1,6 +1,5 @@
 """How far two entities agree in one field, and how often strangers would agree as far."""
 
-import re
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +8,11 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from kgzoo.graph.arrays import spans
+from kgzoo.graph.columns import numbered_as_met, objects
 from kgzoo.graph.typed_values import DATE, NUMBER, TEXT, dates_agree
 from kgzoo.kernels.sparse_rows import row_products
 from kgzoo.signals.correspondence import Correspondence
+from kgzoo.signals.terms import every_combination
 from kgzoo.text.ngrams import tf_idf
 
 SAME, NEAR, DIFFERENT, ONE_MISSING, BOTH_MISSING = 0, 1, 5, 6, 7
@@ -34,7 +35,7 @@ STRANGERS = 20_000
 """Random pairs, on which the chance of each level is counted."""
 RAREST = 0.02
 """However unique the values seem, one in fifty is taken to have a chance twin."""
-_LAST_DIGIT = re.compile(r"\d$")
+_NEXT_DIGIT = dict(zip("0123456789", "1234567890", strict=True))
 
 
 class Agreement:
@@ -42,11 +43,14 @@ class Agreement:
 
     def __init__(self, fields: Correspondence) -> None:
         self.fields, self.sides = fields, (fields.left, fields.right)
-        self.spellings = np.array(fields.left.spellings + fields.right.spellings, object)
+        self.spellings = objects(fields.left.spellings + fields.right.spellings)
         self.offset = len(fields.left.spellings)
-        distinct, self.identity = np.unique(self.spellings, return_inverse=True)
+        self.identity, distinct = numbered_as_met(fields.left.spellings + fields.right.spellings)
         self.cells = [fields.left.values, self.offset + fields.right.values]
         self.counts = np.array([np.bincount(self.identity[c], minlength=len(distinct)) for c in self.cells])
+        self._values = np.concatenate(self.cells)
+        self._start = np.r_[fields.left.start[:-1], len(fields.left.values) + fields.right.start]
+        self._has_further_values = np.diff(self._start).max() > VALUES_COMPARED
 
     def compare(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """[P] levels, and where that is SAME, the chance that a stranger has the value."""
@@ -54,8 +58,9 @@ class Agreement:
             *(f.has(e) for f, e in zip(self.sides, pairs, strict=True)), dtype=np.int8
         )
         places, values = self._combinations(pairs)
-        keys, repeats = np.unique(values[0] * len(self.spellings) + values[1], return_inverse=True)
-        likeness = self._likeness(*np.divmod(keys, len(self.spellings)))[repeats]
+        likeness, differ = np.ones(len(places)), np.not_equal(*self.identity[values])
+        keys, repeats = np.unique([len(self.spellings), 1] @ values[:, differ], return_inverse=True)
+        likeness[differ] = self._likeness(*np.divmod(keys, len(self.spellings)))[repeats]
         np.minimum.at(levels, places, np.digitize(likeness, LEAST_LIKENESS).astype(np.int8))
         chances = np.ones(pairs.shape[1], np.float32)
         equal = likeness == 1
@@ -91,40 +96,33 @@ class Agreement:
     @cached_property
     def _serial_count(self) -> int:
         ours, theirs = (field.spellings for field in self.sides)
-        return len(
-            {_LAST_DIGIT.sub(_next_digit, text) for text in ours if text[-1].isdecimal()} & set(theirs)
-        )
+        following = {text[:-1] + _NEXT_DIGIT[text[-1]] for text in ours if text[-1] in _NEXT_DIGIT}
+        return len(following.intersection(theirs)) if following else 0
 
     def _combinations(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The place of a pair, and [2, n] values: the first few of each end, and those that both have."""
         left, right = self.sides
-        outer, ours = spans(left.start, pairs[0])
-        is_early = ours - left.start[pairs[0, outer]] < VALUES_COMPARED
-        sizes = np.diff(right.start)[pairs[1, outer]].clip(0, VALUES_COMPARED) * is_early
-        inner = np.repeat(np.arange(len(outer)), sizes)
-        theirs = right.start[pairs[1, outer[inner]]] + np.arange(len(inner)) - (sizes.cumsum() - sizes)[inner]
-        places, values = outer[inner], [self.cells[0][ours[inner]], self.cells[1][theirs]]
-        if max(np.diff(field.start).max() for field in self.sides) > VALUES_COMPARED:
-            held = right.owners * len(self.spellings) + self.identity[self.cells[1]]
-            own = self.cells[0][ours]
+        ends = np.array([pairs[0], left.entity_count + pairs[1]])
+        places, cells = every_combination(self._start, ends, VALUES_COMPARED)
+        values = self._values[cells]
+        if self._has_further_values:
+            outer, ours = spans(left.start, pairs[0])
+            held, own = right.owners * len(self.spellings) + self.identity[self.cells[1]], self.cells[0][ours]
             both = np.isin(pairs[1, outer] * len(self.spellings) + self.identity[own], held)
             return np.r_[places, outer[both]], np.c_[values, [own[both], own[both]]]
-        return places, np.array(values)
+        return places, values
 
     def _likeness(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-        """From 0 to 1, which only equal values and parts that are found whole reach."""
+        """Of values that are spelt differently. Only their spaces or their words' order may differ at 1."""
         kinds = {field.kind for field in self.sides}
         if self.fields.part is not None:
             part, whole = (theirs, ours) if self.fields.part else (ours, theirs)
             return process.cpdist(self._padded[part], self._padded[whole], scorer=fuzz.partial_ratio) / 100
         if kinds <= {NUMBER, DATE}:
-            likeness = self._of_quantities(ours, theirs)
-        elif kinds == {TEXT} and max(field.usual_words for field in self.sides) > SHORT_TEXT:
-            likeness = row_products(self._words, np.array([ours, theirs]))
-        else:
-            likeness = np.max([_by_letters(form[ours], form[theirs]) for form in self._letters], axis=0)
-            return likeness
-        return np.where(self.identity[ours] == self.identity[theirs], 1, likeness.clip(0, ALMOST))
+            return self._of_quantities(ours, theirs).clip(0, ALMOST)
+        if kinds == {TEXT} and max(field.usual_words for field in self.sides) > SHORT_TEXT:
+            return row_products(self._words, np.array([ours, theirs])).clip(0, ALMOST)
+        return np.max([_by_letters(form[ours], form[theirs]) for form in self._letters], axis=0)
 
     def _of_quantities(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
         kinds, (a, b) = {field.kind for field in self.sides}, self.spellings[np.array([ours, theirs])]
@@ -135,20 +133,21 @@ class Agreement:
         if self._may_be_codes:
             likeness = np.maximum(likeness, _by_letters(a, b))
         if DATE in kinds:
-            likeness[[dates_agree(x, y) for x, y in zip(a, b, strict=True)]] = ALMOST
+            likeness[np.fromiter(map(dates_agree, a, b), bool, len(a))] = ALMOST
         return likeness
 
     @cached_property
     def _ranks(self) -> np.ndarray:
         """For each value, the share of the cells below it."""
         magnitudes = np.concatenate([field.magnitudes for field in self.sides])
-        ordered = np.sort(magnitudes[np.concatenate(self.cells)])
+        ordered = np.sort(magnitudes[self._values])
         middle = np.mean([np.searchsorted(ordered, magnitudes, end) for end in ("left", "right")], axis=0)
         return np.where(np.isnan(magnitudes), np.nan, middle / len(ordered))
 
     @cached_property
     def _may_be_codes(self) -> bool:
-        return np.mean([text.isdigit() and len(text) >= SHORTEST_CODE for text in self.spellings]) > 0.5
+        sample = self.spellings[:: 1 + len(self.spellings) // STRANGERS]
+        return np.mean([text.isdigit() and len(text) >= SHORTEST_CODE for text in sample]) > 0.5
 
     @cached_property
     def _letters(self) -> list[np.ndarray]:
@@ -170,7 +169,7 @@ class Agreement:
     def _chances(self) -> np.ndarray:
         """For each value, the share of others that have it."""
         others = (self.counts - 1).clip(0).sum(0) + 2 * unseen_twins(self.counts)
-        holders = [len(np.unique(field.owners)) for field in self.sides]
+        holders = [np.count_nonzero(np.diff(field.start)) for field in self.sides]
         among = sum(holders) if self.fields.part is None else holders[self.fields.part]
         return (others / among).clip(0, 1).astype(np.float32)[self.identity]
 
@@ -188,7 +187,3 @@ def unseen_twins(counts: np.ndarray) -> float:
 
 def _by_letters(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     return process.cpdist(ours, theirs, scorer=OSA.normalized_similarity, workers=-1)
-
-
-def _next_digit(digit: re.Match[str]) -> str:
-    return str((int(digit[0]) + 1) % 10)

@@ -5,6 +5,7 @@ A level of agreement is worth log(m / u), where m is its share among sure links 
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -107,9 +108,9 @@ class Fields(Judge):
                 for feature, own in _worth(
                     agreement, " / ".join(sorted(titles)), levels, chances, sample
                 ).items():
-                    values[feature] = values.get(feature, 0) + own
+                    values[feature] = values[feature] + own if feature in values else own
             agreeing = [values[feature] for feature in values if feature.weight > 0]
-            return values | ({BEST: np.max(agreeing, axis=0), KEY: key} if agreeing else {})
+            return values | ({BEST: reduce(np.maximum, agreeing), KEY: key} if agreeing else {})
 
         return measure
 

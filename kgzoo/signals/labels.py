@@ -4,6 +4,7 @@ import numpy as np
 
 from kgzoo.kernels.consensus import pair_products
 from kgzoo.signals import topics
+from kgzoo.signals.neighbourhoods import has_edges
 from kgzoo.signals.propagation import Propagation
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
 
@@ -28,6 +29,7 @@ TWO_HOPS = Feature(
 
 class SpreadLabels(Signal):
     features = (PROFILE, TWO_HOPS)
+    suits = staticmethod(has_edges)
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
         search = so_far.search

@@ -1,13 +1,13 @@
 """How alike two entities' names are."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Iterator
 
 import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.graph.arrays import spans, starts
+from kgzoo.graph.columns import tagged
 from kgzoo.graph.fields import usable_names
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.words import plain_words
@@ -16,9 +16,9 @@ from kgzoo.search.shortlist import sparse_shortlist
 from kgzoo.signals import topics
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pairs
-from kgzoo.signals.terms import SHORTLISTED, affordable, every_combination, indicators
+from kgzoo.signals.terms import SHORTLISTED, affordable, every_combination, indicators, names_in
 from kgzoo.text.languages import main_language
-from kgzoo.text.ngrams import tf_idf
+from kgzoo.text.ngrams import weighted
 
 SIMILAR = Feature(
     "similar names",
@@ -60,17 +60,13 @@ class Names(Signal):
     reads_text = True
 
     def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
-        names = [own for side in pair.graphs for own in usable_names(side)]
-        self.owners = np.repeat(np.arange(len(names)), list(map(len, names)))
-        self.start = starts(self.owners, len(names))
-        spellings = [name for own in names for name in own]
-        self.terms = tf_idf(map(name_terms, spellings))
-        numbers = [" ".join(sorted(filter(str.isdigit, plain_words(name)))) for name in spellings]
-        self.numbers = np.unique(np.array(numbers, object), return_inverse=True)[1]
-        self.whole_names = _rare_matches(
-            [{" ".join(sorted(plain_words(name))) for name in own} for own in names], pair
-        )
-        self.languages = _languages(pair, names)
+        self.owners, pieces = names_in(pair)
+        self.start, words = starts(self.owners, pair.entity_count), pieces.recut(plain_words)
+        self.terms = weighted(words.recut(_word_terms).counts())
+        keys, is_number = words.keys(), np.array(list(map(str.isdigit, words.vocabulary)), bool)
+        self.numbers = words.sums(keys * is_number[words.items])
+        self.whole_names = _rare_matches(self.owners, words.sums(keys), pair)
+        self.languages = _languages(pair)
         self.shortlisted = affordable(SHORTLISTED, pair)
         self.alike = no_pairs()
 
@@ -123,29 +119,35 @@ class Names(Signal):
 
 
 def name_terms(name: str) -> Iterator[str]:
-    """Each word, padded so that it is no trigram, and its trigrams."""
     for word in plain_words(name):
-        yield f"{word}  "
-        marked = f" {word} "
-        yield from (marked[start : start + 3] for start in range(len(word)))
+        yield from _word_terms(word)
 
 
-def _languages(pair: GraphPair, names: Sequence[Sequence[str]]) -> sp.csr_array:
+def _word_terms(word: str) -> list[str]:
+    """The word, padded so that it is no trigram, and its trigrams."""
+    marked = f" {word} "
+    return [f"{word}  ", *(marked[start : start + 3] for start in range(len(word)))]
+
+
+def _languages(pair: GraphPair) -> sp.csr_array:
     """[names, languages] ones. It is empty unless the tags tell several languages apart."""
     tags = defaultdict(set)
     for graph, first in zip(pair.graphs, (0, len(pair.left)), strict=True):
-        for literal in filter(attrgetter("language"), graph.literals):
+        for literal in tagged(graph.literals):
             tags[first + graph.position[literal.entity], literal.text.strip()].add(
                 main_language(literal.language)
             )
     if len(set().union(*tags.values())) < 2:
         return indicators([])
+    names = (own for graph in pair.graphs for own in usable_names(graph))
     return indicators([tags[entity, name] for entity, own in enumerate(names) for name in own])
 
 
-def _rare_matches(sets: Sequence[set[str]], pair: GraphPair) -> sp.csr_array:
-    """Rows whose product is 1 for an item that two entities alone share, and less the commoner it is."""
-    members = indicators(sets)
+def _rare_matches(owners: np.ndarray, keys: np.ndarray, pair: GraphPair) -> sp.csr_array:
+    """Rows whose product is 1 for a key that two entities alone share, and less the commoner it is."""
+    columns = np.unique(keys, return_inverse=True)[1]
+    shape = pair.entity_count, columns.max(initial=0) + 1
+    members = sp.csr_array((np.ones(len(owners), np.float32), (owners, columns)), shape).sign()
     sharers = np.maximum(*(members[side].sum(0) for side in pair.sides))
     members.data /= np.sqrt(sharers[members.indices])
     return members

@@ -11,6 +11,10 @@ MAX_PARALLEL = 64
 """Comparing two neighbours takes the product of their relations, so no more than these are kept."""
 
 
+def has_edges(pair: GraphPair) -> bool:
+    return any(len(graph.triples) for graph in pair.graphs)
+
+
 class Neighbourhoods:
     """One slot for each entity (`own`) and distinct neighbour (`other`), sorted, self-loops left out.
 

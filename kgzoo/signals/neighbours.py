@@ -5,6 +5,7 @@ import numpy as np
 from kgzoo.graph.arrays import spans, starts
 from kgzoo.kernels.consensus import Lists, compare, propose
 from kgzoo.signals import topics
+from kgzoo.signals.neighbourhoods import has_edges
 from kgzoo.signals.relations import RelationAgreement
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
 
@@ -43,6 +44,7 @@ MOST_MIRRORED = 0.95
 
 class MatchedNeighbours(Signal):
     features = (SHARED, RARE_SHARED, SHARE, CONTRADICTIONS)
+    suits = staticmethod(has_edges)
 
     def propose(self, so_far: Round) -> np.ndarray:
         search, (images, slots) = so_far.search, so_far.once(_images)

@@ -1,12 +1,13 @@
 """The interface between the matcher and whatever speaks for or against a pair."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 
+from kgzoo.graph.arrays import distinct_numbers
 from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.search.effort import Effort
 from kgzoo.search.embeddings import Embeddings
@@ -111,6 +112,10 @@ class Signal:
         """Whether it takes part for these graphs."""
         return True
 
+    def plain_matches(self, search: Search) -> np.ndarray:
+        """Pairs that are found quickly and have no rival. Large graphs search no further for their ends."""
+        return no_pairs()
+
     def shortlist(self, search: Search) -> np.ndarray:
         """The pairs that are candidates in every round."""
         return no_pairs()
@@ -174,3 +179,9 @@ class Judge:
 
 def no_pairs() -> np.ndarray:
     return np.zeros((2, 0), np.int64)
+
+
+def distinct_pairs(lists: Sequence[np.ndarray], count: int) -> np.ndarray:
+    """Lists of [2, P] pairs as one, sorted and without repeats."""
+    keys = np.concatenate([pairs[0] * count + pairs[1] for pairs in lists])
+    return np.array(np.divmod(distinct_numbers(keys), count))

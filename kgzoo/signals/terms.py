@@ -1,14 +1,14 @@
 """What the signals that read text share: sparse rows of terms, and how many candidates they may find."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count
 
 import numpy as np
 import scipy.sparse as sp
 
+from kgzoo.graph.fields import name_column
 from kgzoo.graph.pair import GraphPair
+from kgzoo.text.tokens import Tokens
 
 SHORTLISTED = 8
 """Candidates that an entity takes from one kind of text."""
@@ -23,6 +23,14 @@ def affordable(wanted: int, pair: GraphPair) -> int:
     return math.ceil(wanted * np.clip(PLENTIFUL_UP_TO / pair.entity_count, LEAST_SHARE, 1))
 
 
+def names_in(pair: GraphPair) -> tuple[np.ndarray, Tokens]:
+    """The sorted owners of both graphs' usable names, and each name cut at its spaces."""
+    left, right = map(name_column, pair.graphs)
+    pieces = Tokens.of(map(str.split, left.texts + right.texts))
+    owners = np.concatenate([left.owners, len(pair.left) + right.owners], dtype=np.int64)
+    return owners, pieces.take(np.r_[left.values, len(left.texts) + right.values])
+
+
 def every_combination(
     start: np.ndarray, pairs: np.ndarray, most: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -32,6 +40,9 @@ def every_combination(
     """
     left, right = np.diff(start).clip(0, most)[pairs]
     sizes = left * right
+    if sizes.max(initial=0) <= 1:
+        places = np.flatnonzero(sizes)
+        return places, start[pairs[:, places]]
     places = np.repeat(np.arange(pairs.shape[1]), sizes)
     within = np.arange(len(places)) - (sizes.cumsum() - sizes)[places]
     return places, start[pairs[:, places]] + np.divmod(within, right[places])
@@ -39,7 +50,4 @@ def every_combination(
 
 def indicators(sets: Sequence[set[str]]) -> sp.csr_array:
     """[sets, items] ones."""
-    columns: dict[str, int] = defaultdict(count().__next__)
-    cells = [columns[item] for own in sets for item in sorted(own)]
-    start = np.r_[0, np.cumsum(list(map(len, sets)))]
-    return sp.csr_array((np.ones(len(cells), np.float32), cells, start), (len(sets), max(1, len(columns))))
+    return Tokens.of(map(sorted, sets)).counts()

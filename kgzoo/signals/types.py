@@ -28,6 +28,10 @@ class Types(Signal):
     features = (UNLIKE_TYPES,)
     reads_text = True
 
+    @staticmethod
+    def suits(pair: GraphPair) -> bool:
+        return any(graph.types for graph in pair.graphs)
+
     def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
         types: dict[int, set[str]] = defaultdict(set)
         for side, numbers in zip(pair.graphs, pair.sides, strict=True):

@@ -1,14 +1,13 @@
 """The words that two entities' values share, and those of the values near them."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.graph.arrays import spans
+from kgzoo.graph.arrays import nth_best, spans
 from kgzoo.graph.fields import Field, fields_of, read_field
-from kgzoo.graph.graph import Graph
+from kgzoo.graph.graph import Graph, literal_columns
 from kgzoo.graph.literals import GIVEN_NAME
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.typed_values import DATE
@@ -17,10 +16,11 @@ from kgzoo.kernels.sparse_rows import row_products
 from kgzoo.search.shortlist import sparse_shortlist
 from kgzoo.signals import topics
 from kgzoo.signals.neighbourhoods import Neighbourhoods
-from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
+from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, distinct_pairs, no_pairs
 from kgzoo.signals.terms import SHORTLISTED, affordable
-from kgzoo.text.ngrams import tf_idf, unit_rows
+from kgzoo.text.ngrams import unit_rows, weighted
 from kgzoo.text.scripts import romanised
+from kgzoo.text.tokens import Tokens
 
 OWN = Feature(
     "values", 10.0, "words that their values share", is_calibrated=True, prior=0.05, topic=topics.VALUES
@@ -45,6 +45,12 @@ MAX_WORDS = 300
 """The start of a long text says what it is about."""
 PARTLY_FOUND = 0.2
 """An entity shares text with the other graph if this much of its terms' squared weight is found there."""
+PLAIN_COSINE = 0.5
+"""Two records that share less of their terms' weight are no plain match."""
+PLAIN_LEAD = 0.5
+"""Nor are they if a third has this share of their cosine with either."""
+QUICK_PRODUCTS = 100
+"""For a row, in the search for plain matches, which share some rare term."""
 
 
 class SharedValues(Signal):
@@ -52,52 +58,80 @@ class SharedValues(Signal):
     reads_text = True
 
     def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
-        self.own = _strongest(
-            tf_idf(own for side in pair.graphs for own in _terms_by_entity(side, fields_of(side)))
-        )
-        self.nearby = _nearby(self.own, graph, affordable(TERMS_KEPT, pair))
+        self.own = _strongest(weighted(_term_counts([(fields_of(own), len(own)) for own in pair.graphs])))
+        self.has_edges = bool(len(graph.own))
+        self.nearby = _nearby(self.own, graph, affordable(TERMS_KEPT, pair)) if self.has_edges else self.own
         self.shortlisted = affordable(SHORTLISTED, pair)
         left, right = (self.own[side] for side in pair.sides)
         self.coverage = _share_found(left, right) or _share_found(right, left)
 
+    def plain_matches(self, search: Search) -> np.ndarray:
+        """By the rare terms, each is the other's nearest, and far nearer than any other."""
+        if self.has_edges:
+            return no_pairs()
+        found = sparse_shortlist(self.own, search.pools, 2, QUICK_PRODUCTS)
+        pairs = distinct_pairs([found], self.own.shape[0])
+        cosines = row_products(self.own, pairs)
+        is_rival = cosines >= PLAIN_LEAD * np.array([nth_best(ends, cosines, 1) for ends in pairs])
+        rivals = np.bincount(pairs[is_rival], minlength=self.own.shape[0])
+        return pairs[:, (cosines >= PLAIN_COSINE) & is_rival.all(0) & (rivals[pairs] == 1).all(0)]
+
     def shortlist(self, search: Search) -> np.ndarray:
-        found = [sparse_shortlist(terms, search.pools, self.shortlisted) for terms in (self.own, self.nearby)]
-        return np.concatenate(found, axis=1)
+        kinds = (self.own, self.nearby) if self.has_edges else (self.own,)
+        return np.concatenate(
+            [sparse_shortlist(own, search.pools, self.shortlisted) for own in kinds], axis=1
+        )
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
-        return {OWN: row_products(self.own, pairs), NEARBY: row_products(self.nearby, pairs)}
+        own = row_products(self.own, pairs)
+        return {OWN: own, NEARBY: row_products(self.nearby, pairs) if self.has_edges else own}
 
 
 def _share_found(ours: sp.csr_array, theirs: sp.csr_array) -> float:
     return float((ours.power(2) @ (theirs.sum(0) > 0) > PARTLY_FOUND).mean())
 
 
-def attribute_terms(graph: Graph) -> list[list[str]]:
-    """For each entity the terms of its stated values alone, with nothing of its identifier."""
-    columns = defaultdict(list)
-    for entity, predicate, text, *_ in graph.literals:
-        if predicate != GIVEN_NAME:
-            columns[predicate].append((graph.position[entity], romanised(text)))
-    return _terms_by_entity(graph, (read_field(*column, len(graph)) for column in sorted(columns.items())))
+def attribute_terms(pair: GraphPair) -> sp.csr_array:
+    """[N, terms] weights of the stated values alone, with nothing of the identifiers."""
+
+    def fields(graph: Graph) -> list[Field]:
+        columns = {own: column for own, column in literal_columns(graph).items() if own != GIVEN_NAME}
+        spelt = {own: column.respelt(list(map(romanised, column.texts))) for own, column in columns.items()}
+        return [read_field(own, column, len(graph)) for own, column in spelt.items()]
+
+    return weighted(_term_counts([(fields(graph), len(graph)) for graph in pair.graphs]))
 
 
-def _terms_by_entity(graph: Graph, fields: Iterable[Field]) -> list[list[str]]:
-    terms: list[list[str]] = [[] for _ in graph.entities]
-    for field in fields:
-        by_value = [list(value_terms(spelling, field.kind)) for spelling in field.spellings]
-        for owner, value in zip(field.owners.tolist(), field.values.tolist(), strict=True):
-            terms[owner] += by_value[value]
-    return terms
+def _term_counts(graphs: Sequence[tuple[Sequence[Field], int]]) -> sp.csr_array:
+    """[N, terms] from each graph's fields and its number of entities."""
+    by_value = Tokens.of(
+        value_terms(spelling, field.kind)
+        for own, _ in graphs
+        for field in own
+        for spelling in field.spellings
+    )
+    owners, values, entity_count, value_count = [by_value.items[:0]], [by_value.items[:0]], 0, 0
+    for fields, count in graphs:
+        for field in fields:
+            owners.append((entity_count + field.owners).astype(np.int32))
+            values.append((value_count + field.values).astype(np.int32))
+            value_count += len(field.spellings)
+        entity_count += count
+    cells = np.concatenate(owners, dtype=np.int32), np.concatenate(values, dtype=np.int32)
+    held = sp.csr_array((np.ones(len(cells[0]), np.float32), cells), (entity_count, value_count))
+    return held @ by_value.counts()
 
 
-def value_terms(spelling: str, kind: str) -> Iterator[str]:
+def value_terms(spelling: str, kind: str) -> list[str]:
     """Words; for a short value also its whole, so that "de la Rue" meets "Delarue"; for a date its year."""
-    found = spelling.split()[:MAX_WORDS]
-    yield from found
-    if kind == DATE and len(spelling) > 4:
-        yield spelling[:4]
+    found = spelling.split()
     if 1 < len(found) <= SHORT_VALUE:
-        yield "".join(found)
+        found.append("".join(found))
+    elif len(found) > MAX_WORDS:
+        del found[MAX_WORDS:]
+    if kind == DATE and len(spelling) > 4:
+        found.append(spelling[:4])
+    return found
 
 
 def _strongest(terms: sp.csr_array) -> sp.csr_array:

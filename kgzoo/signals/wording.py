@@ -4,8 +4,7 @@ How seldom a true partner lacks a word is learned from the sure links, for each 
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import count
 from typing import NamedTuple
@@ -13,12 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from kgzoo.graph.arrays import spans, starts, unique_rows
-from kgzoo.graph.fields import usable_names
+from kgzoo.graph.arrays import distinct_numbers, spans, starts, unique_rows
+from kgzoo.graph.columns import grouped, objects
+from kgzoo.graph.graph import described
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.words import plain_words
 from kgzoo.signals import topics
 from kgzoo.signals.signal import Contest, Feature, Judge, Values
+from kgzoo.signals.terms import names_in
+from kgzoo.text.tokens import Tokens
 
 SHARED_WORDS = Feature(
     "shared words",
@@ -132,32 +134,23 @@ class Wording(Judge):
     def __init__(self, pair: GraphPair, sources: Sequence[np.ndarray] | None = None) -> None:
         """`sources` are the entities that are worded alike, by default those of each side."""
         sources = sources or pair.sides
-        names = [[_tokens(name) for name in own] for side in pair.graphs for own in usable_names(side)]
-        number: dict[str, int] = defaultdict(count().__next__)
-        name_owners = np.repeat(np.arange(len(names)), list(map(len, names)))
-        self.name_start = starts(name_owners, len(names))
-        all_names = [name for own in names for name in own]
-        self.word_start = np.r_[0, np.cumsum(list(map(len, all_names)))].astype(int)
-        self.words = np.array([number[word] for name in all_names for word in name], int)
-        self.spellings = np.array(list(number), object)
-        self.joined = np.array([" ".join(map("".join, own))[:CHARACTERS_READ] for own in names], object)
-        owners = np.repeat(name_owners, np.diff(self.word_start))
-        self.source = np.repeat(np.arange(len(sources)), list(map(len, sources)))[owners]
-        self.source_count = len(sources)
-        numbered = cache(lambda text: [number[token] for token in _tokens_and_parts(text) if token in number])
-        held = [
-            entity * len(number) + word
-            for entity, values in enumerate(s.values.get(e, ()) for s in pair.graphs for e in s.entities)
-            for _, text in values
-            for word in numbered(text[:CHARACTERS_READ])
-        ]
-        self.held = np.unique(np.r_[held, owners * len(number) + self.words].astype(int))
-        self.owners, self.forms = owners, np.array(list(map(_form, self.spellings)), int)
-        self._weigh_words(self._count_holders(owners), len(names))
-        self.may_be_misspelt = (self.kinds != NUMBER) & (
-            np.array(list(map(len, self.spellings))) >= SHORTEST_MISSPELT
+        name_owners, pieces = names_in(pair)
+        names, total = pieces.recut(_tokens), pair.entity_count
+        self.name_start, self.word_start, self.words = starts(name_owners, total), names.start, names.items
+        self.spellings, self.owners = objects(names.vocabulary), name_owners[names.rows]
+        by_owner = grouped(name_owners, objects(names.joined("")), total)
+        self.joined = objects([" ".join(own)[:CHARACTERS_READ] for own in by_owner])
+        self.word_lengths, self.joined_lengths = (
+            np.fromiter(map(len, texts), int) for texts in (self.spellings, self.joined)
         )
-        self.is_telling = np.concatenate([_telling(names[own[0] : own[-1] + 1]) for own in sources])
+        self.source = np.repeat(np.arange(len(sources)), list(map(len, sources)))[self.owners]
+        self.source_count = len(sources)
+        in_names = self.owners * len(self.spellings) + self.words
+        self.held = distinct_numbers(np.concatenate([in_names, *_in_values(pair, names.vocabulary)]))
+        self.forms = np.array(list(map(_form, self.spellings)), int)
+        self._weigh_words(self._count_holders(self.owners), total)
+        self.may_be_misspelt = (self.kinds != NUMBER) & (self.word_lengths >= SHORTEST_MISSPELT)
+        self.is_telling = _telling(names, self.owners, self.source)
 
     def _count_holders(self, owners: np.ndarray) -> np.ndarray:
         """For each word, how many distinct `owners` have it in a name."""
@@ -195,11 +188,12 @@ class Wording(Judge):
         places, names = spans(self.name_start, entities)
         of_name, cells = spans(self.word_start, names)
         words, where = self.words[cells], others[places[of_name]]
-        found = np.isin(where * len(self.spellings) + words, self.held)
+        keys = where * len(self.spellings) + words
+        found = self.held[np.searchsorted(self.held, keys) % max(1, len(self.held))] == keys
         sought = np.flatnonzero(~found & self.may_be_misspelt[words])
         texts = self.spellings[words[sought]], self.joined[where[sought]]
         scores = process.cpdist(*texts, scorer=fuzz.partial_ratio, score_cutoff=MISSPELT, workers=-1)
-        fits = np.array([len(word) <= len(text) + 1 for word, text in zip(*texts, strict=True)], bool)
+        fits = self.word_lengths[words[sought]] <= self.joined_lengths[where[sought]] + 1
         found[sought] = fits & (scores >= np.where(self.kinds[words[sought]] == CODE, 100, MISSPELT))
         return _Search(places, of_name, words, cells, found)
 
@@ -221,22 +215,29 @@ class Wording(Judge):
 
     def _account(self, search: _Search, costs: np.ndarray, pair_count: int) -> np.ndarray:
         """[sums, P] for the name of each entity that is best accounted for."""
-        kinds, lacking = self.kinds[search.words], costs[search.cells] * ~search.found
-        telling = lacking * self.is_telling[search.cells]
-        by_word = _Account(
-            words=lacking,
-            numbers=lacking * (kinds == NUMBER),
-            codes=lacking * (kinds == CODE),
-            telling=telling,
-            telling_numbers=telling * (kinds == NUMBER),
-            shared_words=search.found * self.rarity[search.words],
-            shared_codes=search.found * (kinds == CODE) * self.share[search.words],
+
+        def sum_by_name(places: np.ndarray, values: np.ndarray) -> np.ndarray:
+            return np.bincount(search.names[places], values, len(search.places))
+
+        lacked, shared = np.flatnonzero(~search.found), np.flatnonzero(search.found)
+        kinds, lacking = self.kinds[search.words[lacked]], costs[search.cells[lacked]]
+        telling, words = lacking * self.is_telling[search.cells[lacked]], search.words[shared]
+        by_name = _Account(
+            words=sum_by_name(lacked, lacking),
+            numbers=sum_by_name(lacked, lacking * (kinds == NUMBER)),
+            codes=sum_by_name(lacked, lacking * (kinds == CODE)),
+            telling=sum_by_name(lacked, telling),
+            telling_numbers=sum_by_name(lacked, telling * (kinds == NUMBER)),
+            shared_words=sum_by_name(shared, self.rarity[words]),
+            shared_codes=sum_by_name(shared, (self.share * (self.kinds == CODE))[words]),
         )
-        by_name = _Account(*(np.bincount(search.names, values, len(search.places)) for values in by_word))
-        # Later assignments win.
-        worst_first = np.lexsort((by_name.shared_words, -by_name.words))
-        sums = np.zeros((len(by_name), pair_count))
-        sums[:, search.places[worst_first]] = np.array(by_name)[:, worst_first]
+        order = np.arange(len(search.places))
+        if not np.diff(search.places).all():
+            # The worst names come first, since later assignments win.
+            order = np.lexsort((by_name.shared_words, -by_name.words))
+        sums = np.zeros((len(by_name), pair_count), np.float32)
+        for own, values in zip(sums, by_name, strict=True):
+            own[search.places[order]] = values[order]
         return sums
 
 
@@ -255,8 +256,20 @@ def _tokens(text: str) -> list[str]:
     return tokens
 
 
-def _tokens_and_parts(text: str) -> set[str]:
-    return {*_tokens(text), *plain_words(text)}
+def _in_values(pair: GraphPair, vocabulary: list[str]) -> Iterator[np.ndarray]:
+    """Entity · words + word, for the words of any name that an entity has in its values."""
+    place = dict(zip(vocabulary, count()))
+    known = cache(lambda piece: place.keys() & {*_tokens(piece), *plain_words(piece)})
+    for graph, first in zip(pair.graphs, (0, len(pair.left)), strict=True):
+        for whole in described(graph).values.values():
+            # Most distinct values are numbers, which need no cutting to be ruled out.
+            column = whole.having(
+                text in place or not text.isdigit() or text[0] == "0" for text in whole.texts
+            )
+            pieces = Tokens.of(text[:CHARACTERS_READ].split() for text in column.texts)
+            found = pieces.recut(known).take(column.values)
+            words = np.array([place[word] for word in found.vocabulary], np.int64)
+            yield (first + column.owners[found.rows]) * np.int64(len(place)) + words[found.items]
 
 
 def _form(word: str) -> int:
@@ -265,14 +278,18 @@ def _form(word: str) -> int:
     return COMMON_WORD
 
 
-def _telling(names: Sequence[Sequence[list[str]]]) -> np.ndarray:
-    """For each word of each name of one graph: whether another entity's name differs in it alone."""
-    rests = [
-        (hash((*name[:place], "", *name[place + 1 :])), word, entity, len(name) > 1)
-        for entity, own in enumerate(names)
-        for name in own
-        for place, word in enumerate(name)
-    ]
-    fillers = Counter(rest for rest, _ in {(rest, word) for rest, word, _, _ in rests})
-    owners = Counter(rest for rest, _ in {(rest, entity) for rest, _, entity, _ in rests})
-    return np.array([has_rest and min(fillers[r], owners[r]) > 1 for r, _, _, has_rest in rests], bool)
+def _telling(names: Tokens, owners: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    """For each word of each name: whether another entity's name, in its source, differs in it alone."""
+    rows = names.rows
+    places, lengths = np.arange(len(rows)) - names.start[rows], np.diff(names.start)[rows]
+    factors = np.random.default_rng(1).integers(2**64, size=lengths.max(initial=0) + 1, dtype=np.uint64)
+    keys = names.keys() * factors[places]
+    rest_keys = names.sums(keys)[rows] - keys + factors[lengths] * (1 + sources).astype(np.uint64)
+    rests = np.unique(rest_keys, return_inverse=True)[1]
+
+    def vary(values: np.ndarray) -> np.ndarray:
+        example = np.empty(len(rests), values.dtype)
+        example[rests] = values
+        return np.bincount(rests, values != example[rests])[rests] > 0
+
+    return (lengths > 1) & vary(names.items) & vary(owners)

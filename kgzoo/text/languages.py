@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain, filterfalse
 
-from kgzoo.graph.graph import Graph, with_texts
+from kgzoo.graph.columns import tagged
+from kgzoo.graph.graph import Graph, described, with_texts
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.words import words
 from kgzoo.text.scripts import has_foreign_letters, romanised
 
 SAMPLED = 2_000
-"""Entities that are enough to tell how a graph is written."""
+"""Entities that are enough to tell how a graph is written. In the order of a hash, the first are a sample."""
 USUAL = 2 / 3
 """A script or a language is a graph's own if this share of its names has it."""
 RECURRING = 3
@@ -55,7 +57,7 @@ def languages_differ(pair: GraphPair) -> bool:
     left, right = map(_tags, pair.graphs)
     if left and right:
         return not left & right
-    samples = [Counter(_words_of(graph, _sample(graph.entities))) for graph in pair.graphs]
+    samples = [Counter(_sampled_words(graph)) for graph in pair.graphs]
     if min(map(len, samples)) < LEAST_WORDS:
         return False
     # The words that recur settle most cases without a pass over the whole graphs.
@@ -65,7 +67,7 @@ def languages_differ(pair: GraphPair) -> bool:
         for own, other in zip(recurring, samples[::-1], strict=True)
     ):
         return False
-    vocabularies = (set(_words_of(graph, graph.entities)) for graph in pair.graphs[::-1])
+    vocabularies = map(_vocabulary, pair.graphs[::-1])
     return not any(map(_are_known, samples, vocabularies))
 
 
@@ -86,7 +88,8 @@ def _script(letter: str) -> str:
 
 
 def _has_foreign_text(graph: Graph) -> bool:
-    return any(has_foreign_letters(text) for own in graph.values.values() for _, text in own)
+    texts = chain.from_iterable(column.texts for column in described(graph).values.values())
+    return any(map(has_foreign_letters, filterfalse(str.isascii, texts)))
 
 
 def _own_scripts(graph: Graph) -> set[str]:
@@ -97,27 +100,24 @@ def _own_scripts(graph: Graph) -> set[str]:
 
 def _sampled_names(graph: Graph) -> list[str]:
     """A text with letters for each of some entities: its names, or in a graph without any its values."""
-    entities = _sample(graph.entities)
-    names = [" ".join(graph.names.get(entity, ())) for entity in entities]
+    names = list(map(" ".join, described(graph).names.by_owner(SAMPLED)))
     if not any(names):
-        names = [" ".join(text for _, text in graph.values.get(entity, ())) for entity in entities]
+        names = [" ".join(text for _, text in own) for own in described(graph).values_by_owner(SAMPLED)]
     return [name for name in names if any(map(str.isalpha, name))]
 
 
 def _tags(graph: Graph) -> set[str]:
-    return {main_language(literal.language) for literal in graph.literals if literal.language}
+    return {main_language(literal.language) for literal in tagged(graph.literals)}
 
 
-def _words_of(graph: Graph, entities: Sequence[str]) -> Iterator[str]:
-    for entity in entities:
-        own = {word for _, text in graph.values.get(entity, ()) for word in words(text)}
-        yield from filter(str.isalpha, own)
+def _sampled_words(graph: Graph) -> Iterator[str]:
+    for own in described(graph).values_by_owner(SAMPLED):
+        yield from filter(str.isalpha, {word for _, text in own for word in words(text)})
+
+
+def _vocabulary(graph: Graph) -> set[str]:
+    return {word for own in described(graph).values.values() for text in own.texts for word in words(text)}
 
 
 def _are_known(uses: Counter[str], vocabulary: Container[str]) -> bool:
     return sum(count for word, count in uses.items() if word in vocabulary) >= KNOWN_WORDS * uses.total()
-
-
-def _sample(entities: Sequence[str]) -> Sequence[str]:
-    """They are in the order of a hash, so the first are a random sample."""
-    return entities[:SAMPLED]

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count
 
 import numpy as np
 import scipy.sparse as sp
+
+from kgzoo.text.tokens import Tokens
 
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _LETTERS = re.compile(r"[^\W_]+")
@@ -25,17 +25,15 @@ def ngrams(text: str) -> list[str]:
 
 def tf_idf(documents: Iterable[Iterable[str]]) -> sp.csr_array:
     """[documents, terms] weights in rows of unit length; an empty document's row is zero."""
-    columns: dict[str, int] = defaultdict(count().__next__)
-    cells, starts = [], [0]
-    for document in documents:
-        cells += [columns[term] for term in document]
-        starts.append(len(cells))
-    shape = (len(starts) - 1, max(1, len(columns)))
-    matrix = sp.csr_array((np.ones(len(cells), np.float32), cells, starts), shape)
-    matrix.sum_duplicates()
-    rarity = np.log((1 + shape[0]) / np.bincount(matrix.indices, minlength=shape[1]).clip(1))
-    matrix.data = ((1 + np.log(matrix.data)) * rarity[matrix.indices]).astype(np.float32)
-    return unit_rows(matrix)
+    return weighted(Tokens.of(documents).counts())
+
+
+def weighted(counts: sp.csr_array) -> sp.csr_array:
+    """The same, from [documents, terms] counts, in place."""
+    holders = np.bincount(counts.indices, minlength=counts.shape[1])
+    rarity = np.log((1 + counts.shape[0]) / holders.clip(1))
+    counts.data = ((1 + np.log(counts.data)) * rarity[counts.indices]).astype(np.float32)
+    return unit_rows(counts)
 
 
 def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
