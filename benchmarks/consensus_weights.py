@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 import kgzoo
-from kgzoo.matching.consensus import reach_consensus
+from kgzoo.matching.rounds import reach_consensus
 from kgzoo.models.concord import LiteSettings, propagate
 from kgzoo.models.spec import Task
 from kgzoo.signals.evidence import all_features, text_features

@@ -10,8 +10,9 @@ import kgzoo
 from kgzoo import Graph, GraphPair
 from kgzoo.evaluation.ranks import measure, rank
 from kgzoo.layers import ProxyMatching
-from kgzoo.matching.consensus import balance, reach_consensus
+from kgzoo.matching.consensus import balance
 from kgzoo.matching.decoders import decode
+from kgzoo.matching.rounds import reach_consensus
 from kgzoo.search.effort import THOROUGH
 from kgzoo.search.embeddings import Embeddings, unit
 from kgzoo.search.shortlist import shortlist

@@ -116,8 +116,8 @@ def test_in_large_tables_plain_matches_get_no_further_candidates_and_doubtful_on
     right[0]["town"] = ""
     exact = kgzoo.align(left, right)
     monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
-    monkeypatch.setattr("kgzoo.matching.consensus.WITH_RIVALS", 50)
-    monkeypatch.setattr("kgzoo.matching.consensus.ENOUGH_PLAIN_MATCHES", 100)
+    monkeypatch.setattr("kgzoo.matching.rounds.WITH_RIVALS", 50)
+    monkeypatch.setattr("kgzoo.matching.rounds.ENOUGH_PLAIN_MATCHES", 100)
     quick = kgzoo.align(left, right)
     for found in (exact, quick):
         sure = {link[:2] for link in found.links if link.probability > 0.9}

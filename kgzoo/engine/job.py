@@ -20,7 +20,8 @@ from kgzoo.formats.name_files import with_names
 from kgzoo.graph.arrays import fingerprint, without
 from kgzoo.graph.model_inputs import frequent_attributes, main_names
 from kgzoo.graph.pair import Candidates, Entities, GraphPair, no_links
-from kgzoo.matching.consensus import Consensus, Constraints, reach_consensus
+from kgzoo.matching.consensus import Consensus, Constraints
+from kgzoo.matching.rounds import reach_consensus
 from kgzoo.models import MODELS
 from kgzoo.models.names_only import NameSettings, encoded_names
 from kgzoo.models.plugins import code_fingerprint

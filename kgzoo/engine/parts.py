@@ -11,7 +11,8 @@ from kgzoo.errors import KgzooError
 from kgzoo.graph.arrays import unique_rows
 from kgzoo.graph.graph import Graph
 from kgzoo.graph.pair import GraphPair
-from kgzoo.matching.consensus import Consensus, reach_consensus
+from kgzoo.matching.consensus import Consensus
+from kgzoo.matching.rounds import reach_consensus
 from kgzoo.models.concord import LiteSettings, propagate
 from kgzoo.models.spec import Settings, Task
 from kgzoo.search.embeddings import Embeddings, unit

@@ -51,14 +51,14 @@ def holds_triples(grid: Grid, id_columns: Collection[str], value_predicates: Col
     if filled(first) != len(COLUMNS):
         return filled(first) < len(COLUMNS) and not _names_columns(grid.rows[header_place(grid)][1])
     margin = next(place for place, cell in enumerate(first) if cell)
-    first, *body = (
-        (cells[margin:] + [""] * len(COLUMNS))[: len(COLUMNS)] for _, cells in chain(rows, further)
-    )
+    triples = ((cells[margin:] + [""] * len(COLUMNS))[: len(COLUMNS)] for _, cells in chain(rows, further))
+    first, *body = islice(triples, SAMPLE_ROWS)
     if any(plain_heading(column) in map(plain_heading, first) for column in id_columns):
         return False
     if first[1] in value_predicates and not _names_columns(first):
         return True
-    return _is_a_triple(f"{grid.source}, line {line}", first, body)
+    predicate_recurs = any(cells[1] == first[1] and cells != first for cells in body)
+    return predicate_recurs or _is_a_triple(f"{grid.source}, line {line}", first, [*body, *triples])
 
 
 def plainly_holds_records(grid: Grid, id_columns: Collection[str]) -> bool:

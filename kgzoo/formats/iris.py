@@ -17,12 +17,16 @@ _OTHER_IRI = re.compile(
 )
 """IRIs without a host. Any other word before a colon is more likely a prefix, or a table's name."""
 _ILLEGAL = re.compile(r'[\x00-\x20\x7f-\x9f<>"{}|\\^`]|%(?![\da-fA-F]{2})')
+_PLAIN_IRI = re.compile(r"https?://[\w./:,()-]+")
+"""Most are of this kind, which has nothing to escape."""
 _PARTS = re.compile(r"([^:]*:(?://[^/?#]*)?)([^#]*#?)(.*)", re.DOTALL)
 """The scheme and host; the path and query; the fragment."""
 
 
 def to_iri(identifier: str, base: str) -> str:
     """A plain identifier is appended to `base`. Characters that may not stand where they do are escaped."""
+    if _PLAIN_IRI.fullmatch(identifier):
+        return identifier
     if not _is_absolute(identifier):
         return base + quote(identifier, safe="")
     bare = identifier[1:].removesuffix(">") if identifier.startswith("<") else identifier
@@ -47,7 +51,7 @@ def ascii_iri(iri: str) -> str:
 
 def identity(identifier: str) -> str:
     """What all spellings of an identifier share, however its accents are stored and its IRI is escaped."""
-    if not _is_absolute(identifier):
+    if _PLAIN_IRI.fullmatch(identifier) or not _is_absolute(identifier):
         return composed(identifier)
     beyond_ascii = re.sub(r"(%[89a-fA-F][\da-fA-F])+", _unescaped, to_iri(identifier, ""))
     return composed(beyond_ascii)

@@ -85,7 +85,9 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         """The wanted cells of each row."""
-        return ((line, self.pick(line, cells)) for line, cells in self.rows)
+        is_whole = list(self.places) == list(range(len(self.header or self.places)))
+        for row in self.rows:
+            yield row if is_whole and len(row[1]) == len(self.places) else (row[0], self.pick(*row))
 
     def pick(self, line: int, cells: list[str], spare: int = 0) -> list[str]:
         """The wanted cells of one row. Without a header, it may have `spare` more."""

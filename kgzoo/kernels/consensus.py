@@ -16,6 +16,12 @@ from kgzoo.shards import sharded
 
 STRANGERS_AGREEMENT = 0.1
 """A shared neighbour counts this much even through relations never seen together."""
+LONG_LIST = 20
+"""From this length on, a list of the best is worth finding a bar for."""
+HALVINGS = 7
+"""They find that bar to within a tenth."""
+HUB_RATIO = 16
+"""A list that is this many times as long as the other is searched by halving, not read through."""
 
 
 class Lists(NamedTuple):
@@ -114,6 +120,22 @@ def _seek(items: np.ndarray, low: int, high: int, wanted: int) -> int:
     return low
 
 
+@inlined
+def _bar(totals: np.ndarray, seen: np.ndarray, count: int, k: int) -> np.float32:
+    """A score that at least `k` of the seen totals beat, and not many more. Inserting the rest is slow."""
+    low, high = np.float32(0), np.float32(0)
+    if k < LONG_LIST or count < 2 * k:
+        return low
+    values = totals[seen[:count]]
+    high = values.max()
+    for _ in range(HALVINGS):
+        middle, above = np.sqrt(max(low, np.float32(1e-4) * high) * high), 0
+        for value in values:
+            above += value > middle
+        low, high = (middle, high) if above >= k else (low, middle)
+    return low
+
+
 @kernel
 def _propose(
     first: int,
@@ -139,12 +161,12 @@ def _propose(
                     count += np.uint64(totals[j] == 0)
                     # The floor keeps a product that underflows from listing its target twice.
                     totals[j] += max(factor * target_value[slot], np.float32(1e-30))
-        bar = scores[row, -1]
+        bar = _bar(totals, seen, count, scores.shape[1])
         for place in range(count):
             j = seen[place]
             if totals[j] > bar:
                 insert(scores, positions, row, totals[j], j)
-                bar = scores[row, -1]
+                bar = max(bar, scores[row, -1])
             totals[j] = 0
 
 
@@ -166,15 +188,29 @@ def _compare(
     image_start, image, belief = images
     start, neighbour, weight = neighbours
     known_start, known, strength = agreement
+    first_image, marked = np.full(len(start), -1, np.int32), range(0)
     for p in range(first, last):
-        m, images_end = image_start[left[p]], image_start[left[p] + 1]
-        f, neighbours_end = start[right[p]], start[right[p] + 1]
-        while m < images_end and f < neighbours_end:
-            if image[m] < neighbour[f]:
-                m = _seek(image, m + 1, images_end, neighbour[f])
-            elif image[m] > neighbour[f]:
-                f = _seek(neighbour, f + 1, neighbours_end, image[m])
+        if p == first or left[p] != left[p - 1]:
+            for m in marked:
+                first_image[image[m]] = -1
+            marked = range(image_start[left[p]], image_start[left[p] + 1])
+            for m in range(marked.stop - 1, marked.start - 1, -1):
+                first_image[image[m]] = m
+        f, end = start[right[p]], start[right[p] + 1]
+        is_hub, m = end - f > HUB_RATIO * len(marked), marked.start
+        while f < end and m < marked.stop:
+            if is_hub:
+                f = _seek(neighbour, f, end, image[m])
+                if f == end or neighbour[f] != image[m]:
+                    m += 1
+                    continue
             else:
+                while f < end and first_image[np.uint64(neighbour[np.uint64(f)])] < 0:
+                    f += 1
+                if f == end:
+                    break
+                m = first_image[neighbour[f]]
+            while m < marked.stop and image[m] == neighbour[f]:
                 e, agrees = image_slots[m], 0.0
                 for x in range(relation_start[e], relation_start[e + 1]):
                     low, high = known_start[relation[x]], known_start[relation[x] + 1]
@@ -191,6 +227,7 @@ def _compare(
                 out[2, p] += belief[m] * expectation[e]
                 out[3, p] += belief[m] * expectation[f]
                 m += 1
+            f += 1
 
 
 @kernel

@@ -44,7 +44,7 @@ def solve_smaller_first(problem: Problem, solve: Callable[[Problem], Solution]) 
     pairs = outward[solution.found.pairs[::-1]]
     found = replace(solution.found, graph=Neighbourhoods(pair), seeds=pair.train, pairs=pairs)
     fields = [FieldPair(own.right, own.left, own.equal) for own in solution.fields]
-    duplicates = {LEFT: solution.duplicates[RIGHT], RIGHT: solution.duplicates[LEFT]}
+    duplicates: dict[str, int] = {LEFT: solution.duplicates[RIGHT], RIGHT: solution.duplicates[LEFT]}
     return replace(solution, found=found, fields=fields, duplicates=duplicates)
 
 

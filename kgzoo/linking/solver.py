@@ -11,10 +11,11 @@ import numpy as np
 from kgzoo.engine.job import Job
 from kgzoo.engine.memory import count_parts
 from kgzoo.errors import KgzooError, listed
+from kgzoo.graph.arrays import without
 from kgzoo.graph.pair import Entities, GraphPair, no_links
 from kgzoo.graph.words import words
 from kgzoo.linking.problem import Problem
-from kgzoo.linking.trials import Trial, plan_trials
+from kgzoo.linking.trials import FOLDS, Trial, plan_trials
 from kgzoo.matching.consensus import SURE, Consensus, Constraints
 from kgzoo.matching.finalists import Finalists
 from kgzoo.matching.ruling import Ruling, Weights
@@ -42,6 +43,12 @@ NEXT_TO_NO_TEXT = 0.9
 """With a greater lack of text, seeds are taken to be a random sample of the true links."""
 DECOYS = 0.3
 """The share of a trial's seeds that lose their partner. The others show how often a match is found."""
+ENOUGH_HIDDEN = 2_500
+"""A large graph's trial hides about this many seeds, since more would teach no more."""
+LITTLE_HIDDEN = 0.125
+"""Without this share of the seeds, as much is found."""
+NARROW_LABELS = {"width": 64}
+"""For `concord-lite` on large graphs, where the usual vectors would take most of the memory."""
 CEILING = 0.9999
 """Only a seed is ever certain."""
 ENCODER_ADVICE = (
@@ -95,6 +102,7 @@ class Solver:
             spec, self.reason = find_model(model), "you asked for it"
         else:
             spec, self.reason = _choose(self.pair, self.evidence.coverage)
+            settings = NARROW_LABELS if spec is concord.LITE and is_approximate(self.pair.sides) else settings
         reads_names = spec.settings(spec.fastest_recipe, settings).reads_names()
         self.job = Job.plan(
             spec,
@@ -149,6 +157,9 @@ class Solver:
             # It is trained once, without the first trial's seeds. The decoder still gets every seed.
             embeddings = self._embed(trials[0].visible(known), trials[0].withheld)
             exams = [self._try(trials[0], embeddings), *(self._try(t, self.no_vectors) for t in trials[1:])]
+        elif len(trials) == 1 and self._can_serve_as_result(trials[0]):
+            exam = self._try(trials[0], self._embed(trials[0].visible(known), trials[0].withheld))
+            return self._without_seeded(exam.finalists.found), [exam]
         else:
             exams = [self._try(t, self._embed(t.visible(known), t.withheld)) for t in trials]
             embeddings = self._embed(known) if trials else self._embed_with_clear_matches()
@@ -158,6 +169,22 @@ class Solver:
         if len(problem.rejected) or len(known) > len(kept):
             exams.append(self._ask_again(embeddings, kept))
         return finalists, exams
+
+    def _can_serve_as_result(self, trial: Trial) -> bool:
+        """A large graph is matched only once if its trial lacks nothing but a small share of the seeds."""
+        known, problem = self.pair.train, self.problem
+        lacks_little = len(trial.visible(known)) >= (1 - LITTLE_HIDDEN) * len(known)
+        has_answers = len(problem.rejected) or len(known) > len(problem.seeds)
+        return (
+            lacks_little and problem.one_to_one and not (has_answers or len(without(trial.withheld, known)))
+        )
+
+    def _without_seeded(self, found: Consensus) -> Finalists:
+        known = self.pair.train
+        is_seeded = np.isin(found.pairs, known)
+        found = replace(found.among(~is_seeded[0] & ~is_seeded[1]), seeds=known)
+        left, right = map(len, self.pair.sides)
+        return Finalists(found, self.evidence, (left - len(known), right - len(known)), one_to_one=True)
 
     def _embed_with_clear_matches(self) -> Embeddings:
         """A model learns from the clearest matches, and the decoder stays free to doubt them."""
@@ -171,11 +198,13 @@ class Solver:
             return []
         entities = TRIAL_ENTITIES + self.evidence.lack_of_text * FURTHER_TRIAL_ENTITIES
         count = max(1, int(entities // self.pair.entity_count))
-        return list(islice(plan_trials(self.pair, seeds, self.pair.train, DECOYS, self.job.task.seed), count))
+        folds = max(FOLDS, len(seeds) // ENOUGH_HIDDEN) if is_approximate(self.pair.sides) else FOLDS
+        trials = plan_trials(self.pair, seeds, self.pair.train, DECOYS, self.job.task.seed, folds)
+        return list(islice(trials, count))
 
     def _try(self, trial: Trial, embeddings: Embeddings) -> Exam:
         seeds = trial.visible(self.pair.train)
-        others = np.setdiff1d(self.pair.sides[0], np.r_[seeds[:, 0], trial.doubtful])
+        others = without(self.pair.sides[0], np.r_[seeds[:, 0], trial.doubtful])
         # Seeds are often the pairs whose text is most alike, and would teach that no other is a match.
         are_random = self.evidence.lack_of_text > NEXT_TO_NO_TEXT
         finalists = self._match(embeddings, seeds, trial.withheld)

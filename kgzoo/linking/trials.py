@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
+from kgzoo.graph.arrays import distinct_numbers
 from kgzoo.graph.pair import GraphPair
 
 FOLDS = 4
@@ -38,15 +39,15 @@ class Trial(NamedTuple):
 
 
 def plan_trials(
-    pair: GraphPair, known: np.ndarray, believed: np.ndarray, decoy_share: float, seed: int
+    pair: GraphPair, known: np.ndarray, believed: np.ndarray, decoy_share: float, seed: int, folds: int
 ) -> Iterator[Trial]:
-    """Each hides a quarter of the `known` [links, 2]. `believed` ones can be decoys too.
+    """Each hides one of `folds` parts of the `known` [links, 2]. `believed` ones can be decoys too.
 
     A thing that one graph lacks is missing with all its parts, so whole records are withheld.
     """
     record = records(pair)
-    shuffled = np.random.default_rng(seed).permutation(np.unique(record[known[:, 1]]))
-    for fold in np.array_split(shuffled, FOLDS):
+    shuffled = np.random.default_rng(seed).permutation(distinct_numbers(record[known[:, 1]]))
+    for fold in np.array_split(shuffled, folds):
         missing, present = np.split(fold, [round(decoy_share * len(fold))])
         withheld = np.flatnonzero(np.isin(record, missing))
         decoys = believed[np.isin(believed[:, 1], withheld), 0]

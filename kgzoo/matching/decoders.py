@@ -9,8 +9,8 @@ import scipy.sparse as sp
 
 from kgzoo.errors import unknown
 from kgzoo.graph.pair import GraphPair, Pools
-from kgzoo.matching.consensus import reach_consensus
 from kgzoo.matching.datti import views
+from kgzoo.matching.rounds import reach_consensus
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.index import CLUSTERS_SEARCHED
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix

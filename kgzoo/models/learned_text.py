@@ -11,8 +11,9 @@ import scipy.sparse as sp
 from kgzoo.graph.arrays import nth_best
 from kgzoo.kernels.consensus import pair_products
 from kgzoo.kernels.sparse_rows import row_products
-from kgzoo.matching.consensus import Consensus, reach_consensus
+from kgzoo.matching.consensus import Consensus
 from kgzoo.matching.lessons import ASKED, Lesson, learn
+from kgzoo.matching.rounds import reach_consensus
 from kgzoo.matching.teaching import CERTAIN
 from kgzoo.models.names_only import NameSettings, name_vectors
 from kgzoo.models.spec import Settings, Task

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from kgzoo.errors import KgzooError
-from kgzoo.matching.consensus import reach_consensus
+from kgzoo.matching.rounds import reach_consensus
 from kgzoo.models.concord import ConcordSettings, ConcordTextSettings, LiteSettings, propagate
 from kgzoo.models.learned_text import learned_text
 from kgzoo.models.names_only import name_vectors

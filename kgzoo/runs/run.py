@@ -15,8 +15,8 @@ from kgzoo.evaluation.ranks import DIRECTIONS
 from kgzoo.files import PathLike, reading
 from kgzoo.graph.graph import Side
 from kgzoo.graph.pair import GraphPair, Source
-from kgzoo.matching.consensus import reach_consensus
 from kgzoo.matching.findings import AlignedRelation, Link, describe_links, describe_relations
+from kgzoo.matching.rounds import reach_consensus
 from kgzoo.models import MODELS, Model, find_model
 from kgzoo.runs.answers import Answers, Match
 from kgzoo.runs.folder import RunFolder

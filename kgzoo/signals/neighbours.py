@@ -50,7 +50,7 @@ class MatchedNeighbours(Signal):
         search, (images, slots) = so_far.search, so_far.once(_images)
         graph, effort, open_entities = search.graph, search.effort, np.concatenate(search.pools)
         weighted = images._replace(values=images.values * graph.weight[slots])
-        reachable = search.once(_open_neighbours)
+        reachable = _open_neighbours(search)
         best = propose(open_entities, weighted, reachable, graph.count, effort.hub, effort.proposed)
         rows, places = np.nonzero(best.scores > 0)
         ends = open_entities[rows], best.positions[rows, places]
@@ -73,24 +73,18 @@ class MatchedNeighbours(Signal):
         }
 
 
-def _is_open(search: Search) -> np.ndarray:
-    is_open = np.zeros(search.graph.count, bool)
-    is_open[np.concatenate(search.pools)] = True
-    return is_open
-
-
 def _open_neighbours(search: Search) -> Lists:
     """For each entity, its neighbours that are still to match, and how much it tells of each."""
     graph = search.graph
-    kept = search.once(_is_open)[graph.other]
-    values = graph.weight[graph.reverse] / graph.norm[graph.other]
-    return Lists(starts(graph.own[kept], graph.count), graph.other[kept], values[kept])
+    kept = np.flatnonzero(search.is_open[graph.other])
+    values = graph.weight[graph.reverse[kept]] / graph.norm[graph.other[kept]]
+    return Lists(starts(graph.own[kept], graph.count), graph.other[kept].astype(np.int32), values)
 
 
 def _images(so_far: Round) -> tuple[Lists, np.ndarray]:
     """For each open entity, what its neighbours are believed to be, and through which of its slots."""
     graph, beliefs = so_far.search.graph, so_far.beliefs
-    open_slots = np.flatnonzero(so_far.search.once(_is_open)[graph.own])
+    open_slots = np.flatnonzero(so_far.search.is_open[graph.own])
     owners, places = spans(beliefs.indptr, graph.other[open_slots])
     slots, images = open_slots[owners], beliefs.indices[places].astype(np.int64)
     order = np.argsort(graph.own[slots] * graph.count + images, kind="stable")

@@ -1,7 +1,8 @@
 """The interface between the matcher and whatever speaks for or against a pair."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -73,6 +74,17 @@ class Search(_Memo):
     embeddings: Embeddings
     effort: Effort
     rng: np.random.Generator
+
+    @cached_property
+    def is_open(self) -> np.ndarray:
+        """[N] marks."""
+        return np.bincount(np.concatenate(self.pools), minlength=self.graph.count) > 0
+
+    def among(self, pools: Pools) -> Self:
+        """With fewer open entities. What was done `once` is shared, so it must not depend on the pools."""
+        narrower = replace(self, pools=pools)
+        vars(narrower).update({name: vars(self).setdefault(name, {}) for name in ("_done", "_lessons")})
+        return narrower
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.typed_values import DATE
 from kgzoo.kernels.consensus import Lists, propose
 from kgzoo.kernels.sparse_rows import row_products
+from kgzoo.progress import steps
 from kgzoo.search.shortlist import sparse_shortlist
 from kgzoo.signals import topics
 from kgzoo.signals.neighbourhoods import Neighbourhoods
@@ -45,6 +46,8 @@ MAX_WORDS = 300
 """The start of a long text says what it is about."""
 PARTLY_FOUND = 0.2
 """An entity shares text with the other graph if this much of its terms' squared weight is found there."""
+ROWS_AT_ONCE = 50_000
+"""Their lists of the best take several times the room of the finished rows."""
 PLAIN_COSINE = 0.5
 """Two records that share less of their terms' weight are no plain match."""
 PLAIN_LEAD = 0.5
@@ -152,12 +155,18 @@ def _nearby(values: sp.csr_array, graph: Neighbourhoods, terms_kept: int) -> sp.
     passes = HOP_DECAY * graph.weight**2 * graph.weight[graph.reverse] ** 2
     spread = sp.csr_array((passes, graph.other, graph.start), (graph.count, graph.count))
     own_and_spread = Lists.of(sp.hstack([sp.eye_array(graph.count, dtype=np.float32, format="csr"), spread]))
-    nearby, terms = values, values.shape[1]
-    for _ in range(HOPS):
+    nearby, blocks = values, np.array_split(np.arange(graph.count), 1 + graph.count // ROWS_AT_ONCE)
+    for _ in steps(range(HOPS), "Spreading values", "hop"):
         # The strongest of values + spread · nearby, a sum that is too large to form.
         rows = Lists.of(sp.vstack([values, nearby]))
-        best = propose(np.arange(graph.count), own_and_spread, rows, terms, terms, terms_kept)
-        kept = best.scores > 0
-        columns, start = best.positions[kept].astype(np.int32), np.r_[0, kept.sum(1)].cumsum(dtype=np.int32)
-        nearby = unit_rows(sp.csr_array((best.scores[kept], columns, start), values.shape))
+        del nearby
+        parts = [_strongest_sums(own, own_and_spread, rows, values.shape[1], terms_kept) for own in blocks]
+        nearby = sp.vstack(parts, format="csr")
     return nearby
+
+
+def _strongest_sums(entities: np.ndarray, factors: Lists, rows: Lists, terms: int, most: int) -> sp.csr_array:
+    best = propose(entities, factors, rows, terms, terms, most)
+    kept = best.scores > 0
+    columns, start = best.positions[kept].astype(np.int32), np.r_[0, kept.sum(1)].cumsum(dtype=np.int32)
+    return unit_rows(sp.csr_array((best.scores[kept], columns, start), (len(entities), terms)))

@@ -38,7 +38,8 @@ def weighted(counts: sp.csr_array) -> sp.csr_array:
 
 def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
     """Scale the rows to length 1, in place."""
-    matrix.data /= np.repeat(np.sqrt(matrix.power(2).sum(1)), np.diff(matrix.indptr))
+    squares = sp.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
+    matrix.data /= np.repeat(np.sqrt(squares.sum(1)), np.diff(matrix.indptr))
     return matrix
 
 

@@ -1,7 +1,6 @@
 """Callbacks that every run gets: progress, checkpoints and a guard against divergence."""
 
 import math
-import sys
 import time
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import keras
 from tqdm import tqdm
 
 from kgzoo.errors import KgzooError
+from kgzoo.progress import bar_options
 
 
 class StopOnNaN(keras.callbacks.Callback):
@@ -27,15 +27,13 @@ class Progress(keras.callbacks.Callback):
         self.initial_epoch = initial_epoch
 
     def on_train_begin(self, logs: dict | None = None) -> None:
-        interval = 0.2 if sys.stderr.isatty() else 20
         self.bar = tqdm(
             desc="Training",
             total=self.params["epochs"],
             initial=self.initial_epoch,
             unit="epoch",
             smoothing=0.02,
-            mininterval=interval,
-            maxinterval=3 * interval,
+            **bar_options(),
         )
 
     def on_epoch_end(self, epoch: int, logs: dict) -> None:
