@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from kgzoo.errors import KgzooError
+from kgzoo.progress import steps
 
 T = TypeVar("T")
 SHARD_ROWS = 1 << 16
@@ -60,7 +61,7 @@ def sharded(function: Callable[..., T], rows: np.ndarray, *shared: Any, scale: i
     size = SHARD_ROWS * scale
     shards = [rows[top : top + size] for top in range(0, max(1, len(rows)), size)]
     if not has_cluster():
-        return [function(shard, *shared) for shard in shards]
+        return [function(shard, *shared) for shard in steps(shards, "Searching", "shard")]
     import ray
 
     task, stored = as_task(function), [ray.put(argument) for argument in shared]

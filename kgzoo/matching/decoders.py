@@ -9,10 +9,12 @@ import scipy.sparse as sp
 
 from kgzoo.errors import unknown
 from kgzoo.graph.pair import GraphPair, Pools
+from kgzoo.matching.consensus import MAJORITY
 from kgzoo.matching.datti import views
 from kgzoo.matching.rounds import reach_consensus
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.index import CLUSTERS_SEARCHED
+from kgzoo.search.nearest import nearest_cosines
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.signals.evidence import Evidence
 
@@ -37,18 +39,23 @@ def nearest(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormu
 
 def csls(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormula:
     """2·cos(x, y) − m(x) − m(y), with m the mean cosine of the 10 nearest (Lample et al., ICLR 2018)."""
-    rows, columns = _cosines(embeddings, pools).best(CSLS_NEIGHBOURS, CSLS_CLUSTERS_SEARCHED)
-    return ScoreFormula("cosine", rows.scores.mean(1), columns.scores.mean(1), scale=2)
+    rows, columns = nearest_cosines(embeddings, pools, CSLS_NEIGHBOURS, CSLS_CLUSTERS_SEARCHED)
+    return ScoreFormula("cosine", rows.mean(1), columns.mean(1), scale=2)
 
 
-def sinkhorn(
-    embeddings: Embeddings, pair: GraphPair, pools: Pools, clusters_searched: int = SINKHORN_CLUSTERS_SEARCHED
-) -> ScoreFormula:
+def sinkhorn(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormula:
     """The log of exp(cos/τ) with rows and columns scaled in turn to sum to 1; it presumes a 1:1 match.
 
     The sums run over each row's and each column's best candidates. Scaling moves the mass of an
     outlier away from its nearest, so the candidates are sought once more under the first scaling.
     """
+    return _sinkhorn(embeddings, pools, SINKHORN_CLUSTERS_SEARCHED)[0]
+
+
+def _sinkhorn(
+    embeddings: Embeddings, pools: Pools, clusters_searched: int
+) -> tuple[ScoreFormula, sp.csr_array]:
+    """The formula, and exp(cos/τ) of the candidates."""
     formula = replace(ScoreFormula.plain("cosine", pools), scale=1 / SINKHORN_TEMPERATURE)
     kernel = sp.csr_array((len(pools[0]), len(pools[1])))
     for _ in range(2):
@@ -56,7 +63,7 @@ def sinkhorn(
             _best_cells(ScoreMatrix(embeddings.vectors, pools, formula), clusters_searched)
         )
         formula = _balanced(kernel)
-    return formula
+    return formula, kernel
 
 
 def consensus(embeddings: Embeddings, pair: GraphPair, pools: Pools, with_text: bool = False) -> ScoreFormula:
@@ -112,18 +119,17 @@ def decode(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: Pools) 
 
 
 def sure_matches(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: Pools) -> np.ndarray:
-    """[links, 2] to self-train on: mutual best matches, for Sinkhorn those above one half."""
+    """[links, 2] to self-train on: mutual best matches, or for Sinkhorn those above one half."""
     if decoder == "consensus":
         return reach_consensus(embeddings, pair, pools).surest
     if decoder == "sinkhorn":
         # Every round pays for this search, so it is narrower than the decoder's.
-        formula = sinkhorn(embeddings, pair, pools, CLUSTERS_SEARCHED)
-        return ScoreMatrix(embeddings.vectors, pools, formula).mutual_best(above=np.log(0.5))
+        formula, kernel = _sinkhorn(embeddings, pools, CLUSTERS_SEARCHED)
+        cells = kernel.tocoo()
+        log_mass = np.log(cells.data) - formula.left_offsets[cells.row] - formula.right_offsets[cells.col]
+        links = np.c_[pools[0][cells.row], pools[1][cells.col]][log_mass > np.log(MAJORITY)]
+        return links[(np.bincount(links.ravel())[links] == 1).all(1)]
     return decode(decoder, embeddings, pair, pools).mutual_best()
-
-
-def _cosines(embeddings: Embeddings, pools: Pools) -> ScoreMatrix:
-    return ScoreMatrix(embeddings.vectors, pools, ScoreFormula.plain("cosine", pools))
 
 
 def _best_cells(matrix: ScoreMatrix, clusters_searched: int, kept: int = SINKHORN_KEPT) -> sp.csr_array:

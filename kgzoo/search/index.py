@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from kgzoo.progress import steps
 from kgzoo.shards import sharded
 
 CLUSTER_SIZE = 256
@@ -43,7 +44,7 @@ def search(
     # The rows are in the order of a hash, so the first ones are a random sample. A code needs 16.
     sample = min(max(4096, TRAINING_ROWS_PER_CLUSTER * clusters), len(targets))
     index.train(np.resize(np.c_[targets[:sample], extra[:sample]], (max(16, sample), columns)))
-    for batch in zip(_batches(targets), _batches(extra), strict=True):
+    for batch in steps(list(zip(_batches(targets), _batches(extra), strict=True)), "Indexing", "block"):
         index.add(np.hstack(batch))
     return np.concatenate(sharded(_search, queries, index, k))
 

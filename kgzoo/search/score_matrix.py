@@ -11,6 +11,7 @@ from kgzoo.graph.pair import Pools
 from kgzoo.kernels.best import Best
 from kgzoo.kernels.consensus import row_dots
 from kgzoo.kernels.manhattan import all_distances
+from kgzoo.progress import steps
 from kgzoo.search.embeddings import Metric, unit
 from kgzoo.search.index import CLUSTERS_SEARCHED, CODES, search
 from kgzoo.search.products import multiplier
@@ -99,7 +100,7 @@ class ScoreMatrix:
             # Two more columns let one matrix product apply the offsets too.
             right = np.c_[unit(right, in_place=True), np.ones(len(right), np.float32), formula.right_offsets]
             times_right = multiplier(right, len(rows))
-        for top in range(0, len(rows), height):
+        for top in steps(range(0, len(rows), height), "Scoring", "block"):
             chosen = rows[top : top + height]
             left, offsets = self.vectors[self.pools[0][chosen]], formula.left_offsets[chosen]
             if formula.metric == "cosine":
@@ -147,11 +148,11 @@ class ScoreMatrix:
             found.append(best)
         return found[0], found[1]
 
-    def mutual_best(self, above: float = -np.inf) -> np.ndarray:
-        """[links, 2] entities that are strictly each other's best, and score more than `above`."""
+    def mutual_best(self) -> np.ndarray:
+        """[links, 2] entities that are strictly each other's best."""
         rows, columns = self.best(2)
         left, right = np.arange(self.shape[0]), rows.positions[:, 0]
-        kept = (columns.positions[right, 0] == left) & (rows.scores[:, 0] > above)
+        kept = columns.positions[right, 0] == left
         kept &= (rows.scores[:, :1] > rows.scores[:, 1:]).all(1)
         kept &= (columns.scores[right, :1] > columns.scores[right, 1:]).all(1)
         return np.c_[self.pools[0][left[kept]], self.pools[1][right[kept]]]
