@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.sparse as sp
+import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
 
 import kgzoo
 from kgzoo.datasets.generate import generate
 from kgzoo.engine.parts import partition
 from kgzoo.matching.decoders import decode
+from kgzoo.runs.answers import shortened
 from kgzoo.search import score_matrix
 from kgzoo.search.embeddings import Embeddings, unit
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
@@ -123,3 +125,45 @@ def test_in_large_tables_plain_matches_get_no_further_candidates_and_doubtful_on
         sure = {link[:2] for link in found.links if link.probability > 0.9}
         assert sure == {(f"l{n}", f"r{n}") for n in range(1, 800)}
     assert len(quick._verdicts.exact) < len(exact._verdicts.exact) / 3
+
+
+def test_csls_among_a_part_is_the_same_after_a_search_among_all():
+    vectors = np.random.default_rng(0).normal(size=(400, 8)).astype(np.float32)
+    whole, part = np.split(np.arange(400), 2), (np.arange(0, 200, 3), np.arange(200, 400, 3))
+    fresh, searched = Embeddings(vectors), Embeddings(vectors)
+    decode("csls", searched, None, whole)
+    expected, found = (decode("csls", own, None, part).formula for own in (fresh, searched))
+    assert_allclose(found.left_offsets, expected.left_offsets, atol=1e-6)
+    assert_allclose(found.right_offsets, expected.right_offsets, atol=1e-6)
+
+
+def test_large_vectors_are_stored_once_in_half_the_room_and_served_as_scored(monkeypatch):
+    monkeypatch.setattr("kgzoo.runs.answers.LARGE_VECTORS", 0)
+    run, entities = kgzoo.fit("concord-lite", out="run"), kgzoo.load_dataset().right.entities[:3]
+    assert np.load("run/answers.npz")["vectors"].dtype == np.float16
+    assert Path("run/answers.npz").samefile("run/saved_model/assets/answers.npz")
+    assert kgzoo.evaluate("run") == run.result
+    served = tf.saved_model.load("run/saved_model").signatures["embed_right"]
+    assert_array_equal(served(entities=tf.constant(entities))["embeddings"], run.embed(entities, "right"))
+    for factor in (1e6, 1e-7):
+        extreme = Embeddings(np.float32(factor) * run.embed(entities, "right"))
+        assert shortened(extreme) is extreme
+
+
+def test_runs_that_share_a_kept_graph_serve_their_own_answers_side_by_side_and_in_a_session():
+    pairs = [generate(size).resplit(0.3, 0) for size in (40, 60)]
+    pairs[1].right.entities[0] += "\nsecond line"
+    runs = [kgzoo.fit("concord-lite", pair, out=f"run{n}") for n, pair in enumerate(pairs)]
+    assert len(list(Path("cache/exports").iterdir())) == 1
+    loaded = [tf.saved_model.load(run.path / "saved_model") for run in runs]
+    for pair, run, model in zip(pairs, runs, loaded, strict=True):
+        found = model.signatures["match"](entities=tf.constant(pair.left.entities[:1]), k=tf.constant(99))
+        expected = [match.entity.encode() for match in run.predict(pair.left.entities[:1], 99)[0]]
+        candidates = found["candidates"].numpy()[0].tolist()
+        assert candidates[0] == expected[0] and sorted(candidates) == sorted(expected)
+    # TensorFlow Serving loads a model in this way.
+    with tf.compat.v1.Session(graph=tf.Graph()) as session:
+        graph = tf.compat.v1.saved_model.load(session, ["serve"], "run1/saved_model/1")
+        signature = graph.signature_def["serving_default"]
+        asked = {signature.inputs["entities"].name: pairs[1].left.entities[:1]}
+        assert session.run(signature.outputs["candidates"].name, asked)[0, 0] == expected[0]

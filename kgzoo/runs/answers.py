@@ -1,8 +1,11 @@
 """What a finished run knows: each entity's vector, and the ranking over both whole graphs."""
 
 import json
+import os
+import struct
+import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -18,6 +21,29 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.matching.decoders import decode
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
+
+LARGE_VECTORS = 2**25
+"""Bytes. From here on, a run keeps its vectors to three digits, in half the room."""
+LARGEST_ERROR = 1e-3
+"""Relative to a vector's squared length. Float16 keeps to it unless the numbers are huge or tiny."""
+_NAME_LENGTHS_AT = 26
+"""In the header of a ZIP member, whose data follows the two fields that have these lengths."""
+
+
+def shortened(embeddings: Embeddings) -> Embeddings:
+    """Large vectors rounded to float16. A run is scored after that, so what it stores gives its scores."""
+    vectors = embeddings.vectors
+    if vectors.nbytes < LARGE_VECTORS:
+        return embeddings
+    rounded = _rounded(vectors)
+    lengths, rounded_lengths = (np.einsum("ij,ij->i", own, own) for own in (vectors, rounded))
+    is_close = np.allclose(rounded_lengths, lengths, rtol=LARGEST_ERROR, atol=0)
+    return replace(embeddings, vectors=rounded) if is_close else embeddings
+
+
+def _rounded(vectors: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return vectors.astype(np.float16).astype(np.float32)
 
 
 class Match(NamedTuple):
@@ -58,9 +84,29 @@ class Answers:
             for row in zip(best.positions.tolist(), best.scores.tolist(), strict=True)
         ]
 
+    @cached_property
+    def stored_type(self) -> str:
+        """Float16 if that loses nothing, as after `shortened`."""
+        vectors = self.embeddings.vectors
+        is_short = vectors.nbytes >= LARGE_VECTORS and np.array_equal(_rounded(vectors), vectors)
+        return "float16" if is_short else "float32"
+
+    @staticmethod
+    def vector_bytes(path: Path) -> tuple[int, int]:
+        """Where the vectors' numbers begin in a saved archive, which is not compressed, and their length."""
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
+            member = archive.getinfo("vectors.npy")
+            file.seek(member.header_offset + _NAME_LENGTHS_AT)
+            file.seek(sum(struct.unpack("<HH", file.read(4))), os.SEEK_CUR)
+            end = file.tell() + member.file_size
+            np.lib.format.read_magic(file)
+            np.lib.format.read_array_header_1_0(file)
+            return file.tell(), end - file.tell()
+
     def save(self, path: Path) -> None:
         about = dict(vars(self.embeddings))
         arrays = {key: about.pop(key) for key in ("vectors", "relations")}
+        arrays["vectors"] = np.ascontiguousarray(arrays["vectors"], self.stored_type)
         header = {"entities": self.entities, "embeddings": about}
         with staged(path) as draft:
             np.savez(
@@ -76,7 +122,9 @@ class Answers:
         with np.load(path) as saved:
             header = json.loads(saved["header"].tobytes())
             embeddings = Embeddings(
-                saved["vectors"], relations=saved.get("relations"), **header["embeddings"]
+                saved["vectors"].astype(np.float32, copy=False),
+                relations=saved.get("relations"),
+                **header["embeddings"],
             )
             return cls(header["entities"], embeddings, ScoreFormula.from_arrays(saved))
 

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -15,11 +16,12 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.matching.decoders import check_decoder
 from kgzoo.models import Model, find_model
 from kgzoo.models.spec import ModelSpec
-from kgzoo.runs.answers import Answers
+from kgzoo.runs import export
+from kgzoo.runs.answers import Answers, shortened
 from kgzoo.runs.folder import SERVING_VERSION, RunFolder
 from kgzoo.runs.record import Record
 from kgzoo.runs.run import Dataset, Run
-from kgzoo.runtime import check_backend, prepare_tensorflow
+from kgzoo.runtime import check_backend
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.products import gpu_is_present
 
@@ -167,6 +169,7 @@ def fit(
             )
         logger.info("Scoring and exporting.")
         with _timed(record, "evaluate"):
+            embeddings = shortened(embeddings)
             answers = Answers.decoded(embeddings, job.decoded_pair, record.decoder)
             if len(job.pair.test):
                 record.metrics, record.beside = job.score(embeddings, record.decoder, whole=answers.matrix)
@@ -218,10 +221,8 @@ def _announce(job: Job, aligner: "Aligner | None") -> None:
 
 def save_outputs(answers: Answers, aligner: "Aligner | None", record: Record, folder: RunFolder) -> None:
     answers.save(folder.answers)
-    record.versions["tensorflow"] = prepare_tensorflow().__version__
-    from kgzoo.runs.export import export
-
-    export(answers, aligner, folder.saved_model)
+    record.versions["tensorflow"] = metadata.version("tensorflow")
+    export.export(answers, aligner, folder)
     record.serving_version = SERVING_VERSION
 
 

@@ -37,7 +37,9 @@ class RunFolder:
         exports = [self.saved_model]
         if record.serving_version:
             exports.append(self.saved_model / str(record.serving_version))
-        if not all((export / file).is_file() for export in exports for file in _EXPORT_FILES):
+        shared = [export / "assets" / self.answers.name for export in exports if any(export.glob("assets/*"))]
+        has_files = all((export / file).is_file() for export in exports for file in _EXPORT_FILES)
+        if not (has_files and all(map(zipfile.is_zipfile, shared))):
             missing.append(self.saved_model)
         return [path.name for path in missing]
 
