@@ -20,7 +20,7 @@ import kgzoo
 from kgzoo import Graph, GraphPair
 from kgzoo.datasets.generate import generate
 from kgzoo.graph.arrays import unique_rows
-from kgzoo.layers import fused_kernels
+from kgzoo.layers import edge_blocks, fused_kernels
 from kgzoo.layers.backend import arrays_as_variables
 from kgzoo.models import MODELS
 from kgzoo.models.former_recipes import TWO_FORMS
@@ -57,10 +57,16 @@ def runs_on_gpu(operation):
     return any(k.device_type in ("GPU", "DEFAULT") and all(map(fits, k.constraint)) for k in kernels)
 
 
+def operations(graph):
+    """Those inside its loops too."""
+    for operation in graph.get_operations():
+        yield operation
+        if body := getattr(operation, "_body_graph", None):
+            yield from operations(body)
+
+
 def without_gpu_kernel(graph):
-    floating = (
-        op for op in graph.get_operations() if any(t.dtype.is_floating for t in [*op.inputs, *op.outputs])
-    )
+    floating = (op for op in operations(graph) if any(t.dtype.is_floating for t in [*op.inputs, *op.outputs]))
     return {operation.type for operation in floating if not runs_on_gpu(operation)}
 
 
@@ -94,7 +100,7 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
     gc.collect()  # The model before this one holds a gigabyte, in cycles.
     graph = traced_step(kgzoo.build(name, dwy_sized(), recipe=recipe)).graph
     assert without_gpu_kernel(graph) == set()
-    shapes = [t.shape for op in graph.get_operations() for t in op.outputs if t.shape.is_fully_defined()]
+    shapes = [t.shape for op in operations(graph) for t in op.outputs if t.shape.is_fully_defined()]
     assert SIDE * 100 < max(map(math.prod, shapes)) < 2**31
 
 
@@ -131,3 +137,40 @@ def test_a_bundle_lists_the_variables_that_each_of_its_programs_takes():
                 for kind in re.findall(r"tensor<(.*?)>", arguments)
             ]
             assert shapes == [bundle[f"state {place}"].shape for place in places] != []
+
+
+@pytest.mark.parametrize("jit_compile", [False, True])
+def test_a_step_in_blocks_of_edges_has_the_loss_and_gradients_of_a_whole_one(jit_compile, monkeypatch):
+    model = kgzoo.build("rrea-basic", generate(40).resplit(0.5, 0), settings={"width": 8, "depth": 1})
+    weights, results = [weight.value for weight in model.trainable_weights], []
+    links = tf.constant(model.links.numpy())
+
+    def gradients():
+        with fused_kernels(False), tf.GradientTape() as tape:
+            loss = model.step_loss(links, tf.constant([0, 0], tf.int64))
+        return [loss, *map(tf.convert_to_tensor, tape.gradient(loss, weights))]
+
+    for cells in (edge_blocks.BLOCK_CELLS, 8 * 50):
+        monkeypatch.setattr(edge_blocks, "BLOCK_CELLS", cells)
+        traced = tf.function(gradients, jit_compile=jit_compile, autograph=False).get_concrete_function()
+        results.append(traced())
+    assert "TensorScatterAdd" in {operation.type for operation in operations(traced.graph)}
+    for whole, in_blocks in zip(*results, strict=True):
+        assert_allclose(in_blocks, whole, atol=1e-4 * np.abs(whole).max())
+
+
+def test_a_model_in_blocks_of_edges_exports(monkeypatch):
+    monkeypatch.setattr(edge_blocks, "BLOCK_CELLS", 4 * 500)
+    run = kgzoo.fit("rrea-basic", settings={"epochs": 1, "width": 4, "depth": 1}, progress=False)
+    entities, served = kgzoo.load_dataset().left.entities[:3], tf.saved_model.load(run.path / "saved_model")
+    encoded = served.signatures["encode"](entities=tf.constant(entities), side=tf.constant("left"))
+    assert_allclose(encoded["embeddings"], run.embed(entities), atol=1e-5)
+
+
+def test_what_cannot_fit_the_card_is_refused_before_or_at_the_first_step(cli, monkeypatch):
+    monkeypatch.setattr(products, "gpu_is_present", lambda: True)
+    monkeypatch.setattr("subprocess.run", lambda *_, **__: Mock(stdout="16\n"))
+    message = cli.error("fit", "rrea-semi", "--set", "width=4000")
+    assert "its GPU has 0.0" in message and "CUDA_VISIBLE_DEVICES" in message
+    monkeypatch.setattr("keras.Model.fit", Mock(side_effect=tf.errors.ResourceExhaustedError(None, None, "")))
+    assert "does not fit" in cli.error("fit", "rrea-semi", "--set", "width=4")

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from kgzoo.kernels.edges import Edges, Index, edge_products, weighted_sum
 from kgzoo.layers.backend import custom_gradient, run_kernel, stored, use_fused
+from kgzoo.layers.edge_blocks import edge_sums
 from kgzoo.layers.graph_layer import GraphLayer
 
 
@@ -36,8 +37,8 @@ class NeighbourSum(GraphLayer):
         weights = tf.ensure_shape(stored(self.values) if weights is None else weights, self.values.shape)
         if use_fused(training) and states.dtype == tf.float32:
             return _fused_sum(self.edges, weights, states)
-        messages = tf.gather(states, self.ends[1]) * tf.cast(weights, states.dtype)[:, None]
-        return tf.math.unsorted_segment_sum(messages, self.ends[0], self.sizes[0])
+        receivers, senders = self.ends
+        return edge_sums(tf.cast(weights, states.dtype), states, senders, receivers, int(self.sizes[0]))
 
     def compute_output_shape(self, states_shape: tuple) -> tuple:
         return (int(self.sizes[0]), states_shape[1])

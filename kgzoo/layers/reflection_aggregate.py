@@ -9,6 +9,7 @@ import tensorflow as tf
 from kgzoo.kernels.edges import Edges
 from kgzoo.kernels.reflection import Reflection
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
+from kgzoo.layers.edge_blocks import edge_sums, for_each_edge, products
 from kgzoo.layers.graph_layer import GraphLayer, segment_softmax
 
 
@@ -78,14 +79,24 @@ class ReflectionAggregate(GraphLayer):
         if use_fused(training) and states.dtype == tf.float32:
             attention = tf.stack([on_message, parts[-1]])
             return self.activation(_fused_sum(self.kernel, states, relations, attention))
-        bias = tf.linalg.matvec(tf.nn.l2_normalize(relations, axis=1), parts[-1])
-        receivers, senders, kinds = self.ends
-        messages = tf.gather(states, senders)
-        if self.reflection:
-            messages = reflect(messages, tf.gather(relations, kinds))
-        logits = tf.linalg.matvec(messages, on_message) + tf.gather(bias, kinds)
-        shares = segment_softmax(logits, receivers, self.sizes[0])[:, None]
-        return self.activation(tf.math.unsorted_segment_sum(shares * messages, receivers, self.sizes[0]))
+        return self.activation(
+            self._plain_sum(states, tf.nn.l2_normalize(relations, axis=1), on_message, parts[-1])
+        )
+
+    def _plain_sum(
+        self, states: tf.Tensor, normals: tf.Tensor, on_message: tf.Tensor, on_relation: tf.Tensor
+    ) -> tf.Tensor:
+        """A message is h − a·r, with a = 2·h·r. Both of its terms are weighed and summed on their own."""
+        (receivers, senders, kinds), count = self.ends, int(self.sizes[0])
+        logits = tf.gather(tf.linalg.matvec(states, on_message), senders)
+        logits += tf.gather(tf.linalg.matvec(normals, on_relation), kinds)
+        if not self.reflection:
+            return edge_sums(segment_softmax(logits, receivers, count), states, senders, receivers, count)
+        along = 2 * for_each_edge(products, [states, normals], [senders, kinds])
+        logits -= along * tf.gather(tf.linalg.matvec(normals, on_message), kinds)
+        shares = segment_softmax(logits, receivers, count)
+        unreflected = edge_sums(shares, states, senders, receivers, count)
+        return unreflected - edge_sums(shares * along, normals, kinds, receivers, count)
 
     def compute_output_shape(self, states_shape: tuple) -> tuple:
         return (int(self.sizes[0]), states_shape[1])

@@ -214,6 +214,8 @@ def _announce(job: Job, aligner: "Aligner | None") -> None:
         *(f"{len(part):,}" for part in (pair.left, pair.right, pair.train)),
         "GPU" if on_gpu else "CPU",
     )
+    if aligner and on_gpu:
+        logger.info("A GPU adds in no fixed order, so two runs with one seed differ a little.")
     is_long = aligner and not on_gpu and len(pair.edges) * aligner.epochs > LONG_RUN
     if is_long and job.recipe != "fast" and "fast" in job.spec.recipes:
         logger.info("This recipe is slow on a CPU. --recipe fast takes a fraction of the time.")

@@ -1,6 +1,7 @@
 """Products with one large matrix: on the GPU where there is one, else by NumPy."""
 
 import shutil
+import subprocess
 from collections.abc import Callable
 from functools import cache
 
@@ -18,6 +19,15 @@ def gpu_is_present() -> bool:
     if not shutil.which("nvidia-smi"):
         return False
     return bool(prepare_tensorflow().config.get_visible_devices("GPU"))
+
+
+def gpu_memory() -> int | None:
+    """The bytes of the machine's largest card, if one is used and says. TensorFlow does not tell."""
+    if not gpu_is_present():
+        return None
+    query = ["nvidia-smi", "--query-gpu=memory.total", "--format=csv,noheader,nounits"]
+    mebibytes = subprocess.run(query, capture_output=True, text=True, check=False).stdout.split()
+    return max((int(own) * 2**20 for own in mebibytes if own.isdigit()), default=None)
 
 
 def multiplier(right: np.ndarray, rows: int) -> Callable[[np.ndarray], np.ndarray]:

@@ -12,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from kgzoo.engine.job import Job
+from kgzoo.engine.memory import ON_THE_CPU
 from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import checked_test_links, measure, rank
 from kgzoo.files import PathLike, reading, staged
@@ -179,10 +180,22 @@ class Aligner(keras.Model):
         if tensorboard:
             watchers.append(keras.callbacks.TensorBoard(os.fspath(tensorboard), write_graph=False))
         if done < self.epochs:
-            with closing(Progress(done)) as bar:
+            with closing(Progress(done)) as bar, self._refusing_what_does_not_fit():
                 self.fit(initial_epoch=done, callbacks=[*watchers, bar] if progress else watchers, verbose=0)
         elif checkpoint and not checkpoint.exists():
             self.save_checkpoint(checkpoint, done)
+
+    @contextmanager
+    def _refusing_what_does_not_fit(self) -> Iterator[None]:
+        """Every step needs the same memory, so this shows in the first."""
+        try:
+            yield
+        except tf.errors.ResourceExhaustedError:
+            last_resort = ON_THE_CPU if has_gpu() else "use a larger machine"
+            raise KgzooError(
+                f"A training step does not fit the {self.device}'s memory. To make it fit, raise --parts or "
+                f"lower --set width=… or {last_resort}."
+            ) from None
 
     def save_checkpoint(self, path: Path, epochs_done: int) -> None:
         with staged(path) as draft:

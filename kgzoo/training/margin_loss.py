@@ -10,6 +10,7 @@ import tensorflow as tf
 from kgzoo.kernels import manhattan
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.dropout import table_dropout
+from kgzoo.layers.edge_blocks import for_each_edge
 from kgzoo.layers.translation import squared_distances
 
 
@@ -98,7 +99,7 @@ def l1_distances(blocks: Sequence[tf.Tensor], ends: tf.Tensor, rate: float, seed
     """[P] distances between the rows `ends` [2, P] of the blocks' concatenation, after dropout."""
     if not use_fused(training=True):
         table = tf.nn.experimental.stateless_dropout(tf.concat(blocks, 1), rate, seed)
-        return tf.reduce_sum(tf.abs(tf.gather(table, ends[0]) - tf.gather(table, ends[1])), 1)
+        return for_each_edge(lambda a, b: tf.reduce_sum(tf.abs(a - b), 1), [table, table], tf.unstack(ends))
 
     keys = tf.random.stateless_uniform([len(blocks)], seed, 0, 2**32, tf.int64)
     shapes = [block.shape for block in blocks]
