@@ -13,7 +13,7 @@ T = TypeVar("T")
 PATIENCE = 3
 """Seconds. Shorter work shows no bar."""
 LOG_INTERVAL = 20
-"""Seconds between two updates where they go to a file, which keeps them all."""
+"""Seconds between two updates that go to a file, which keeps them all."""
 
 
 def bar_options() -> dict[str, Any]:

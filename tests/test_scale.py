@@ -1,5 +1,6 @@
 """What large graphs need, on small ones: the index, partitions, the memory check and a lean export."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import tensorflow as tf
+from click.testing import CliRunner
 from numpy.testing import assert_allclose, assert_array_equal
 
 import kgzoo
@@ -19,6 +21,7 @@ from kgzoo.search.embeddings import Embeddings, unit
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.values import _nearby
+from kgzoo_cli.main import main
 
 
 @pytest.mark.parametrize(("count", "width", "offset"), [(3000, 100, 0.1), (3000, 100, 2), (5, 3, 0.1)])
@@ -167,3 +170,9 @@ def test_runs_that_share_a_kept_graph_serve_their_own_answers_side_by_side_and_i
         signature = graph.signature_def["serving_default"]
         asked = {signature.inputs["entities"].name: pairs[1].left.entities[:1]}
         assert session.run(signature.outputs["candidates"].name, asked)[0, 0] == expected[0]
+
+
+def test_long_work_shows_its_progress_on_standard_error_alone(monkeypatch):
+    monkeypatch.setattr("kgzoo.progress.PATIENCE", 0)
+    result = CliRunner().invoke(main, ["fit", "concord-lite", "--json"])
+    assert "Matching" in result.stderr and json.loads(result.stdout)["hits@1"] > 0.9

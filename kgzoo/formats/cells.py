@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from kgzoo.graph.columns import Column, in_sorted_order, numbered_as_met, objects
+from kgzoo.progress import steps
 
 
 class Several(str):
@@ -40,7 +41,7 @@ def columns_of(rows: Sequence[list[str]], places: Sequence[int]) -> Iterator[Col
     numbers, distinct = numbered_as_met(chain.from_iterable(rows))
     grid, texts = numbers.reshape(len(rows), -1), objects(distinct)
     is_filled = texts.astype(bool)
-    for place in places:
+    for place in steps(places, "Sorting", "column"):
         owners = np.flatnonzero(is_filled[grid[:, place]])
         used, values = np.unique(grid[owners, place], return_inverse=True)
         yield Column(owners, *in_sorted_order(values, texts[used].tolist()))

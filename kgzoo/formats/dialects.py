@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from kgzoo.errors import KgzooError
+from kgzoo.progress import steps
 
 SEPARATORS = "\t,;|"
 """In the order in which they win a tie."""
@@ -37,7 +38,7 @@ def detect_rows(path: Path, text: str, usual_width: int) -> list[Row]:
     rows, line = [], 1
     known: dict[str, str] = {}  # Equal cells share one string, which more than halves a large graph's memory.
     try:
-        for row in reader:
+        for row in steps(reader, f"Reading {path.name}", "row"):
             row[:] = map(str.strip, row)
             if any(row):
                 row[:] = map(known.setdefault, row, row)
@@ -55,7 +56,7 @@ def plain_rows(text: str, separator: str | None, most_cells: int = 0) -> Iterato
 
     With `most_cells`, the last cell takes the rest of its line.
     """
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(steps(text.split("\n"), "Reading", "line"), 1):
         if line := line.rstrip():
             cells = line.split(separator, most_cells - 1)
             yield number, cells if separator is None else [cell.strip() for cell in cells]
@@ -75,7 +76,10 @@ def format_rows(rows: Sequence[Sequence[str]], separator: str) -> str:
 def _reader(text: str, separator: str, quoted: bool, strict: bool) -> Any:
     csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    lines = io.StringIO(text, newline="")
+    # `io.StringIO` would take four bytes a character.
+    lines = io.TextIOWrapper(
+        io.BytesIO(text.encode(errors="surrogatepass")), "utf-8", "surrogatepass", newline=""
+    )
     return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict, skipinitialspace=True)
 
 

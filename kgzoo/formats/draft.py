@@ -17,6 +17,7 @@ from kgzoo.graph.columns import Cells, Column, numbered_as_met, with_columns
 from kgzoo.graph.graph import Graph, Side
 from kgzoo.graph.literals import Literal
 from kgzoo.graph.words import composed
+from kgzoo.progress import steps
 
 _LITERAL_FORM = "http://www.w3.org/2008/05/skos-xl#literalForm"
 
@@ -75,7 +76,7 @@ class Draft:
                 f"{source}: read the objects of {listed(sorted(values))} as values. --values overrules that."
             )
         is_type = cache(TYPE.fullmatch)
-        for triple in triples:
+        for triple in steps(triples, "Telling edges from values", "triple"):
             subject, predicate, thing = triple
             if not thing or predicate in values:
                 self.literals.append(Literal(subject, predicate, thing))

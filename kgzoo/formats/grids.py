@@ -14,6 +14,7 @@ from kgzoo.formats import tables, workbooks
 from kgzoo.formats.cells import flattened
 from kgzoo.formats.dialects import Row, detect_rows
 from kgzoo.formats.packed import check_size, decode
+from kgzoo.progress import steps
 
 WORKBOOKS = (".xlsx", ".xlsm")
 JSON_LINES = (".jsonl", ".ndjson")
@@ -42,7 +43,7 @@ class Grid:
     @classmethod
     def of_records(cls, source: str, name: str, records: Iterable[tuple[int, Mapping[Any, Any]]]) -> Self:
         """From numbered mappings, which may differ in their keys."""
-        flat = [(number, flattened(record)) for number, record in records]
+        flat = [(number, flattened(record)) for number, record in steps(records, f"Reading {name}", "row")]
         header = list(dict.fromkeys(key for _, record in flat for key in record))
         rows = [(number, [record.get(key, "") for key in header]) for number, record in flat]
         return cls(

@@ -12,6 +12,7 @@ import pyoxigraph as ox
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.packed import decode
+from kgzoo.progress import steps
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 OWL = "http://www.w3.org/2002/07/owl#"
@@ -84,7 +85,8 @@ def parse_rdf(path: Path, extension: str, content: bytes, scope: str = "") -> It
         return f"_:{scope}{node.value}" if isinstance(node, ox.BlankNode) else node.value.removeprefix(_BASE)
 
     try:
-        for subject, predicate, thing, graph in ox.parse(text, syntax, base_iri=_BASE, lenient=True):
+        parsed = ox.parse(text, syntax, base_iri=_BASE, lenient=True)
+        for subject, predicate, thing, graph in steps(parsed, f"Reading {path.name}", "statement"):
             if syntax == ox.RdfFormat.N3 and not isinstance(graph, ox.DefaultGraph):
                 continue  # What stands in a formula is quoted, not stated.
             if isinstance(thing, ox.Literal):

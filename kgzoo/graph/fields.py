@@ -17,6 +17,7 @@ from kgzoo.graph.identifiers import is_iri, last_part
 from kgzoo.graph.literals import PATH_JOINT
 from kgzoo.graph.namespaces import foreign_entities
 from kgzoo.graph.typed_values import CODE, DATE, MOST, SAMPLED, TEXT, read_column
+from kgzoo.progress import steps
 
 NAME = "kgzoo:names"
 """The field that holds labels, titles and synonyms alike, since one graph's label is another's synonym."""
@@ -71,7 +72,13 @@ class Field:
 def fields_of(graph: Graph) -> list[Field]:
     """Sorted by predicate. They are read once for a graph."""
     if graph not in _READ:
-        keep_fields(graph, (read_field(*column, len(graph)) for column in columns_of(graph)))
+        keep_fields(
+            graph,
+            (
+                read_field(*column, len(graph))
+                for column in steps(columns_of(graph), "Reading values", "field")
+            ),
+        )
     return _READ[graph]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from kgzoo.graph.arrays import distinct_numbers, nth_best
 from kgzoo.matching.consensus import Consensus
+from kgzoo.progress import steps
 from kgzoo.signals.evidence import Evidence
 from kgzoo.signals.signal import Contest, Values
 
@@ -36,7 +37,7 @@ class Finalists:
         self.pairs = self.found.pairs
         best = self.found
         contest = Contest(best.pairs, best.points, best.scores, best.beliefs, found.links, sizes)
-        self._measures = [judge.examine(contest) for judge in evidence.judges]
+        self._measures = [judge.examine(contest) for judge in steps(evidence.judges, "Judging", "judge")]
 
     @cached_property
     def stands_for(self) -> np.ndarray:

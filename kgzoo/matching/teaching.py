@@ -10,6 +10,7 @@ from kgzoo.matching.assignment import overlap_log_odds
 from kgzoo.matching.finalists import Finalists
 from kgzoo.matching.lessons import ALONE, ASKED, PAIRED, UNKNOWN, Lesson, learn
 from kgzoo.matching.ruling import Ruling, Weights
+from kgzoo.progress import steps
 from kgzoo.signals.signal import Feature
 
 CLEAR = 0.9
@@ -72,7 +73,7 @@ def teach(finalists: Finalists, exams: Sequence[Exam], known: Mapping[str, float
     """The ruling on the finalists, and the weights that it has come to from those of the first."""
     ruling, priors = first_ruling(finalists, known)
     features, has_rivals = list(priors), np.bincount(finalists.pairs[0])[finalists.pairs[0]] > 1
-    for _ in range(TURNS_IF_MANY if finalists.are_many else TURNS):
+    for _ in steps(range(TURNS_IF_MANY if finalists.are_many else TURNS), "Weighing", "turn"):
         ranking = _from_clear_matches(ruling, features, (ruling.probabilities > CLEAR) & has_rivals)
         weights = _learn(ranking._replace(offsets=ranking.offsets + CERTAIN), priors, has_answers=False)
         links = ruling.links

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from kgzoo.graph.pair import GraphPair
+from kgzoo.progress import steps
 from kgzoo.signals.degrees import Degrees
 from kgzoo.signals.fields import Fields
 from kgzoo.signals.labels import SpreadLabels
@@ -55,7 +56,7 @@ class Evidence:
         self.pair, self.graph = in_one_script(pair) if with_text else pair, Neighbourhoods(pair)
         signals = [
             signal(pair if signal.reads_own_script else self.pair, self.graph)
-            for signal in SIGNALS
+            for signal in steps(SIGNALS, "Preparing", "signal")
             if (with_text or not signal.reads_text) and signal.suits(pair)
         ]
         if encoder:
@@ -71,4 +72,8 @@ class Evidence:
 
     @cached_property
     def judges(self) -> list[Judge]:
-        return [judge(self.pair) for judge in JUDGES if self.coverage or not judge.reads_text]
+        return [
+            judge(self.pair)
+            for judge in steps(JUDGES, "Preparing", "judge")
+            if self.coverage or not judge.reads_text
+        ]

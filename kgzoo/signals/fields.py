@@ -14,6 +14,7 @@ from kgzoo.graph.fields import Field, fields_of
 from kgzoo.graph.graph import Graph
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.titles import titles_in
+from kgzoo.progress import steps
 from kgzoo.signals import topics
 from kgzoo.signals.agreement import DIFFERENT, NEAR, ONE_MISSING, SAME, Agreement
 from kgzoo.signals.correspondence import Correspondence, find_correspondences
@@ -94,7 +95,9 @@ class Fields(Judge):
 
     def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
         self._prepare(contest)
-        compared = [agreement.compare(contest.pairs - self.first) for agreement in self.agreements]
+        compared = [
+            own.compare(contest.pairs - self.first) for own in steps(self.agreements, "Comparing", "field")
+        ]
 
         key = np.zeros(contest.pairs.shape[1], np.float32)
         for agreement, (levels, _) in zip(self.agreements, compared, strict=True):

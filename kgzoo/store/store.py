@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from kgzoo.formats.link_files import ScoredLink
 from kgzoo.graph.graph import LEFT, SIDES
+from kgzoo.progress import steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,7 @@ class Store:
         return next(iter(self.database.execute(query, arguments).fetchone() or ()), None)
 
     def for_each(self, query: str, rows: Iterable[Sequence[object]]) -> None:
-        self.database.executemany(query, rows)
+        self.database.executemany(query, steps(rows, "Storing", "row"))
 
     def fact(self, name: str) -> Any:
         if name not in self._facts:
