@@ -31,6 +31,8 @@ def on_ray(address: str | None) -> Iterator[None]:
     was_connected = ray.is_initialized()
     try:
         ray.init(address, ignore_reinit_error=True, log_to_driver=False, logging_level=logging.ERROR)
+    except ray.exceptions.AuthenticationError as error:
+        raise KgzooError(f"Ray at {address} asks for its token. {error}") from None
     except (ConnectionError, ValueError) as error:
         raise KgzooError(f"Cannot reach Ray at {address}. Start it with `ray start`. {error}") from None
     # The kernels use every core, so a task takes as much as the smallest node has.

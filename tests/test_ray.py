@@ -1,7 +1,10 @@
-"""On a real Ray cluster of two nodes, both on loopback."""
+"""On a real Ray cluster of two nodes, both on loopback, with its authentication on."""
 
 import os
+import secrets
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +24,8 @@ def address(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Binds to loopback, on Linux too.
+        patch.setenv("RAY_AUTH_MODE", "token")
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
         patch.setenv("KGZOO_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("KGZOO_MIRROR", "http://127.0.0.1:9")
         # That server asks cloud metadata addresses where it runs, even with reporting off.
@@ -64,3 +69,11 @@ def test_a_benchmark_spreads_its_runs(address, cli):
     hits = [cli.json("fit", "concord-lite", "--seed", seed, "--overwrite")["hits@1"] for seed in (0, 1)]
     assert row["hits@1_mean"] == pytest.approx(np.mean(hits))
     assert len(list(Path("runs/benchmark/results").iterdir())) == 2
+
+
+def test_a_wrong_token_gets_a_message(address, write):
+    table = write({"people.csv": "id,name\n1,Ada\n"}) / "people.csv"
+    command = [Path(sys.executable).with_name("kgzoo"), "align", table, table, "--out", "links.tsv"]
+    environment = os.environ | {"RAY_AUTH_TOKEN": "wrong"}
+    done = subprocess.run([*command, "--ray", address], env=environment, capture_output=True, text=True)
+    assert done.returncode == 1 and "asks for its token" in done.stderr and "Traceback" not in done.stderr
