@@ -36,7 +36,7 @@ def count_parts(spec: ModelSpec, settings: Settings, pair: GraphPair, parts: int
     limits = [
         (
             "this machine",
-            training + joined + pair.edges.nbytes,
+            training + joined + 2 * pair.triples.nbytes,
             psutil.virtual_memory().total,
             "use a larger machine",
         )

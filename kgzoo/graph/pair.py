@@ -102,9 +102,7 @@ class GraphPair:
 
         A triple (h, r, t) sends t to h by r, and h to t by its inverse, r + `relation_count`.
         """
-        head, relation, tail = self.triples.T
-        inverse = relation + self.relation_count
-        return unique_rows(np.c_[np.r_[head, tail], np.r_[tail, head], np.r_[relation, inverse]])
+        return edges_of(self)
 
     @property
     def sides(self) -> tuple[np.ndarray, np.ndarray]:
@@ -152,6 +150,14 @@ class GraphPair:
     def fingerprints(self) -> dict[str, str]:
         graphs = [part for graph in self.graphs for part in (graph.entities, graph.relations, graph.triples)]
         return {"data": fingerprint(*graphs), "split": fingerprint(self.train, self.valid, self.test)}
+
+
+def edges_of(pair: GraphPair) -> np.ndarray:
+    """`pair.edges`, but not kept, since a million entities a side have half a gigabyte of them."""
+    head, relation, tail = pair.triples.astype(np.int32).T
+    return unique_rows(
+        np.c_[np.r_[head, tail], np.r_[tail, head], np.r_[relation, relation + pair.relation_count]]
+    )
 
 
 def split_links(links: np.ndarray, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:

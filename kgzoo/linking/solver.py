@@ -98,11 +98,14 @@ class Solver:
             logger.info("The graphs seem to be in different languages. %s", ENCODER_ADVICE)
         if not (self.evidence.coverage or len(self.pair.train)):
             _check_for_anything_to_go_by(self.pair)
+        self.needs_no_vectors = False
         if model:
             spec, self.reason = find_model(model), "you asked for it"
         else:
             spec, self.reason = _choose(self.pair, self.evidence.coverage)
-            settings = NARROW_LABELS if spec is concord.LITE and is_approximate(self.pair.sides) else settings
+            if spec is concord.LITE and is_approximate(self.pair.sides):
+                # Where text finds the candidates that no neighbour proposes, vectors add none.
+                settings, self.needs_no_vectors = NARROW_LABELS, not self.evidence.lack_of_text
         reads_names = spec.settings(spec.fastest_recipe, settings).reads_names()
         self.job = Job.plan(
             spec,
@@ -248,6 +251,8 @@ class Solver:
         return Finalists(found, self.evidence, (left - len(seeds), right - taken), self.problem.one_to_one)
 
     def _embed(self, seeds: np.ndarray, withheld: Entities = ()) -> Embeddings:
+        if self.needs_no_vectors:
+            return self.no_vectors
         job = self.job.with_seeds(seeds, withheld)
         if job.settings.needs_seeds() and not len(seeds):
             raise KgzooError(f"{job.spec.name} needs seeds, and the text gave none. Give some with --seeds.")

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from kgzoo.graph.arrays import distinct_numbers
-from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.pair import GraphPair, edges_of
 
 FOLDS = 4
 """A trial hides one of this many parts of the seeds, so that enough remain to match by."""
@@ -58,7 +58,7 @@ def plan_trials(
 
 def records(pair: GraphPair) -> np.ndarray:
     """[N] group numbers. Frequent one-to-one relations join a record's parts, as a person and an address."""
-    (receiver, sender, relation), count = pair.edges.T, pair.entity_count
+    (receiver, sender, relation), count = edges_of(pair).T, pair.entity_count
     _, bundle, bundle_sizes = np.unique(relation * count + receiver, return_inverse=True, return_counts=True)
     fan = bundle_sizes[bundle]  # For each edge, how many of its relation its receiver has.
     edge_counts = np.bincount(relation, minlength=2 * pair.relation_count)

@@ -50,7 +50,7 @@ class ConcordTextSettings(NameSettings, ConcordSettings):
 def propagate(task: Task, settings: LiteSettings) -> Embeddings:
     """The seeds' labels, summed over two hops and the relation profile."""
     rng = np.random.default_rng(task.seed)
-    views = Propagation(Neighbourhoods(task.pair)).views(task.pair.train, settings.width, rng)
+    views = Propagation(Neighbourhoods.of(task.pair)).views(task.pair.train, settings.width, rng)
     total = next(views)
     for view in views:
         total += view

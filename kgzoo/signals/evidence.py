@@ -53,7 +53,7 @@ class Evidence:
     """The signals for a pair. Those that read text take part if asked to, and if the graphs share any."""
 
     def __init__(self, pair: GraphPair, with_text: bool = False, encoder: str | None = None) -> None:
-        self.pair, self.graph = in_one_script(pair) if with_text else pair, Neighbourhoods(pair)
+        self.pair, self.graph = in_one_script(pair) if with_text else pair, Neighbourhoods.of(pair)
         signals = [
             signal(pair if signal.reads_own_script else self.pair, self.graph)
             for signal in steps(SIGNALS, "Preparing", "signal")

@@ -1,14 +1,17 @@
 """Both graphs as lists of neighbours, weighted by how much a neighbour tells."""
 
+from weakref import WeakValueDictionary
+
 import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.graph.arrays import spans, starts
-from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.pair import GraphPair, edges_of
 from kgzoo.kernels.consensus import Lists
 
 MAX_PARALLEL = 64
 """Comparing two neighbours takes the product of their relations, so no more than these are kept."""
+_IN_USE: WeakValueDictionary[tuple[int, ...], "Neighbourhoods"] = WeakValueDictionary()
 
 
 def has_edges(pair: GraphPair) -> bool:
@@ -24,19 +27,23 @@ class Neighbourhoods:
 
     def __init__(self, pair: GraphPair) -> None:
         self.count, self.relation_count = pair.entity_count, 2 * pair.relation_count
-        edges = pair.edges[pair.edges[:, 0] != pair.edges[:, 1]]
+        self.triples = [graph.triples for graph in pair.graphs]  # While they live, their ids are theirs.
+        edges = edges_of(pair).astype(np.int32)
+        edges = edges[edges[:, 0] != edges[:, 1]]
         is_surplus = np.zeros(len(edges), bool)
         is_surplus[MAX_PARALLEL:] = (edges[MAX_PARALLEL:, :2] == edges[:-MAX_PARALLEL, :2]).all(1)
-        receiver, sender, self.relation = np.ascontiguousarray(edges[~is_surplus].T)
-        keys = receiver * self.count + sender
+        receiver, sender, self.relation = (column[~is_surplus] for column in edges.T)
+        del edges
+        keys = self.key(receiver, sender)
         first = np.flatnonzero(np.diff(keys, prepend=-1))
-        self.relation_start, self.keys = np.r_[first, len(keys)], keys[first]
+        self.relation_start, self.keys = np.r_[first, len(keys)].astype(np.int32), keys[first]
         self.own, self.other = receiver[first], sender[first]
+        del keys, first
         self.start = starts(self.own, self.count)
         self.degree = np.diff(self.start)
-        self.reverse = np.argsort(self.other * self.count + self.own)
+        self.reverse = np.argsort(self.key(self.other, self.own)).astype(np.int32)
         _, group, sizes = np.unique(
-            sender * self.relation_count + self.relation, return_inverse=True, return_counts=True
+            sender * np.int64(self.relation_count) + self.relation, return_inverse=True, return_counts=True
         )
         self.weight = self.highest(sizes[group] ** -0.25)
         self.norm = np.sqrt(self.total(self.weight**2)).clip(1e-3)
@@ -44,6 +51,17 @@ class Neighbourhoods:
             (np.ones(len(receiver), np.float32), (receiver, self.relation)), (self.count, self.relation_count)
         )
         """How many edges of each relation an entity has."""
+
+    @classmethod
+    def of(cls, pair: GraphPair) -> "Neighbourhoods":
+        """Those of the same two graphs that are in use, else new ones."""
+        graphs = pair.entity_count, *(id(graph.triples) for graph in pair.graphs)
+        found = _IN_USE[graphs] = _IN_USE.get(graphs) or cls(pair)
+        return found
+
+    def key(self, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """One number for two entities, whose own have only 32 bits."""
+        return own * np.int64(self.count) + other
 
     @property
     def lists(self) -> Lists:
@@ -59,9 +77,9 @@ class Neighbourhoods:
 
     def find(self, own: np.ndarray, other: np.ndarray) -> np.ndarray:
         """The slots of the given ends, or −1 where they are not neighbours."""
-        keys = own * self.count + other
+        keys = self.key(own, other)
         slots = np.searchsorted(self.keys, keys)
-        return np.where(np.r_[self.keys, -1][slots] == keys, slots, -1)
+        return np.where(self.keys[slots % len(self.keys)] == keys, slots, -1) if len(self.keys) else slots - 1
 
     def relations_of(self, slots: np.ndarray) -> sp.csr_array:
         """[slots, relations] indicators."""

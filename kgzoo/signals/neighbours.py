@@ -78,7 +78,7 @@ def _open_neighbours(search: Search) -> Lists:
     graph = search.graph
     kept = np.flatnonzero(search.is_open[graph.other])
     values = graph.weight[graph.reverse[kept]] / graph.norm[graph.other[kept]]
-    return Lists(starts(graph.own[kept], graph.count), graph.other[kept].astype(np.int32), values)
+    return Lists(starts(graph.own[kept], graph.count), graph.other[kept], values)
 
 
 def _images(so_far: Round) -> tuple[Lists, np.ndarray]:
@@ -87,6 +87,6 @@ def _images(so_far: Round) -> tuple[Lists, np.ndarray]:
     open_slots = np.flatnonzero(so_far.search.is_open[graph.own])
     owners, places = spans(beliefs.indptr, graph.other[open_slots])
     slots, images = open_slots[owners], beliefs.indices[places].astype(np.int64)
-    order = np.argsort(graph.own[slots] * graph.count + images, kind="stable")
+    order = np.argsort(graph.key(graph.own[slots], images), kind="stable")
     lists = Lists(starts(graph.own[slots], graph.count), images[order], beliefs.data[places[order]])
     return lists, slots[order]

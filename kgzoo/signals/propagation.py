@@ -5,9 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import scipy.sparse as sp
 
+from kgzoo.graph.arrays import distinct_numbers
 from kgzoo.kernels.edges import index_by, weighted_sum
 from kgzoo.search.embeddings import unit
 from kgzoo.signals.neighbourhoods import Neighbourhoods
+
+ROWS_AT_ONCE = 4096
+"""So many stay in the cache."""
 
 
 class _Product:
@@ -44,10 +48,12 @@ class Propagation:
         The views come one at a time, since each takes gigabytes on a large graph.
         """
         graph, spread = self.graph, self.spread
-        codes = unit(rng.random((len(links), width), np.float32) - np.float32(0.5), in_place=True)
+        codes = np.zeros((len(links) + 1, width), np.float32)
+        rng.random(dtype=np.float32, out=codes[:-1])
+        codes[:-1] -= np.float32(0.5)
+        unit(codes, in_place=True)
         owners = np.full(graph.count, len(links), np.int32)
         owners[links] = np.arange(len(links))[:, None]
-        codes = np.r_[codes, np.zeros((1, width), np.float32)]
         yield unit(self.to_entities @ unit(self.to_relations.through(owners, codes)), in_place=True)
         one = spread.through(owners, codes)
         lengths = np.sqrt(np.einsum("ij,ij->i", one, one))
@@ -58,7 +64,7 @@ class Propagation:
         del one
         # An entity's own label returns after two hops, and would let a match confirm itself.
         echo = graph.total(self.round_trip * scale[graph.other])
-        for ends in links.T:
+        for ends in np.array_split(distinct_numbers(links), 1 + links.size // ROWS_AT_ONCE):
             two[ends] -= echo[ends, None] * codes[owners[ends]]
         two /= np.sqrt(np.einsum("ij,ij->i", two, two) + np.float32(1e-4))[:, None]
         yield two
