@@ -12,15 +12,18 @@ logger = logging.getLogger(__name__)
 
 # Sums may be reordered, but NaN and infinity must survive so that a diverged run is noticed.
 FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_KERNELS: list[Any] = []
 
 
 def _compiler(fast_math: set[str]) -> Callable[[Callable[..., Any]], Any]:
     def compiled(function: Callable[..., Any]) -> Any:
         options: dict[str, Any] = {"nogil": True, "fastmath": fast_math, "error_model": "numpy"}
         try:
-            return numba.njit(function, cache=True, **options)
+            dispatcher = numba.njit(function, cache=True, **options)
         except RuntimeError:  # No folder can be written, as in a read-only container.
-            return numba.njit(function, **options)
+            dispatcher = numba.njit(function, **options)
+        _KERNELS.append(dispatcher)
+        return dispatcher
 
     return compiled
 
@@ -33,7 +36,7 @@ inlined = numba.njit(inline="always", fastmath=FAST_MATH, error_model="numpy")
 class _Announcer(event.Listener):
     def on_start(self, started: event.Event) -> None:
         dispatcher = started.data["dispatcher"]
-        if dispatcher.py_func.__module__.startswith("kgzoo."):
+        if dispatcher in _KERNELS:
             _announce(is_kept=dispatcher.stats.cache_path is not None)
 
     def on_end(self, ended: event.Event) -> None:
