@@ -22,7 +22,9 @@ CANDIDATE_FLOOR = 1e-3
 SETTLING_SHARPNESS = 1.0
 """In the rounds that have only the neighbours' proposals. A lower one settles the same pairs later."""
 LEAST_GAIN = 0.05
-"""The search for candidates waits while neighbours alone settle this share of what is open."""
+"""A round that settles less of what is open ends its stage."""
+MOSTLY_SETTLED = 0.75
+"""With less of the left side settled, the rounds after the search for candidates are all played."""
 WITH_RIVALS = 1_000
 """So many plain matches are sought like the rest, since their runners-up teach the weights."""
 ENOUGH_PLAIN_MATCHES = 5_000
@@ -78,14 +80,15 @@ class _Rounds:
         self._settle(np.delete(plain, slice(None, None, 1 + plain.shape[1] // WITH_RIVALS), axis=1))
         is_gaining = len(self.state.seeds) and len(self.graph.own)
         while is_gaining and all(map(len, self.search.pools)):
-            open_count = min(map(len, self.search.pools))
             yield SETTLING_SHARPNESS
-            is_gaining = self._settle_the_sure() >= LEAST_GAIN * open_count
+            is_gaining = self._settle_the_sure() >= LEAST_GAIN
         self._shortlist()
         if plain.shape[1] < ENOUGH_PLAIN_MATCHES:
             for sharpness in np.linspace(*SHARPNESS, self.effort.rounds)[:-1]:
                 yield sharpness
-                self._settle_the_sure()
+                gain = self._settle_the_sure()
+                if gain < LEAST_GAIN and self.settled.shape[1] > MOSTLY_SETTLED * len(self.whole.pools[0]):
+                    break
         self.search = self.whole
         yield SHARPNESS[1]
 
@@ -106,10 +109,11 @@ class _Rounds:
             found = [signal.shortlist(self.search) for signal in self.signals]
             self.shortlisted = distinct_pairs(found, self.graph.count)
 
-    def _settle_the_sure(self) -> int:
-        sure = self.state.surest.T
+    def _settle_the_sure(self) -> float:
+        """Returns their share of the smaller side's open entities."""
+        sure, open_count = self.state.surest.T, min(map(len, self.search.pools))
         self._settle(sure)
-        return sure.shape[1]
+        return sure.shape[1] / max(1, open_count)
 
     def _settle(self, pairs: np.ndarray) -> None:
         self.settled = np.c_[self.settled, pairs]
