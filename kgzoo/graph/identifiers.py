@@ -17,8 +17,8 @@ def last_part(identifier: str) -> str:
     if "/resource/" in identifier:
         ending = identifier.partition("/resource/")[2]
     else:
-        ending = re.split(r"[/#]", identifier.rstrip("/#"))[-1]
-    return unquote(ending).replace("_", " ").strip()
+        ending = identifier.rstrip("/#").rpartition("/")[2].rpartition("#")[2]
+    return (unquote(ending) if "%" in ending else ending).replace("_", " ").strip()
 
 
 def is_opaque(ending: str) -> bool:
