@@ -75,6 +75,9 @@ def measure(options: str, variants: list[str], program: str = KGZOO) -> dict[str
         result = timed([program, "fit", *given, "--out", "run", "--json"], folder)
         stored = json.loads(Path(folder, "run", "kgzoo.json").read_text())
         result |= {key: stored[key] for key in ("seconds", "settings", "versions")}
+        # A file that is linked twice takes its room once.
+        sizes = {file.stat().st_ino: file.stat().st_size for file in Path(folder, "run").rglob("*")}
+        result["folder_mib"] = round(sum(sizes.values()) / 2**20)
         for variant in variants:
             scores = timed([program, "evaluate", "run", *shlex.split(variant), "--json"], folder)
             result.setdefault("variants", {})[variant] = {

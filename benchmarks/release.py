@@ -14,17 +14,27 @@ import linking
 from linking_tasks import OAEI
 from measure import KGZOO, measure, record
 
-FITS = ("rrea-semi --dataset zh_en --recipe fast", "concord-lite --dataset zh_en")
+FITS = (
+    "rrea-basic --dataset zh_en --recipe fast",
+    "rrea-semi --dataset zh_en --recipe fast",
+    "concord-lite --dataset zh_en",
+    "concord-lite --dataset contea_fr_en --candidates all",
+)
 WORK = [
     *(f"fit {options}" for options in FITS),
     *(f"align {task}" for task in [*OAEI, "srprs_en_fr", "openea_d_y_15k_v1"]),
 ]
+WARM_UPS = ("fit rrea-semi --recipe fast --set epochs=2", "fit concord-lite", "align restaurants")
 
 
 def figures(work: str, program: str) -> dict:
     command, _, rest = work.partition(" ")
     result = measure(rest, [], program) if command == "fit" else linking.measure(rest, program)
-    return {key: result[key] for key in ("hits@1", "f1", "wall_seconds", "peak_gib") if key in result}
+    return {
+        key: result[key]
+        for key in ("hits@1", "f1", "wall_seconds", "peak_gib", "folder_mib")
+        if key in result
+    }
 
 
 def summary(runs: tuple[dict, ...]) -> dict:
@@ -40,7 +50,7 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=1)
     given = parser.parse_args()
     for program in (given.program, KGZOO):
-        for warm_up in ("fit rrea-semi --recipe fast --set epochs=2", "align restaurants"):
+        for warm_up in WARM_UPS:
             figures(warm_up, program)
     for work in given.work:
         turns = [(figures(work, given.program), figures(work, KGZOO)) for _ in range(given.runs)]
