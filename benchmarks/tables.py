@@ -473,14 +473,38 @@ def release() -> str:
             f"{row.get('hits@1', row.get('f1')):.3f}",
             f"{row['wall_seconds']:.1f}",
             f"{row['peak_gib']:.2f}",
+            str(row.get("folder_mib", NOT_RUN)),
         ]
 
     rows = (
         [f"`{work}`", str(row.get("runs", 1)), *cells(row), *cells(row["release"])]
         for work, row in read(RESULTS / "release.json").items()
     )
-    own = ["Hits@1 or F1", "Seconds", "Peak GiB"]
-    return table(["Work", "Runs", *own, "aa3cefb: Hits@1 or F1", "Seconds", "GiB"], rows)
+    own = ["Hits@1 or F1", "Seconds", "Peak GiB", "Run folder MiB"]
+    return table(["Work", "Runs", *own, "aa3cefb: Hits@1 or F1", "Seconds", "GiB", "MiB"], rows)
+
+
+def peer() -> str:
+    def cells(row: dict) -> list[str]:
+        return [f"{row['f1']:.4f}", f"{row['wall_seconds']:.1f}", f"{row['peak_gib']:.2f}"]
+
+    measured = sorted(read(RESULTS / "peer.json").values(), key=lambda row: row["size"])
+    rows = ([f"{row['size']:,}", str(row["runs"]), *cells(row), *cells(row["peer"])] for row in measured)
+    theirs = [f"{measured[0]['peer']['name']}: F1", "Seconds", "GiB"]
+    return table(["People a side", "Runs", "F1", "Seconds", "Peak GiB", *theirs], rows)
+
+
+def step_memory() -> str:
+    rows = (
+        [
+            f"`{row['model']}`",
+            row["recipe"],
+            "all at once" if row["whole"] else "in blocks",
+            f"{row['gib']:.1f}",
+        ]
+        for row in read(RESULTS / "step-memory.json").values()
+    )
+    return table(["Model", "Recipe", "Edges", "GiB"], rows)
 
 
 ACCURACY = (
@@ -504,7 +528,20 @@ ACCURACY = (
 )
 TABLES = {
     make.__name__: make
-    for make in (*ACCURACY, cost, speed, contea, scale, search, store, cluster_scale, xla, release)
+    for make in (
+        *ACCURACY,
+        cost,
+        speed,
+        contea,
+        scale,
+        search,
+        store,
+        cluster_scale,
+        xla,
+        release,
+        peer,
+        step_memory,
+    )
 }
 
 
