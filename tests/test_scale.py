@@ -13,7 +13,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import kgzoo
 from kgzoo.datasets.generate import generate
+from kgzoo.engine.job import Job
 from kgzoo.engine.parts import partition
+from kgzoo.graph.graph import spelt_edges
 from kgzoo.matching.decoders import decode
 from kgzoo.runs.answers import shortened
 from kgzoo.search import score_matrix
@@ -176,3 +178,24 @@ def test_long_work_shows_its_progress_on_standard_error_alone(monkeypatch):
     monkeypatch.setattr("kgzoo.progress.PATIENCE", 0)
     result = CliRunner().invoke(main, ["fit", "concord-lite", "--json"])
     assert "Matching" in result.stderr and json.loads(result.stdout)["hits@1"] > 0.9
+
+
+def test_a_large_graph_is_matched_once_and_as_well_as_a_small_one(monkeypatch):
+    pair = generate(1000, unmatched_share=0.1).resplit(0.5, 0)
+    left, right = (list(spelt_edges(graph)) for graph in pair.graphs)
+    seeds, reference = (
+        [(pair.entities[a], pair.entities[b]) for a, b in own] for own in (pair.train, pair.test)
+    )
+    monkeypatch.setattr("kgzoo.linking.solver.TRIAL_ENTITIES", 0)
+    monkeypatch.setattr("kgzoo.linking.solver.ENOUGH_HIDDEN", 45)
+
+    def f1():
+        links = kgzoo.align(left, right, seeds=seeds).links
+        assert len({link.left for link in links}) == len({link.right for link in links}) == len(links)
+        return kgzoo.score([link for link in links if link.probability < 1], reference)["f1"]
+
+    exact, matchings, match = f1(), [], Job.match
+    monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
+    monkeypatch.setattr(Job, "match", lambda *given: matchings.append(1) or match(*given))
+    assert f1() > exact - 0.01 > 0.9
+    assert len(matchings) == 1

@@ -1,4 +1,4 @@
-"""Choosing a model for a problem, running it, and setting the exams that teach the weights."""
+"""Running a model on a problem, and setting the exams that teach the weights."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -10,35 +10,30 @@ import numpy as np
 
 from kgzoo.engine.job import Job
 from kgzoo.engine.memory import count_parts
-from kgzoo.errors import KgzooError, listed
+from kgzoo.errors import KgzooError
 from kgzoo.graph.arrays import without
-from kgzoo.graph.pair import Entities, GraphPair, no_links
-from kgzoo.graph.words import words
+from kgzoo.graph.pair import Entities, no_links
+from kgzoo.linking.choice import MIN_SEEDS, choose
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.trials import FOLDS, Trial, plan_trials
 from kgzoo.matching.consensus import SURE, Consensus, Constraints
 from kgzoo.matching.finalists import Finalists
 from kgzoo.matching.ruling import Ruling, Weights
 from kgzoo.matching.teaching import Exam, rule_by, teach
-from kgzoo.models import Model, concord, find_model
-from kgzoo.models.spec import ModelSpec
+from kgzoo.models import Model, concord
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import is_approximate
-from kgzoo.signals.evidence import ENOUGH_TEXT, Evidence
+from kgzoo.signals.evidence import Evidence
 from kgzoo.signals.signal import FieldPair
 from kgzoo.text.languages import languages_differ
 from kgzoo.text.sentences import BEST_MODEL
 
 logger = logging.getLogger(__name__)
 
-MIN_SEEDS = 40
-"""A trial hides a quarter of them, and fewer than ten verdicts would fit nothing."""
 TRIAL_ENTITIES = 60_000
 """Trials are repeated while they cover fewer entities than this, since a small graph gives few verdicts."""
 FURTHER_TRIAL_ENTITIES = 100_000
 """Without text, the probabilities rest on the trials alone."""
-MAX_TRAINED_ENTITIES = 300_000
-"""Above this, training takes too long to be chosen unasked."""
 NEXT_TO_NO_TEXT = 0.9
 """With a greater lack of text, seeds are taken to be a random sample of the true links."""
 DECOYS = 0.3
@@ -47,8 +42,6 @@ ENOUGH_HIDDEN = 2_500
 """A large graph's trial hides about this many seeds, since more would teach no more."""
 LITTLE_HIDDEN = 0.125
 """Without this share of the seeds, as much is found."""
-NARROW_LABELS = {"width": 64}
-"""For `concord-lite` on large graphs, where the usual vectors would take most of the memory."""
 CEILING = 0.9999
 """Only a seed is ever certain."""
 ENCODER_ADVICE = (
@@ -96,16 +89,7 @@ class Solver:
         self.evidence = Evidence(self.pair, with_text=True, encoder=encoder)
         if not encoder and languages_differ(self.pair):
             logger.info("The graphs seem to be in different languages. %s", ENCODER_ADVICE)
-        if not (self.evidence.coverage or len(self.pair.train)):
-            _check_for_anything_to_go_by(self.pair)
-        self.needs_no_vectors = False
-        if model:
-            spec, self.reason = find_model(model), "you asked for it"
-        else:
-            spec, self.reason = _choose(self.pair, self.evidence.coverage)
-            if spec is concord.LITE and is_approximate(self.pair.sides):
-                # Where text finds the candidates that no neighbour proposes, vectors add none.
-                settings, self.needs_no_vectors = NARROW_LABELS, not self.evidence.lack_of_text
+        spec, settings, self.reason, self.needs_vectors = choose(self.pair, self.evidence, model, settings)
         reads_names = spec.settings(spec.fastest_recipe, settings).reads_names()
         self.job = Job.plan(
             spec,
@@ -178,9 +162,8 @@ class Solver:
         known, problem = self.pair.train, self.problem
         lacks_little = len(trial.visible(known)) >= (1 - LITTLE_HIDDEN) * len(known)
         has_answers = len(problem.rejected) or len(known) > len(problem.seeds)
-        return (
-            lacks_little and problem.one_to_one and not (has_answers or len(without(trial.withheld, known)))
-        )
+        is_whole = lacks_little and not len(without(trial.withheld, known))
+        return is_approximate(self.pair.sides) and is_whole and problem.one_to_one and not has_answers
 
     def _without_seeded(self, found: Consensus) -> Finalists:
         known = self.pair.train
@@ -251,7 +234,7 @@ class Solver:
         return Finalists(found, self.evidence, (left - len(seeds), right - taken), self.problem.one_to_one)
 
     def _embed(self, seeds: np.ndarray, withheld: Entities = ()) -> Embeddings:
-        if self.needs_no_vectors:
+        if not self.needs_vectors:
             return self.no_vectors
         job = self.job.with_seeds(seeds, withheld)
         if job.settings.needs_seeds() and not len(seeds):
@@ -266,38 +249,6 @@ def _describe(exams: list[Exam]) -> str:
         f"{answers:,} answer{'s' if answers > 1 else ''}"
     ] * bool(answers)
     return "fitted on " + " and ".join(sources or ["the clearest matches, as self-made seeds"])
-
-
-def _check_for_anything_to_go_by(pair: GraphPair) -> None:
-    """Graphs that both have values, and no word in common, are a result: they have no link."""
-    left, right = (
-        {w for own in g.values.values() for _, text in own for w in words(text)} for g in pair.graphs
-    )
-    text = "no names or values that the graphs share"
-    if shared := sorted(left & right):
-        text = f"the words that the graphs share ({listed(shared, 3)}) single out no pair"
-    elif left and right and all(graph.literals for graph in pair.graphs):
-        logger.warning(
-            "Warning: the graphs share no word. If they are in different languages, try --encoder."
-        )
-        return
-    raise KgzooError(
-        f"There is nothing to go by: no seed links, and {text}. Give some known pairs with --seeds, add "
-        "labels or other literals to both graphs, or say with --values which predicates hold values."
-    )
-
-
-def _choose(pair: GraphPair, coverage: float) -> tuple[ModelSpec, str]:
-    if coverage >= ENOUGH_TEXT or not len(pair.train):
-        return (
-            concord.LITE,
-            f"{coverage:.0%} of one graph shares text with the other, which needs no training",
-        )
-    if len(pair.train) < MIN_SEEDS:
-        return concord.LITE, "there is little shared text, and too few seeds to train on"
-    if pair.entity_count > MAX_TRAINED_ENTITIES:
-        return concord.LITE, "the graphs are large, and training (--model concord) would take long"
-    return concord.FULL, "there are seeds but little shared text, so the structure must decide"
 
 
 def _clearest(found: Consensus) -> np.ndarray:
