@@ -118,7 +118,9 @@ def with_values():
     return files
 
 
-@pytest.mark.parametrize("model", ["concord-lite", "concord --set epochs=1", "concord-text --set epochs=1"])
+@pytest.mark.parametrize(
+    "model", ["concord-lite", "concord --set epochs=1", "concord-text --set epochs=1 --set name_width=4096"]
+)
 def test_a_concord_model_reads_values_when_asked_to(cli, write, model):
     fit = ["fit", *model.split(), "--set", "attributes=true", "--dataset"]
     result = cli.json(*fit, folder := write(with_values()))
