@@ -32,7 +32,9 @@ FILE = re.compile(r"```\w+ file=(\S+)\n(.*?)```", re.DOTALL)
 
 
 @pytest.mark.parametrize("page", sorted(page for page, text in PAGES.items() if EXAMPLE.search(text)))
-def test_examples_run(page, monkeypatch):
+def test_examples_run(page, monkeypatch, tmp_path_factory):
+    # One cache for all pages spares most of them TensorFlow's start, as it does a reader.
+    monkeypatch.setenv("KGZOO_CACHE", str(tmp_path_factory.getbasetemp() / "readers-cache"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.syspath_prepend(Path.cwd())
     for name, content in FILE.findall(PAGES[page]):

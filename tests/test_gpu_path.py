@@ -139,7 +139,7 @@ def test_a_bundle_lists_the_variables_that_each_of_its_programs_takes():
             assert shapes == [bundle[f"state {place}"].shape for place in places] != []
 
 
-@pytest.mark.parametrize("jit_compile", [False, True])
+@pytest.mark.parametrize("jit_compile", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_a_step_in_blocks_of_edges_has_the_loss_and_gradients_of_a_whole_one(jit_compile, monkeypatch):
     model = kgzoo.build("rrea-basic", generate(40).resplit(0.5, 0), settings={"width": 8, "depth": 1})
     weights, results = [weight.value for weight in model.trainable_weights], []

@@ -64,6 +64,7 @@ def test_links_are_those_of_one_process_even_if_a_worker_is_killed(address, monk
     assert spread.links == alone.links
 
 
+@pytest.mark.slow
 def test_a_benchmark_spreads_its_runs(address, cli):
     (row,) = cli.json("benchmark", "concord-lite", "--seeds", 2, "--ray", address)["rows"]
     hits = [cli.json("fit", "concord-lite", "--seed", seed, "--overwrite")["hits@1"] for seed in (0, 1)]

@@ -60,20 +60,28 @@ def fit(name, out, **options):
 
 
 @pytest.fixture(scope="module")
-def runs(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("KGZOO_CACHE", str(tmp_path_factory.mktemp("cache")))
-        return {name: fit(name, tmp_path_factory.mktemp(name)) for name in MODELS}
+def exported(request):
+    """The models whose export is to be tested. Writing and loading one takes longer than its training."""
+    return {item.callspec.params["name"] for item in request.session.items if "served" in item.fixturenames}
 
 
 @pytest.fixture(scope="module")
-def served(runs):
-    requests = [(str(run.path / "saved_model"), LEFT, RIGHT) for run in runs.values()]
+def runs(exported, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KGZOO_CACHE", str(tmp_path_factory.mktemp("cache")))
+        made = {name: fit(name, tmp_path_factory.mktemp(name)) for name in sorted(exported)}
+        patch.setattr("kgzoo.runs.export.export", lambda *_: None)
+        return made | {name: fit(name, tmp_path_factory.mktemp(name)) for name in MODELS if name not in made}
+
+
+@pytest.fixture(scope="module")
+def served(runs, exported):
+    requests = [(str(runs[name].path / "saved_model"), LEFT, RIGHT) for name in exported]
     process = subprocess.run(
         [sys.executable, "-c", SERVE], input=json.dumps(requests), capture_output=True, text=True
     )
     assert process.returncode == 0, process.stderr
-    return dict(zip(runs, json.loads(process.stdout).values(), strict=True))
+    return dict(zip(exported, json.loads(process.stdout).values(), strict=True))
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -83,7 +91,7 @@ def test_it_learns_and_evaluate_repeats_its_scores(runs, name):
     assert kgzoo.evaluate(runs[name].path) == runs[name].result
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", list(map(case, MODELS)))
 def test_its_saved_model_answers_alike_without_kgzoo(runs, served, name):
     run, answer = kgzoo.load(runs[name].path), served[name]
     assert_array_equal(np.float32(answer["embed"]), run.embed(RIGHT, "right"))
@@ -99,7 +107,7 @@ def test_its_saved_model_answers_alike_without_kgzoo(runs, served, name):
     assert answer["all"] == [1, len(PAIR.right)]
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", list(map(case, MODELS)))
 def test_its_saved_model_refuses_unknown_entities(served, name):
     unknown, wrong_side, no_side, unmatched = served[name]["errors"]
     assert "Unknown entity in the left graph:] [nobody]" in unknown
