@@ -199,3 +199,13 @@ def test_a_large_graph_is_matched_once_and_nearly_as_well_as_a_small_one(monkeyp
     monkeypatch.setattr(Job, "match", lambda *given: matchings.append(1) or match(*given))
     assert f1() > exact - 0.02 > 0.9
     assert len(matchings) == 1
+
+
+@pytest.mark.parametrize("many_to_one", [False, True])
+def test_large_rounds_end_well_when_one_side_is_used_up(monkeypatch, many_to_one):
+    monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
+    left = list(spelt_edges(generate(200).left))
+    right = left[:40]
+    seeds = [(head, head) for head, _, _ in right[:10]]
+    links = kgzoo.align(left, right, seeds=sorted(set(seeds)), many_to_one=many_to_one).links
+    assert len(links) > 30 and all(link.left == link.right for link in links if link.probability > 0.99)

@@ -33,14 +33,8 @@ def count_parts(spec: ModelSpec, settings: Settings, pair: GraphPair, parts: int
     remedies = [remedy for remedy in helps if helps[remedy]]
     training = _training_bytes(spec, settings, pair) // parts
     joined = 4 * count * WIDTH if parts > 1 else 0
-    limits = [
-        (
-            "this machine",
-            training + joined + 2 * pair.triples.nbytes,
-            psutil.virtual_memory().total,
-            "use a larger machine",
-        )
-    ]
+    in_all = training + joined + 2 * pair.triples.nbytes
+    limits = [("this machine", in_all, psutil.virtual_memory().total, "use a larger machine")]
     if spec.trains and (card := gpu_memory()):
         limits.append(("its GPU", training, card, ON_THE_CPU))
     for place, needed, memory, last_resort in limits:

@@ -63,10 +63,8 @@ def edge_sums(weights: tf.Tensor, table: tf.Tensor, sources: Any, targets: Any, 
             d_weights = for_each_edge(products, [upstream, table], [targets, sources])
             return [d_weights, edge_sums(weights, upstream, targets, sources, table.shape[0])]
 
-        inputs, zeros = (
-            [_in_blocks(weights, size), _in_blocks(sources, size)],
-            tf.zeros([count, table.shape[1]], table.dtype),
-        )
+        inputs = [_in_blocks(weights, size), _in_blocks(sources, size)]
+        zeros = tf.zeros([count, table.shape[1]], table.dtype)
         (out,) = _scattered(messages, inputs, [_in_blocks(targets, size)], [zeros])
         return out, gradient
 
