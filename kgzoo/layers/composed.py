@@ -7,7 +7,8 @@ import keras
 import tensorflow as tf
 
 from kgzoo.graph.pair import no_links
-from kgzoo.layers.backend import custom_gradient, use_fused
+from kgzoo.kernels import scaling
+from kgzoo.layers.backend import custom_gradient, fused_kernels, run_kernel, use_fused
 from kgzoo.layers.dropout import table_dropout
 from kgzoo.layers.encoder import Encoder
 from kgzoo.layers.graph_layer import sparse_ones
@@ -36,10 +37,8 @@ def unit_rows(table: tf.Tensor) -> tf.Tensor:
 
 @custom_gradient
 def _unit_rows(table: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-    """The gradient of `tf.nn.l2_normalize` makes twice as many passes over the table."""
-    scale = tf.math.rsqrt(tf.maximum(tf.reduce_sum(tf.square(table), 1, keepdims=True), 1e-12))
-    out = table * scale
-    return out, lambda upstream: scale * (upstream - out * tf.reduce_sum(upstream * out, 1, keepdims=True))
+    (out,) = run_kernel(scaling.forward, [table], [table.shape])
+    return out, lambda upstream: run_kernel(scaling.backward, [table, upstream], [table.shape])[0]
 
 
 class Pass:
@@ -69,7 +68,8 @@ class Composed(Encoder):
         self.parts, self.forward = list(parts), forward
 
     def blocks(self, training: bool = False, seed: tf.Tensor | None = None) -> list[tf.Tensor]:
-        return self.forward(Pass(training, seed))
+        with fused_kernels(use_fused(training)):
+            return self.forward(Pass(training, seed))
 
     def training_blocks(self, seed: tf.Tensor) -> list[tf.Tensor]:
         return self.blocks(True, seed)

@@ -11,9 +11,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat
 from kgzoo.models.spec import Settings
 
 
-class BaselineSettings(Settings):
-    width: int = Field(default=100, ge=2, le=4096)
-    """Size of the vectors."""
+class StepSettings(Settings):
     optimizer: Literal["adam", "rmsprop", "adagrad", "sgd"] = "adam"
     """The Keras optimiser."""
     learning_rate: PositiveFloat = 0.01
@@ -22,6 +20,16 @@ class BaselineSettings(Settings):
     """The share of that step size for all weights but the entities' and relations' vectors."""
     epochs: NonNegativeInt = 200
     """Full-graph steps. 0 leaves the model untrained."""
+
+
+class DecaySettings(StepSettings):
+    final_pace: float = Field(default=0.05, ge=0, le=1)
+    """The step size falls evenly, to this share of itself at the last epoch."""
+
+
+class BaselineSettings(StepSettings):
+    width: int = Field(default=100, ge=2, le=4096)
+    """Size of the vectors."""
 
 
 class MarginSettings(BaselineSettings):

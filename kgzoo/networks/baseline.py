@@ -1,15 +1,18 @@
 """The training that the baselines share."""
 
 import sys
+from collections.abc import Sequence
+from typing import Any
 
 import keras
 import numpy as np
 
 from kgzoo.layers.composed import Table
 from kgzoo.layers.encoder import Encoder
-from kgzoo.models.baseline import BaselineSettings
+from kgzoo.models.baseline import DecaySettings, StepSettings
 from kgzoo.models.spec import Task
 from kgzoo.search.embeddings import Metric
+from kgzoo.training.adam import FusedAdam
 from kgzoo.training.aligner import Aligner
 from kgzoo.training.links import LinkTable
 from kgzoo.training.negatives import NearestNegatives, RefreshNegatives
@@ -43,12 +46,13 @@ def glorot_table(rows: int, width: int) -> Table:
 
 def assemble(
     task: Task,
-    settings: BaselineSettings,
+    settings: StepSettings,
     encoder: Encoder,
     objective: keras.layers.Layer,
     metric: Metric = "cosine",
     nearest: NearestNegatives | None = None,
     refresh_every: int = REFRESH_EVERY,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
 ) -> Aligner:
     """Full-batch training on the seeds. The `nearest` negatives are kept current."""
     # A shape-builder that trains alone reads no link, but a step must draw one.
@@ -64,15 +68,20 @@ def assemble(
         epochs=settings.epochs,
         seed=task.seed,
         metric=metric,
-        schedule=schedule,
+        schedule=[*callbacks, *schedule],
     )
-    model.compile(_optimizer(settings))
+    model.compile(optimizer(settings))
     return model
 
 
-def _optimizer(settings: BaselineSettings) -> keras.optimizers.Optimizer:
+def optimizer(settings: StepSettings) -> keras.optimizers.Optimizer:
     def at_rate(rate: float) -> keras.optimizers.Optimizer:
-        config = {"learning_rate": rate, **_OPTIMIZER_OPTIONS[settings.optimizer]}
+        config: dict[str, Any] = {"learning_rate": rate, **_OPTIMIZER_OPTIONS[settings.optimizer]}
+        if isinstance(settings, DecaySettings):
+            falling = keras.optimizers.schedules.PolynomialDecay
+            config["learning_rate"] = falling(rate, max(1, settings.epochs), rate * settings.final_pace)
+        if settings.optimizer == "adam":
+            return FusedAdam(**config)
         return keras.optimizers.get({"class_name": settings.optimizer, "config": config})
 
     for_vectors = at_rate(settings.learning_rate)
