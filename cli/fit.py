@@ -35,7 +35,7 @@ SHARE = click.FloatRange(0, 1)
 @holdout_option
 @validation_option
 @click.option("--names", metavar="FILE|translated", help="Entity names, or the data set's translations.")
-@click.option("--extras", metavar="DIR", help="Attributes for gcn-align, or relation seeds for mugnn.")
+@click.option("--extras", metavar="DIR", help="Attributes and relation seeds, for the models that read them.")
 @candidates_option
 @decoder_option
 @settings_option

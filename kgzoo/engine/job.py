@@ -73,14 +73,16 @@ class Job:
                 f"{spec.name} does not read names. Leave --names out, or choose a model that does."
             )
         if extras and not spec.extras:
+            readers = ", ".join(name for name, other in MODELS.items() if other.extras)
             raise KgzooError(
-                f"{spec.name} does not read extras. Leave --extras out, or choose gcn-align or mugnn."
+                f"{spec.name} does not read extras. Leave --extras out, or choose one of {readers}."
             )
 
         seen = pair if chosen.reads_seeds() else pair.without_seeds()
-        if extras:
-            with_extras = with_extra_attributes if spec.extras == "attributes" else with_relation_links
-            seen = with_extras(seen, Path(extras))
+        if extras and spec.reads_extra("attributes"):
+            seen = with_extra_attributes(seen, Path(extras))
+        if extras and spec.reads_extra("relation seeds"):
+            seen = with_relation_links(seen, Path(extras))
         names_file = None
         if names and not isinstance(names, list):
             names_file = locate_names(pair, names)
@@ -89,7 +91,7 @@ class Job:
         task = Task(seen, pair.choose_candidates(candidates), seed)
         if chosen.reads_names():
             task = replace(task, names=names if isinstance(names, list) else main_names(seen))
-        if chosen.reads_attributes() or (extras and spec.extras == "attributes"):
+        if chosen.reads_attributes() or (extras and spec.reads_extra("attributes")):
             task = replace(task, attributes=frequent_attributes(seen))
         parts = count_parts(spec, chosen, seen, parts)
         return cls(
@@ -118,7 +120,7 @@ class Job:
             "names": task.names,
             "translations": self.names_file and self.names_file.name == TRANSLATIONS,
             "attributes": task.attributes is not None,
-            "relation seeds": self.spec.extras == "relation seeds" and len(task.pair.relation_links),
+            "relation seeds": self.spec.reads_extra("relation seeds") and len(task.pair.relation_links),
         }
         uses = [name for name, is_read in inputs.items() if is_read] + self.settings.uses()
         return [*uses, "partitions"] if self.parts > 1 else uses

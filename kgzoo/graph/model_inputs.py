@@ -37,7 +37,7 @@ def frequent_attributes(pair: GraphPair) -> np.ndarray:
     if len({entity < len(pair.left) for entity, _ in has}) < len(SIDES):
         raise KgzooError(
             f"There are no attributes for one graph of {pair.name}, or for both. Put attr_triples_1 and "
-            "attr_triples_2 in its folder, or give gcn-align some with --extras. For `kgzoo align`, give "
+            "attr_triples_2 in its folder, or give some with --extras. For `kgzoo align`, give "
             "graphs with values."
         )
     counts = Counter(name for _, name in has)

@@ -113,7 +113,7 @@ class ModelSpec(Generic[S]):
         summary: one line on what it is.
         citation: where it was published.
         trains: False if `build` gives vectors, which then needs no TensorFlow.
-        extras: what it reads of a folder of extras, `attributes` or `relation seeds`.
+        extras: what it reads of a folder of extras, `attributes`, `relation seeds` or `both`.
 
     Example:
         >>> def degrees(task, settings):
@@ -130,7 +130,7 @@ class ModelSpec(Generic[S]):
     summary: str = ""
     citation: str = ""
     trains: bool = True
-    extras: typing.Literal["attributes", "relation seeds"] | None = None
+    extras: typing.Literal["attributes", "relation seeds", "both"] | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w.-]*", str(self.name)):
@@ -138,6 +138,9 @@ class ModelSpec(Generic[S]):
         if not (self.recipes and all(isinstance(recipe, Settings) for recipe in self.recipes.values())):
             raise KgzooError(f"The recipes of {self.name} must map names to instances of kgzoo.Settings.")
         check_decoder(self.decoder)
+
+    def reads_extra(self, kind: str) -> bool:
+        return self.extras in (kind, "both")
 
     @property
     def builder(self) -> Callable[[Task, S], Any]:
