@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.errors import unknown
+from kgzoo.errors import KgzooError, unknown
+from kgzoo.graph.arrays import unique_rows
 from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.matching.consensus import MAJORITY
 from kgzoo.matching.datti import views
@@ -33,8 +34,24 @@ SINKHORN_ROUNDS = 15
 
 
 def nearest(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormula:
-    """Rank by the model's own distance."""
-    return ScoreFormula.plain(embeddings.metric, pools)
+    """Rank by the model's own distance, or by its own scores of pairs."""
+    if embeddings.pairs is None:
+        return ScoreFormula.plain(embeddings.metric, pools)
+    pairs, scores = _checked_pairs(embeddings, pair)
+    in_pools = np.isin(pairs, np.concatenate(pools)).all(1)
+    return _listing(_positions(pairs[in_pools].T, pools), scores[in_pools], pools)
+
+
+def _checked_pairs(embeddings: Embeddings, pair: GraphPair) -> tuple[np.ndarray, np.ndarray]:
+    pairs, scores = np.asarray(embeddings.pairs), np.asarray(embeddings.pair_scores, np.float32)
+    if scores.ndim != 1 or pairs.shape != (len(scores), 2) or not (np.isfinite(scores) & (scores >= 0)).all():
+        raise KgzooError("The [P, 2] pairs of Embeddings need [P] pair_scores, finite and not negative.")
+    are_sided = all(np.isin(ends, side).all() for ends, side in zip(pairs.T, pair.sides, strict=True))
+    if not (are_sided and pairs.dtype.kind in "iu" and len(unique_rows(pairs)) == len(pairs)):
+        raise KgzooError(
+            "Each of the pairs must be a left entity's number, then a right one's, and stand once."
+        )
+    return pairs, scores
 
 
 def csls(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormula:
@@ -70,8 +87,7 @@ def consensus(embeddings: Embeddings, pair: GraphPair, pools: Pools, with_text: 
     """Candidates by their belief, 1 for a seed; after them all others, by (cosine − 1) / 2."""
     found = reach_consensus(embeddings, pair, pools, Evidence(pair, with_text))
     seeds = pair.train[np.isin(pair.train, np.concatenate(pools)).all(1)]
-    pairs = np.c_[seeds.T, found.pairs]
-    listed = np.array([np.searchsorted(pool, ends) for pool, ends in zip(pools, pairs, strict=True)])
+    listed = _positions(np.c_[seeds.T, found.pairs], pools)
     return _listing(listed, np.r_[np.ones(len(seeds)), found.beliefs], pools)
 
 
@@ -84,6 +100,10 @@ def datti(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormula
     balanced, cells = _balanced(kernel), kernel.tocoo()
     offsets = balanced.left_offsets[cells.row] + balanced.right_offsets[cells.col]
     return _listing(np.array(cells.coords, np.int64), cells.data * np.exp(-offsets, dtype=np.float64), pools)
+
+
+def _positions(pairs: np.ndarray, pools: Pools) -> np.ndarray:
+    return np.array([np.searchsorted(pool, ends) for pool, ends in zip(pools, pairs, strict=True)])
 
 
 def _listing(listed: np.ndarray, scores: np.ndarray, pools: Pools) -> ScoreFormula:

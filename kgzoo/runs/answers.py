@@ -26,6 +26,7 @@ LARGE_VECTORS = 2**25
 """Bytes. From here on, a run keeps its vectors to three digits, in half the room."""
 LARGEST_ERROR = 1e-3
 """Relative to a vector's squared length. Float16 keeps to it unless the numbers are huge or tiny."""
+_OPTIONAL_ARRAYS = ("relations", "pairs", "pair_scores")
 _NAME_LENGTHS_AT = 26
 """In the header of a ZIP member, whose data follows the two fields that have these lengths."""
 
@@ -105,7 +106,7 @@ class Answers:
 
     def save(self, path: Path) -> None:
         about = dict(vars(self.embeddings))
-        arrays = {key: about.pop(key) for key in ("vectors", "relations")}
+        arrays = {key: about.pop(key) for key in ("vectors", *_OPTIONAL_ARRAYS)}
         arrays["vectors"] = np.ascontiguousarray(arrays["vectors"], self.stored_type)
         header = {"entities": self.entities, "embeddings": about}
         with staged(path) as draft:
@@ -123,7 +124,7 @@ class Answers:
             header = json.loads(saved["header"].tobytes())
             embeddings = Embeddings(
                 saved["vectors"].astype(np.float32, copy=False),
-                relations=saved.get("relations"),
+                **{key: saved.get(key) for key in _OPTIONAL_ARRAYS},
                 **header["embeddings"],
             )
             return cls(header["entities"], embeddings, ScoreFormula.from_arrays(saved))

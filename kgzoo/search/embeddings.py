@@ -27,6 +27,9 @@ class Embeddings:
         trust: scales the say that the other columns have in a consensus.
         relations: for the `datti` decoder, a row for each relation and then one for each inverse.
         name_trust: scales the say that the names' columns have in a consensus.
+        pairs: [P, 2] left and right entities that the model scores itself. The `nearest` decoder ranks them
+            by `pair_scores`, and after them all others by their cosine.
+        pair_scores: their [P] scores, which must not be negative.
 
     Example:
         >>> pair = kgzoo.load_dataset()
@@ -41,6 +44,8 @@ class Embeddings:
     trust: float = 1.0
     relations: np.ndarray | None = None
     name_trust: float = 1.0
+    pairs: np.ndarray | None = None
+    pair_scores: np.ndarray | None = None
 
 
 def checked_embeddings(given: Any, entity_count: int, subject: str) -> Embeddings:

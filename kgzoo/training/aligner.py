@@ -41,7 +41,8 @@ class Aligner(keras.Model):
 
     Args:
         encoder: an `Encoder`, which gives every entity a vector.
-        objective: maps the encoder's blocks, [B, 2] links and a stateless seed to the loss.
+        objective: maps the encoder's blocks, [B, 2] links and a stateless seed to the loss. If it scores
+            pairs too, its method `with_pairs` adds them to the model's `Embeddings`.
         links: the [n, 2] links to train on.
         epochs: the recipe's length.
         seed: for the draws of links, negatives and dropout.
@@ -104,7 +105,8 @@ class Aligner(keras.Model):
         name_width, name_trust = (self.names.vectors.shape[1], self.names.trust) if self.names else (0, 1.0)
         has_relations = isinstance(self.encoder, DualAspectEmbedding)
         relations = self.encoder.relation_table.numpy() if has_relations else None
-        return Embeddings(vectors, self.metric, name_width, relations=relations, name_trust=name_trust)
+        found = Embeddings(vectors, self.metric, name_width, relations=relations, name_trust=name_trust)
+        return self.objective.with_pairs(found) if hasattr(self.objective, "with_pairs") else found
 
     @property
     def device(self) -> str:
