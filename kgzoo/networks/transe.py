@@ -1,8 +1,10 @@
 """The networks of TransE and MTransE."""
 
+import keras
 import numpy as np
 import tensorflow as tf
 
+from kgzoo.graph.bridges import shared_rows
 from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.composed import Composed, Pass, Table
 from kgzoo.layers.graph_layer import sparse_ones
@@ -12,7 +14,7 @@ from kgzoo.models.spec import Task
 from kgzoo.models.transe import MtranseSettings, TranseSettings, TripleSettings
 from kgzoo.networks.baseline import assemble, unit_table
 from kgzoo.training.aligner import Aligner
-from kgzoo.training.shape_losses import TripleLoss
+from kgzoo.training.shape_losses import Relations, TripleLoss
 from kgzoo.training.weighted_losses import WeightedLosses
 
 
@@ -26,17 +28,22 @@ def shape_builder(pair: GraphPair, settings: TripleSettings) -> tuple[Table, Tab
     return entities, relations, loss
 
 
+def sharing(pair: GraphPair, entities: Table, *parts: keras.layers.Layer) -> Composed:
+    """The encoder that gives both ends of a seed one unit vector. It also holds the loss's `parts`."""
+    count = pair.entity_count
+    share = NeighbourSum(sparse_ones(np.c_[np.arange(count), shared_rows(pair.train, count)], (count, count)))
+    return Composed(count, [entities, *parts], lambda run: [share(entities.unit(), training=run.training)])
+
+
+def shared_relations(pair: GraphPair, relations: Table) -> Relations:
+    """Unit vectors, of which both ends of a relation seed have one."""
+    rows = shared_rows(pair.relation_links, pair.relation_count)
+    return lambda _: tf.gather(relations.unit(), rows)
+
+
 def build_sharing(task: Task, settings: TranseSettings) -> Aligner:
     entities, relations, loss = shape_builder(task.pair, settings)
-    count = task.pair.entity_count
-    rows = np.arange(count)
-    rows[task.pair.train[:, 1]] = task.pair.train[:, 0]
-    share = NeighbourSum(sparse_ones(np.c_[np.arange(count), rows], (count, count)))
-
-    def forward(run: Pass) -> list[tf.Tensor]:
-        return [share(entities.unit(), training=run.training)]
-
-    return assemble(task, settings, Composed(count, [entities, relations], forward), loss)
+    return assemble(task, settings, sharing(task.pair, entities, relations), loss)
 
 
 def build_mapping(task: Task, settings: MtranseSettings) -> Aligner:

@@ -1,5 +1,6 @@
 """Ways to replace the ends of a link with wrong entities."""
 
+import math
 from collections.abc import Container
 from typing import Any
 
@@ -8,8 +9,13 @@ import numpy as np
 import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair
-from kgzoo.search.embeddings import Metric
+from kgzoo.search.embeddings import Metric, unit
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
+
+TRUNCATED_KEPT = 32
+"""Negatives for each entity between two refreshes."""
+SAMPLE_SHARED_BY = 256
+"""Entities that choose theirs from one sample, which makes the search one matrix product."""
 
 
 class UniformNegatives(keras.layers.Layer):
@@ -104,6 +110,41 @@ class NearestRivals(NearestNegatives):
             found = self._search(vectors, partners, side)
             # The spare, last one stands in for the right answer.
             nearest[ends] = np.where(found == ends[:, None], found[:, -1:], found)[:, : self.k]
+        self.nearest.assign(nearest)
+
+
+class TruncatedNegatives(NearestNegatives):
+    """BootEA's ε-truncated negatives: any of the nearest 1 − ε of an entity's own graph, by cosine.
+
+    Those are thousands for each entity, so a refresh keeps the nearest 1 − ε of a random sample.
+
+    Args:
+        pair: the two graphs.
+        truncation: ε, from 0 to below 1.
+
+    Example:
+        >>> negatives = TruncatedNegatives(kgzoo.load_dataset(), truncation=0.9)
+        >>> schedule = [RefreshNegatives(negatives, range(0, 1000, 25))]
+    """
+
+    def __init__(self, pair: GraphPair, truncation: float, **kwargs: Any) -> None:
+        near_count = round((1 - truncation) * min(len(pair.left), len(pair.right)))
+        super().__init__(pair, min(TRUNCATED_KEPT, near_count), **kwargs)
+        self.sample_size = max(self.k + 1, round(self.k / (1 - truncation)))
+
+    def pick(self, entities: tf.Tensor, luck: tf.Tensor) -> tf.Tensor:
+        """[P] replacements for [P] entities, by [P] large random integers."""
+        return tf.gather(tf.reshape(self.nearest, [-1]), entities * self.k + luck % self.k)
+
+    def refresh(self, vectors: np.ndarray, links: np.ndarray) -> None:
+        # The last draw seeds the next, so that a resumed run draws alike.
+        nearest, vectors = self.nearest.numpy(), unit(vectors)
+        rng = np.random.default_rng(nearest.sum())
+        for pool in self.pools:
+            for own in np.array_split(rng.permutation(pool), math.ceil(len(pool) / SAMPLE_SHARED_BY)):
+                sample = rng.choice(pool, min(self.sample_size, len(pool)), replace=False)
+                distances = np.where(own[:, None] == sample, np.inf, -vectors[own] @ vectors[sample].T)
+                nearest[own] = sample[distances.argpartition(self.k - 1)[:, : self.k]]
         self.nearest.assign(nearest)
 
 

@@ -12,12 +12,13 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.rules import Groundings
 from kgzoo.layers.translation import translation_gaps
 from kgzoo.training.margin_loss import l1_distances
+from kgzoo.training.negatives import TruncatedNegatives
 
 Relations = Callable[[tf.Tensor], tf.Tensor]
 """From the entities' [N, d] vectors to the relations' [R, d]."""
 
 
-def _columns(table: np.ndarray, most: int, seed: tf.Tensor) -> tf.Tensor:
+def some_columns(table: np.ndarray, most: int, seed: tf.Tensor) -> tf.Tensor:
     """A table's last axis in full or, if it is longer than `most`, a random sample of it."""
     if table.shape[-1] <= most:
         return tf.constant(table)
@@ -70,6 +71,7 @@ class TripleLoss(keras.layers.Layer):
         squared: True for the squared L2 norm, False for L1.
         in_role: how many of a triple's corruptions take an entity that has that role in that relation.
         triples: [n, 3] triples to draw from, in place of the pair's.
+        truncated: `TruncatedNegatives`, to replace an end by an entity that is near it.
 
     Example:
         >>> pair = kgzoo.load_dataset()
@@ -88,24 +90,33 @@ class TripleLoss(keras.layers.Layer):
         squared: bool = True,
         in_role: int = 0,
         triples: np.ndarray | None = None,
+        truncated: TruncatedNegatives | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.triples = (pair.triples if triples is None else triples).T
         self.relations, self.batch_size, self.in_role = relations, batch_size, in_role
-        self.roles = Roles(pair) if in_role else None
+        self.roles, self.truncated = Roles(pair) if in_role else None, truncated
         self.left_count, self.right_count = len(pair.left), len(pair.right)
         self.negatives, self.margin, self.squared, self.built = negatives, margin, squared, True
 
     def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         for_batch, for_corruption = tf.unstack(tf.random.split(seed, 2))
-        entities, triples = tf.concat(blocks, 1), _columns(self.triples, self.batch_size, for_batch)
+        entities, triples = tf.concat(blocks, 1), self.batch(for_batch)
         sets = [triples, self.corrupt(tf.tile(triples, [1, self.negatives - self.in_role]), for_corruption)]
         if self.roles:
             for_roles = tf.random.fold_in(for_corruption, 1)
             sets.append(self.roles.corrupt(tf.tile(triples, [1, self.in_role]), for_roles))
-        gaps = self.measure(entities, self.relations(entities), tf.concat(sets, 1))
-        gaps = tf.reshape(gaps, [1 + self.negatives, -1])
+        triples = tf.concat(sets, 1)
+        gaps = self.measure(entities, self.relations(entities), triples)
+        return self.penalty(tf.reshape(gaps, [1 + self.negatives, -1]), triples)
+
+    def batch(self, seed: tf.Tensor) -> tf.Tensor:
+        """[3, B] true triples."""
+        return some_columns(self.triples, self.batch_size, seed)
+
+    def penalty(self, gaps: tf.Tensor, triples: tf.Tensor) -> tf.Tensor:
+        """The loss of [1 + negatives, B] values of f for the `triples`, of which the true come first."""
         return tf.reduce_mean(tf.nn.relu(self.margin + gaps[:1] - gaps[1:]) if self.negatives else gaps)
 
     def measure(self, entities: tf.Tensor, relations: tf.Tensor, triples: tf.Tensor) -> tf.Tensor:
@@ -116,10 +127,14 @@ class TripleLoss(keras.layers.Layer):
         """[3, P] triples, each with one end replaced."""
         heads, kinds, tails = tf.unstack(triples)
         luck, coin = tf.unstack(tf.random.stateless_uniform([2, heads.shape[0]], seed, 0, 2**40, tf.int64))
-        other = tf.where(
-            heads < self.left_count, luck % self.left_count, self.left_count + luck % self.right_count
-        )
-        return tf.stack([tf.where(coin < 2**39, other, heads), kinds, tf.where(coin < 2**39, tails, other)])
+        is_head = coin < 2**39
+        if self.truncated:
+            other = self.truncated.pick(tf.where(is_head, heads, tails), luck)
+        else:
+            other = tf.where(
+                heads < self.left_count, luck % self.left_count, self.left_count + luck % self.right_count
+            )
+        return tf.stack([tf.where(is_head, other, heads), kinds, tf.where(is_head, tails, other)])
 
 
 class RuleLoss(keras.layers.Layer):
@@ -138,7 +153,7 @@ class RuleLoss(keras.layers.Layer):
     def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         (for_batch, for_wrong), entities = tf.unstack(tf.random.split(seed, 2)), tf.concat(blocks, 1)
         relations = self.relations(entities)
-        first, second, right = tf.unstack(_columns(self.groundings, self.batch_size, for_batch))
+        first, second, right = tf.unstack(some_columns(self.groundings, self.batch_size, for_batch))
         kinds = tf.random.stateless_uniform(right.shape[1:], for_wrong, 0, relations.shape[0], tf.int64)
         triples = tf.concat([first, second, right, tf.stack([right[0], kinds, right[2]])], 1)
         gaps = translation_gaps(entities, relations, triples, squared=False)
