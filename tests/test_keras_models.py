@@ -110,6 +110,7 @@ def functional_models():
         "CrossGraphGate": lambda states: layers.CrossGraphGate()(states, links),
         "DualAspectEmbedding": lambda states: layers.DualAspectEmbedding(related, 2)(abs(states[:, 0])),
         "GraphAttention": layers.GraphAttention(near, 2),
+        "Highway": lambda states: layers.Highway(-1)(states, 2 * states),
         "NeighbourSum": layers.NeighbourSum(near),
         "ProxyMatching": layers.ProxyMatching(3),
         "ReflectionAggregate": lambda states: layers.ReflectionAggregate(related)(states, tf.eye(46, 4)),

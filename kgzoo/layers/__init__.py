@@ -7,17 +7,20 @@ from kgzoo.layers.cross_graph_gate import CrossGraphGate
 from kgzoo.layers.dual_aspect_embedding import DualAspectEmbedding
 from kgzoo.layers.graph_attention import GraphAttention
 from kgzoo.layers.graph_layer import neighbour_adjacency, relational_adjacency
+from kgzoo.layers.highway import Highway
 from kgzoo.layers.neighbour_sum import NeighbourSum
 from kgzoo.layers.proxy_matching import ProxyMatching
 from kgzoo.layers.reflection_aggregate import ReflectionAggregate, reflect
 from kgzoo.layers.relational_convolution import RelationalConvolution
 from kgzoo.layers.transformation import Transformation
+from kgzoo.layers.translation import translation_gaps
 
 __all__ = [
     "AttentionPropagation",
     "CrossGraphGate",
     "DualAspectEmbedding",
     "GraphAttention",
+    "Highway",
     "NeighbourSum",
     "ProxyMatching",
     "ReflectionAggregate",
@@ -27,4 +30,5 @@ __all__ = [
     "neighbour_adjacency",
     "reflect",
     "relational_adjacency",
+    "translation_gaps",
 ]

@@ -69,6 +69,13 @@ def neighbour_adjacency(pair: GraphPair, self_loops: bool = True) -> tf.SparseTe
     return sparse_ones(unique_rows(np.r_[pair.edges[:, :2], np.c_[loops, loops]]), (pair.entity_count,) * 2)
 
 
+def convolution_adjacency(pair: GraphPair) -> tf.SparseTensor:
+    """A GCN's D^−½·A·D^−½, where A is `neighbour_adjacency` with its self-loops."""
+    cells = neighbour_adjacency(pair).indices.numpy()
+    scales = np.bincount(cells[:, 0]) ** -0.5
+    return tf.SparseTensor(cells, scales[cells].prod(1).astype(np.float32), (pair.entity_count,) * 2)
+
+
 def relational_adjacency(pair: GraphPair) -> tf.SparseTensor:
     """Both graphs as one [N, N, 2R] tensor of receiver, sender and relation, inverses included.
 

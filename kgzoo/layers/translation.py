@@ -1,31 +1,66 @@
-"""TransE's measure of a triple."""
+"""TransE's and TransEdge's measures of a triple."""
 
 from collections.abc import Callable
 from functools import partial
 
 import tensorflow as tf
 
-from kgzoo.kernels import translation
+from kgzoo.kernels import edge_translation, translation
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 
 
 def translation_gaps(
     entities: tf.Tensor, relations: tf.Tensor, triples: tf.Tensor, squared: bool
 ) -> tf.Tensor:
-    """[P] values of ‖h + r − t‖, in L1 or `squared` L2, for [N, d], [R, d] and [3, P] row numbers."""
+    """[P] values of ‖h + r − t‖, TransE's measure of a triple.
+
+    Args:
+        entities: [N, d].
+        relations: [R, d].
+        triples: [3, P] row numbers of heads, relations and tails.
+        squared: True for the squared L2 norm, False for L1.
+
+    Example:
+        >>> translation_gaps(tf.eye(2), tf.ones([1, 2]), tf.constant([[0], [0], [1]]), True).numpy().tolist()
+        [4.0]
+    """
     if not use_fused(training=True):
         heads, kinds, tails = tf.unstack(triples)
         gaps = tf.gather(entities, heads) + tf.gather(relations, kinds) - tf.gather(entities, tails)
         return tf.reduce_sum(tf.square(gaps) if squared else tf.abs(gaps), 1)
+    kernels = (partial(kernel, squared=squared) for kernel in (translation.sizes, translation.gradients))
+    return _fused_gaps([entities, relations], triples, *kernels)
 
+
+def edge_translation_gaps(
+    entities: tf.Tensor, parts: tf.Tensor, relations: tf.Tensor, triples: tf.Tensor
+) -> tf.Tensor:
+    """[P] values of TransEdge's ‖h + ψ − t‖², for [N, d], [N, 2d], [R, d] and [3, P] row numbers.
+
+    ψ is r, projected onto the plane whose normal is w, and scaled to length 1. w is the tanh of the first
+    half of the head's `parts` plus the second half of the tail's.
+    """
+    if use_fused(training=True):
+        return _fused_gaps(
+            [entities, parts, relations], triples, edge_translation.sizes, edge_translation.gradients
+        )
+    (heads, kinds, tails), (as_head, as_tail) = tf.unstack(triples), tf.split(parts, 2, 1)
+    normals = tf.nn.l2_normalize(tf.tanh(tf.gather(as_head, heads) + tf.gather(as_tail, tails)), 1)
+    edges = tf.gather(relations, kinds)
+    edges = tf.nn.l2_normalize(edges - tf.reduce_sum(edges * normals, 1, keepdims=True) * normals, 1)
+    return tf.reduce_sum(tf.square(tf.gather(entities, heads) + edges - tf.gather(entities, tails)), 1)
+
+
+def _fused_gaps(
+    tables: list[tf.Tensor], triples: tf.Tensor, forward: Callable, backward: Callable
+) -> tf.Tensor:
     @custom_gradient
     def sizes(*tables: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-        inputs, backward = [*tables, triples], partial(translation.gradients, squared=squared)
-        forward = partial(translation.sizes, squared=squared)
+        inputs = [*tables, triples]
         (out,) = run_kernel(lambda *arrays: [forward(*arrays)], inputs, [triples.shape[1:]])
         return out, lambda upstream: run_kernel(backward, [upstream, *inputs], [t.shape for t in tables])
 
-    return sizes(entities, relations)
+    return sizes(*tables)
 
 
 def squared_distances(table: tf.Tensor, ends: tf.Tensor) -> tf.Tensor:
