@@ -16,6 +16,13 @@ ABLATIONS = ("cross_gate=false", "attention=false", "depth=1", "depth=3")
 EXTRAS = "--extras $KGZOO_DATA/mugnn_extras/{dataset}"
 IN_TWO_FORMS = ("gcn-align", f"gcn-align {EXTRAS}", f"mugnn {EXTRAS}", "rgcn", "kecg", "alinet")
 BASELINES = (*IN_TWO_FORMS, "mraea", "mraea-semi", "kbat", "transe", "mtranse")
+SHORTENED = (
+    "bootea",
+    *(f"{model} {TRANSLATED}" for model in ("rdgcn", "hgcn", "dgmc", "mraea-text")),
+    *(f"{model} {EXTRAS}" for model in ("jape", "transedge", "transedge-semi", "hman")),
+    *("rsn", "iptranse", "transr", "conve"),
+)
+"""The papers' other systems, in a shortened schedule."""
 DATTI = "--decoder datti"
 UNTRAINED = (
     "lightea",
@@ -88,5 +95,10 @@ GROUPS: dict[str, dict[str, list[str]]] = {
         for model in BASELINES
     }
     | {f"{model.format(dataset='zh_en')} --recipe fast --dataset zh_en": [] for model in IN_TWO_FORMS},
+    "shortened": {
+        f"{model.format(dataset=dataset)} --dataset {dataset}": []
+        for dataset in DBP15K
+        for model in SHORTENED
+    },
     "contea": {f"{model} --dataset contea_fr_en --candidates all": [] for model in CONTEA},
 }

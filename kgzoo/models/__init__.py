@@ -5,10 +5,17 @@ from typing import Any
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.models import (
     alinet,
+    bootea,
     caecgat,
     concord,
+    conve,
+    dgmc,
     dual_amn,
     gcn_align,
+    hgcn,
+    hman,
+    iptranse,
+    jape,
     kbat,
     kecg,
     lightea,
@@ -19,8 +26,11 @@ from kgzoo.models import (
     rgcn,
     rrea,
     rrea_text,
+    rsn,
     seu,
     transe,
+    transedge,
+    transr,
 )
 from kgzoo.models.spec import ModelSpec
 
@@ -43,11 +53,24 @@ _SPECS: list[ModelSpec[Any]] = [
     rgcn.SPEC,
     mraea.BASIC,
     mraea.SEMI,
+    mraea.TEXT,
     kecg.SPEC,
     alinet.SPEC,
     kbat.SPEC,
     transe.SHARING,
     transe.MAPPING,
+    bootea.SPEC,
+    transedge.BASIC,
+    transedge.SEMI,
+    hgcn.RDGCN,
+    hgcn.HGCN,
+    jape.SPEC,
+    dgmc.SPEC,
+    rsn.SPEC,
+    iptranse.SPEC,
+    hman.SPEC,
+    transr.SPEC,
+    conve.SPEC,
 ]
 MODELS = {spec.name: spec for spec in _SPECS}
 

@@ -1,8 +1,9 @@
-"""MRAEA: attention that reads relations, basic and semi-supervised."""
+"""MRAEA: attention that reads relations, basic, semi-supervised and seeded by names."""
 
 from pydantic import Field
 
 from kgzoo.models import rrea
+from kgzoo.models.rrea_text import TextSettings
 from kgzoo.models.spec import ModelSpec
 
 CITATION = (
@@ -14,6 +15,10 @@ CITATION = (
 class MraeaSettings(rrea.TrainingSettings):
     heads: int = Field(default=2, ge=1, le=16)
     """Attention heads, which all layers share."""
+
+
+class MraeaTextSettings(TextSettings, MraeaSettings):
+    pass
 
 
 BASIC = ModelSpec(
@@ -30,5 +35,13 @@ SEMI = ModelSpec(
     recipes={"paper": MraeaSettings(epochs=250, rounds=4)},
     decoder="nearest",
     summary="MRAEA that also trains on its mutual best matches",
+    citation=CITATION,
+)
+TEXT = ModelSpec(
+    "mraea-text",
+    "kgzoo.networks.mraea:build_text",
+    recipes={"default": MraeaTextSettings(epochs=60, rounds=3, name_width=512)},
+    decoder="nearest",
+    summary="MRAEA seeded by names, with no training link",
     citation=CITATION,
 )

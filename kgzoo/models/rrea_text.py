@@ -7,7 +7,7 @@ from kgzoo.models.names_only import NameSettings
 from kgzoo.models.spec import ModelSpec
 
 
-class RreaTextSettings(NameSettings, rrea.RreaSettings):
+class TextSettings(NameSettings, rrea.TrainingSettings):
     name_share: float = Field(default=0.5, ge=0, lt=1)
     """The weight of the names' cosine in a pair's similarity; the structure's has the rest."""
 
@@ -16,6 +16,10 @@ class RreaTextSettings(NameSettings, rrea.RreaSettings):
 
     def uses(self) -> list[str]:
         return ["self-training"]
+
+
+class RreaTextSettings(TextSettings, rrea.RreaSettings):
+    pass
 
 
 SPEC = ModelSpec(

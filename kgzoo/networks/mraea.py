@@ -9,9 +9,10 @@ from kgzoo.layers.dual_aspect_embedding import input_means
 from kgzoo.layers.graph_attention import GraphAttention
 from kgzoo.layers.graph_layer import row_means, sparse_ones
 from kgzoo.layers.neighbour_sum import NeighbourSum
-from kgzoo.models.mraea import MraeaSettings
+from kgzoo.models.mraea import MraeaSettings, MraeaTextSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks import rrea
+from kgzoo.networks.rrea_text import seeded_by_names
 from kgzoo.training.aligner import Aligner
 
 START_DEVIATION = 0.03
@@ -19,6 +20,14 @@ START_DEVIATION = 0.03
 
 
 def build(task: Task, settings: MraeaSettings) -> Aligner:
+    return rrea.assemble(task, settings, _encoder(task, settings), task.pair.train)
+
+
+def build_text(task: Task, settings: MraeaTextSettings) -> Aligner:
+    return seeded_by_names(task, settings, _encoder(task, settings))
+
+
+def _encoder(task: Task, settings: MraeaSettings) -> Composed:
     edges, count, relation_count = task.pair.edges, task.pair.entity_count, 2 * task.pair.relation_count
     entities = Table(count, settings.width, START_DEVIATION)
     relations = Table(relation_count, settings.width, START_DEVIATION)
@@ -42,5 +51,4 @@ def build(task: Task, settings: MraeaSettings) -> Aligner:
             blocks.append(states)
         return blocks
 
-    encoder = Composed(count, [entities, relations, on_relation, attend], forward)
-    return rrea.assemble(task, settings, encoder, task.pair.train)
+    return Composed(count, [entities, relations, on_relation, attend], forward)

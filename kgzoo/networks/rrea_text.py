@@ -1,9 +1,10 @@
-"""The network of RREA (text)."""
+"""The network of RREA (text), and the training from names that it takes from MRAEA."""
 
 from kgzoo.errors import KgzooError
+from kgzoo.layers.encoder import Encoder
 from kgzoo.matching.decoders import decode
 from kgzoo.models.names_only import name_vectors
-from kgzoo.models.rrea_text import RreaTextSettings
+from kgzoo.models.rrea_text import RreaTextSettings, TextSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks import rrea
 from kgzoo.search.embeddings import Embeddings
@@ -12,6 +13,10 @@ from kgzoo.training.name_channel import NameChannel
 
 
 def build(task: Task, settings: RreaTextSettings) -> Aligner:
+    return seeded_by_names(task, settings, rrea.reflection_encoder(task, settings))
+
+
+def seeded_by_names(task: Task, settings: TextSettings, encoder: Encoder) -> Aligner:
     names = name_vectors(task, settings)
     seeds = task.keep(
         "first links", lambda: decode("csls", Embeddings(names), task.pair, task.pools).mutual_best()
@@ -22,10 +27,4 @@ def build(task: Task, settings: RreaTextSettings) -> Aligner:
             "No two names single each other out, so there is no seed. Give better names with --names."
         )
     # Name seeds are guesses, so rounds that choose afresh choose them afresh too.
-    return rrea.assemble(
-        task,
-        settings,
-        rrea.reflection_encoder(task, settings),
-        seeds,
-        NameChannel(names, settings.name_share),
-    )
+    return rrea.assemble(task, settings, encoder, seeds, NameChannel(names, settings.name_share))

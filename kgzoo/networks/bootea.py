@@ -1,0 +1,60 @@
+"""BootEA's network, and the parts of its training that TransEdge and IPTransE share."""
+
+import sys
+from typing import Any
+
+import tensorflow as tf
+
+from kgzoo.graph.bridges import swapped_triples
+from kgzoo.layers.composed import Composed
+from kgzoo.layers.translation import translation_gaps
+from kgzoo.models.bootea import BootstrapSettings, LimitSettings
+from kgzoo.models.spec import Task
+from kgzoo.networks.baseline import assemble, unit_table
+from kgzoo.training.aligner import Aligner
+from kgzoo.training.bootstrapping import Bootstrapping, Matches
+from kgzoo.training.limit_loss import LimitLoss
+from kgzoo.training.negatives import TruncatedNegatives
+from kgzoo.training.shape_losses import some_columns
+from kgzoo.training.weighted_losses import WeightedLosses
+
+REFRESH_EVERY = 25
+"""Steps between two draws of the truncated negatives, which is about two passes over DBP15K."""
+
+
+def limit_arguments(settings: LimitSettings) -> dict[str, Any]:
+    limits = settings.true_limit, settings.false_limit
+    return settings.model_dump(include={"batch_size", "negatives", "balance"}) | {"limits": limits}
+
+
+def bootstrapping(task: Task, settings: BootstrapSettings, matches: Matches) -> Bootstrapping:
+    every, first = settings.match_every, round(settings.preliminary_share * settings.epochs)
+    epochs = range(first, sys.maxsize, every) if every else ()
+    return Bootstrapping(matches, task.pools, epochs, settings.threshold)
+
+
+def build(task: Task, settings: LimitSettings) -> Aligner:
+    pair, width = task.pair, settings.width
+    entities, relations = unit_table(pair.entity_count, width), unit_table(pair.relation_count, width)
+    truncated, matches = TruncatedNegatives(pair, settings.truncation), Matches(pair)
+    on_triples = LimitLoss(
+        pair,
+        lambda _: relations.unit(),
+        triples=swapped_triples(pair),
+        truncated=truncated,
+        **limit_arguments(settings),
+    )
+
+    def on_matches(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        """−log σ(−f) of the triples in which a match stands in."""
+        for_batch, for_swap = tf.unstack(tf.random.split(seed, 2))
+        triples, cosines = matches.swap(
+            some_columns(pair.triples.T, settings.batch_size, for_batch), for_swap
+        )
+        gaps = translation_gaps(blocks[0], relations.unit(), triples, squared=True)
+        return tf.reduce_mean(tf.where(cosines != 0, tf.nn.softplus(gaps), 0.0))
+
+    encoder = Composed(pair.entity_count, [entities, relations], lambda _: [entities.unit()])
+    objective = WeightedLosses([(1, on_triples), (settings.match_weight, on_matches)], [matches])
+    callbacks = [bootstrapping(task, settings, matches)]
+    return assemble(task, settings, encoder, objective, "cosine", truncated, REFRESH_EVERY, callbacks)
