@@ -35,10 +35,22 @@ class LimitSettings(BootstrapSettings):
     """μ, the weight of each corruption."""
 
 
+class BooteaSettings(LimitSettings):
+    seed_bonus: NonNegativeFloat = 0.1
+    """What a pair's cosine gains, in the search for matches, for each seed that both its ends point to."""
+
+    def uses(self) -> list[str]:
+        return [*super().uses(), "one-to-one decoding"] if self.match_every else []
+
+
 SPEC = ModelSpec(
     "bootea",
     "kgzoo.networks.bootea:build",
-    recipes={"default": LimitSettings(width=75, epochs=2000)},
+    recipes={
+        "default": BooteaSettings(
+            width=75, learning_rate=0.015, preliminary_share=0.4, threshold=0.75, epochs=1600
+        )
+    },
     decoder="nearest",
     summary="Translations with near negatives, which train on their own matches",
     citation="Sun, Hu, Zhang and Qu. Bootstrapping Entity Alignment with Knowledge Graph Embedding. "

@@ -1,18 +1,23 @@
 """BootEA's network, and the parts of its training that TransEdge and IPTransE share."""
 
 import sys
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+import scipy.sparse as sp
 import tensorflow as tf
 
-from kgzoo.graph.bridges import swapped_triples
+from kgzoo.graph.bridges import shared_rows, swapped_triples
+from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.composed import Composed
 from kgzoo.layers.translation import translation_gaps
-from kgzoo.models.bootea import BootstrapSettings, LimitSettings
+from kgzoo.models.bootea import BooteaSettings, BootstrapSettings, LimitSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks.baseline import assemble, unit_table
+from kgzoo.search.embeddings import Embeddings
 from kgzoo.training.aligner import Aligner
-from kgzoo.training.bootstrapping import Bootstrapping, Matches
+from kgzoo.training.bootstrapping import Bonus, Bootstrapping, Matches
 from kgzoo.training.limit_loss import LimitLoss
 from kgzoo.training.negatives import TruncatedNegatives
 from kgzoo.training.shape_losses import some_columns
@@ -27,13 +32,31 @@ def limit_arguments(settings: LimitSettings) -> dict[str, Any]:
     return settings.model_dump(include={"batch_size", "negatives", "balance"}) | {"limits": limits}
 
 
-def bootstrapping(task: Task, settings: BootstrapSettings, matches: Matches) -> Bootstrapping:
+def bootstrapping(
+    task: Task, settings: BootstrapSettings, matches: Matches, bonus: Bonus | None = None
+) -> Bootstrapping:
     every, first = settings.match_every, round(settings.preliminary_share * settings.epochs)
     epochs = range(first, sys.maxsize, every) if every else ()
-    return Bootstrapping(matches, task.pools, epochs, settings.threshold)
+    return Bootstrapping(matches, task.pools, epochs, settings.threshold, bonus)
 
 
-def build(task: Task, settings: LimitSettings) -> Aligner:
+def seed_bonus(pair: GraphPair, weight: float) -> Bonus:
+    """`weight` for each seed that both ends of a pair point to."""
+    heads, _, tails = pair.triples.T
+    cells = heads, shared_rows(pair.train, pair.entity_count)[tails]
+    points_to = sp.csr_array((np.ones(len(heads), bool), cells), (pair.entity_count,) * 2)
+    return lambda pairs: weight * (points_to[pairs[:, 0]] * points_to[pairs[:, 1]]).sum(1)
+
+
+class MatchesFirst(WeightedLosses):
+    """The objective of a model that ranks its own matches, the first of its `parts`, above all others."""
+
+    def with_pairs(self, embeddings: Embeddings) -> Embeddings:
+        pairs = self.parts[0].numpy()
+        return replace(embeddings, pairs=pairs, pair_scores=np.ones(len(pairs), np.float32))
+
+
+def build(task: Task, settings: BooteaSettings) -> Aligner:
     pair, width = task.pair, settings.width
     entities, relations = unit_table(pair.entity_count, width), unit_table(pair.relation_count, width)
     truncated, matches = TruncatedNegatives(pair, settings.truncation), Matches(pair)
@@ -55,6 +78,6 @@ def build(task: Task, settings: LimitSettings) -> Aligner:
         return tf.reduce_mean(tf.where(cosines != 0, tf.nn.softplus(gaps), 0.0))
 
     encoder = Composed(pair.entity_count, [entities, relations], lambda _: [entities.unit()])
-    objective = WeightedLosses([(1, on_triples), (settings.match_weight, on_matches)], [matches])
-    callbacks = [bootstrapping(task, settings, matches)]
+    objective = MatchesFirst([(1, on_triples), (settings.match_weight, on_matches)], [matches])
+    callbacks = [bootstrapping(task, settings, matches, seed_bonus(pair, settings.seed_bonus))]
     return assemble(task, settings, encoder, objective, "cosine", truncated, REFRESH_EVERY, callbacks)

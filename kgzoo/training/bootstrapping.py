@@ -1,6 +1,6 @@
 """Bootstrapping: likely matches that are trained on apart from the seeds, and revised as training goes."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from typing import Any
 
 import keras
@@ -14,6 +14,7 @@ from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
 CANDIDATES = 10
 """An entity's match is among this many of its nearest, as in TransEdge's release."""
+Bonus = Callable[[np.ndarray], np.ndarray]
 
 
 class Matches(keras.layers.Layer):
@@ -64,24 +65,33 @@ class Matches(keras.layers.Layer):
 
 
 class Bootstrapping(keras.callbacks.Callback):
-    """Before each of `epochs`, matches the pools one to one, the nearest pairs first, as BootEA does.
+    """Before each of `epochs`, matches the pools one to one, the best pairs first, as BootEA does.
 
-    A new pair needs a cosine above the threshold. An earlier match stays until a nearer pair takes an end.
+    A new pair needs a score above the threshold. An earlier match stays until a better pair takes an end.
 
     Args:
         matches: the `Matches` of the model's loss.
         pools: the entities that may be matched, which is `task.pools`.
         epochs: their numbers, from 0.
-        threshold: the least cosine of a new match.
+        threshold: the least score of a new match.
+        bonus: gives for [P, 2] pairs what is added to their cosines to make their scores.
 
     Example:
         >>> task = kgzoo.Task(kgzoo.load_dataset(), "all", seed=0)
         >>> schedule = [Bootstrapping(Matches(task.pair), task.pools, {100, 200}, threshold=0.7)]
     """
 
-    def __init__(self, matches: Matches, pools: Pools, epochs: Container[int], threshold: float) -> None:
+    def __init__(
+        self,
+        matches: Matches,
+        pools: Pools,
+        epochs: Container[int],
+        threshold: float,
+        bonus: Bonus | None = None,
+    ) -> None:
         super().__init__()
-        self.matches, self.pools, self.epochs, self.threshold = matches, pools, epochs, threshold
+        self.matches, self.pools, self.epochs = matches, pools, epochs
+        self.threshold, self.bonus = threshold, bonus
 
     def on_epoch_begin(self, epoch: int, logs: dict | None = None) -> None:
         if epoch in self.epochs and all(map(len, self.pools)):
@@ -90,12 +100,14 @@ class Bootstrapping(keras.callbacks.Callback):
     def revise(self, vectors: np.ndarray) -> None:
         left, right = self.pools
         best, _ = ScoreMatrix(vectors, self.pools, ScoreFormula.plain("cosine", self.pools)).best(CANDIDATES)
-        rows, ranks = np.nonzero(best.scores > self.threshold)
-        pairs = np.r_[self.matches.numpy(), np.c_[left[rows], right[best.positions[rows, ranks]]]]
-        cosines = np.einsum("ij,ij->i", *vectors[pairs.T])
+        earlier = self.matches.numpy()
+        pairs = np.r_[earlier, np.c_[left.repeat(best.positions.shape[1]), right[best.positions.ravel()]]]
+        cosines = np.r_[np.einsum("ij,ij->i", *vectors[earlier.T]), best.scores.ravel()]
+        scores = cosines + self.bonus(pairs) if self.bonus else cosines
+        allowed = np.flatnonzero((np.arange(len(pairs)) < len(earlier)) | (scores > self.threshold))
         taken: set[int] = set()
         kept = []
-        for place in np.argsort(-cosines, kind="stable"):
+        for place in allowed[np.argsort(-scores[allowed], kind="stable")]:
             if taken.isdisjoint(ends := pairs[place].tolist()):
                 taken.update(ends)
                 kept.append(place)
