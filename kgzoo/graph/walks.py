@@ -27,7 +27,7 @@ def biased_walks(
         steps: the edges of a walk.
         repeats: how many walks start along each edge.
         depth_bias: the weight of a step that is two away from the entity before. Others weigh 1 less this.
-        cross_bias: the weight of a step into the other graph, likewise.
+        cross_bias: the weight of a step to an end of a seed, where the graphs meet, likewise.
         seed: for the draws.
 
     Example:
@@ -39,6 +39,7 @@ def biased_walks(
     start, neighbours = starts(edges[:, 0], count), np.sort(edges[:, ::2] @ [count, 1])
     walks = np.zeros((repeats * len(edges), 2 * steps + 1), np.int64)
     walks[:, :3] = np.tile(edges, (repeats, 1))
+    is_seed = np.bincount(pair.train.ravel(), minlength=count) > 0
     highest = max(depth_bias, 1 - depth_bias) * max(cross_bias, 1 - cross_bias)
     for column in range(2, 2 * steps, 2):
         waiting = np.arange(len(walks))
@@ -47,10 +48,8 @@ def biased_walks(
             proposed = edges[rng.integers(start[here], start[here + 1]), 1:]
             keys = before * count + proposed[:, 1]
             is_near = (neighbours[neighbours[:-1].searchsorted(keys)] == keys) | (proposed[:, 1] == before)
-            is_across = (proposed[:, 1] < len(pair.left)) != (before < len(pair.left))
-            weights = np.where(is_near, 1 - depth_bias, depth_bias) * np.where(
-                is_across, cross_bias, 1 - cross_bias
-            )
+            by_depth = np.where(is_near, 1 - depth_bias, depth_bias)
+            weights = by_depth * np.where(is_seed[proposed[:, 1]], cross_bias, 1 - cross_bias)
             walks[waiting, column + 1 : column + 3] = proposed
             waiting = waiting[highest * rng.random(len(waiting)) >= weights]
     return walks

@@ -1,4 +1,6 @@
-"""The loss of models that predict the next entity or relation."""
+"""The losses of models that predict the next entity or relation."""
+
+import math
 
 import tensorflow as tf
 
@@ -19,6 +21,25 @@ def sampled_cross_entropy(
         "bd,d->b", queries, tf.gather(table, drawn[0])
     )
     return tf.reduce_mean(tf.nn.softplus(total - right))
+
+
+def noise_contrast(
+    queries: tf.Tensor,
+    table: tf.Tensor,
+    biases: tf.Tensor,
+    answers: tf.Tensor,
+    negatives: int,
+    seed: tf.Tensor,
+) -> tf.Tensor:
+    """The mean logistic loss of telling each query's answer from `negatives` of the batch's answers.
+
+    The queries are [B, d], the table is [N, d], its biases are [N, 1], and the [B] answers are row numbers.
+    """
+    drawn = tf.gather(answers, tf.random.stateless_uniform([negatives], seed, 0, answers.shape[0], tf.int64))
+    offsets = biases[:, 0] - math.log(negatives)
+    right = tf.reduce_sum(queries * tf.gather(table, answers), 1) + tf.gather(offsets, answers)
+    wrong = tf.matmul(queries, tf.gather(table, drawn), transpose_b=True) + tf.gather(offsets, drawn)
+    return tf.reduce_mean(tf.nn.softplus(-right) + tf.reduce_sum(tf.nn.softplus(wrong), 1))
 
 
 def standardised(states: tf.Tensor) -> tf.Tensor:
