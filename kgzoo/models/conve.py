@@ -23,7 +23,9 @@ class ConveSettings(PredictionSettings):
 SPEC = ModelSpec(
     "conve",
     "kgzoo.networks.conve:build",
-    recipes={"default": ConveSettings(width=64, matrix_pace=0.1, epochs=600)},
+    recipes={
+        "default": ConveSettings(width=64, learning_rate=0.1, matrix_pace=0.03, dropout=0.1, epochs=1200)
+    },
     decoder="nearest",
     summary="A convolution over a head and a relation, which predicts the tail",
     citation="Dettmers, Minervini, Stenetorp and Riedel. Convolutional 2D Knowledge Graph Embeddings. "

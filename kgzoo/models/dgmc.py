@@ -10,7 +10,7 @@ from kgzoo.models.spec import ModelSpec
 class DgmcSettings(NameSettings, BaselineSettings):
     depth: int = Field(default=3, ge=1, le=16)
     """Layers of each of the two networks."""
-    dropout: float = Field(default=0.5, ge=0, lt=1)
+    dropout: float = Field(default=0.3, ge=0, lt=1)
     """The dropout rate of the first network."""
     candidates: int = Field(default=10, ge=1, le=100)
     """k: the candidates of each left entity that are refined."""
@@ -18,14 +18,14 @@ class DgmcSettings(NameSettings, BaselineSettings):
     """Size of the random vectors that the second network spreads."""
     refinements: int = Field(default=10, ge=1, le=100)
     """L: the steps of consensus."""
-    preliminary_share: float = Field(default=0.5, ge=0, le=1)
+    preliminary_share: float = Field(default=0.4, ge=0, le=1)
     """The share of the epochs that train the first network. The rest train the second."""
 
 
 SPEC = ModelSpec(
     "dgmc",
     "kgzoo.networks.dgmc:build",
-    recipes={"default": DgmcSettings(width=256, learning_rate=0.003, epochs=80)},
+    recipes={"default": DgmcSettings(width=256, learning_rate=0.003, epochs=50)},
     decoder="nearest",
     summary="Matches by names, refined until neighbourhoods agree",
     citation="Fey, Lenssen, Morris, Masci and Kriege. Deep Graph Matching Consensus. ICLR 2020.",
