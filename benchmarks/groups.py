@@ -18,7 +18,7 @@ IN_TWO_FORMS = ("gcn-align", f"gcn-align {EXTRAS}", f"mugnn {EXTRAS}", "rgcn", "
 BASELINES = (*IN_TWO_FORMS, "mraea", "mraea-semi", "kbat", "transe", "mtranse")
 SHORTENED = (
     "bootea",
-    *(f"{model} {TRANSLATED}" for model in ("rdgcn", "hgcn", "dgmc", "mraea-text")),
+    *(f"{model} {TRANSLATED}" for model in ("rdgcn", "hgcn", "dgmc", "gmnn", "mraea-text")),
     *(f"{model} {EXTRAS}" for model in ("jape", "transedge", "transedge-semi", "hman")),
     *("rsn", "iptranse", "transr", "conve"),
 )

@@ -14,9 +14,13 @@ from test_baseline_layers import SEED, pair_of
 import kgzoo
 from kgzoo.graph.walks import two_step_paths
 from kgzoo.layers import Highway
-from kgzoo.layers.composed import Table, built
+from kgzoo.layers.composed import Pass, Table, built
+from kgzoo.layers.directed_convolutions import DirectedConvolutions
 from kgzoo.layers.translation import edge_translation_gaps
+from kgzoo.models.gmnn import GmnnSettings
 from kgzoo.models.transe import TripleSettings
+from kgzoo.networks.bootea import seed_bonus
+from kgzoo.networks.gmnn import GraphMatching, topic_graphs
 from kgzoo.networks.hman import relation_cells
 from kgzoo.networks.rdgcn import dual_graph
 from kgzoo.networks.transe import shared_relations
@@ -32,7 +36,7 @@ from kgzoo.training import (
     swapped_triples,
 )
 from kgzoo.training.adam import FusedAdam
-from kgzoo.training.prediction import sampled_cross_entropy
+from kgzoo.training.prediction import noise_contrast, sampled_cross_entropy
 
 DEMO = kgzoo.load_dataset()
 TINY = pair_of([("a", "r", "b"), ("b", "s", "c")], [("x", "p", "y"), ("z", "p", "y")], [("b", "y")])
@@ -131,13 +135,15 @@ def test_transr_projects_both_ends_by_their_relations_matrix():
 
 
 def test_walks_follow_edges_by_the_product_of_both_biases():
-    walks = biased_walks(TINY, steps=2, repeats=4000, depth_bias=0.8, cross_bias=0.7)
-    from_a_to_b = walks[(walks[:, [0, 2]] == numbers(TINY, "ab")).all(1)]
-    shares = np.bincount(from_a_to_b[:, 4], minlength=6)[numbers(TINY, "acxz")] / len(from_a_to_b)
-    weights = np.array([0.2 * 0.3, 0.8 * 0.3, 0.8 * 0.7, 0.8 * 0.7])
+    facts = [("a", "r", "b"), ("b", "s", "c"), ("b", "s", "d")]
+    pair = pair_of(facts, [("x", "p", "y")], [("c", "x")])
+    walks = biased_walks(pair, steps=2, repeats=4000, depth_bias=0.8, cross_bias=0.7)
+    from_a_to_b = walks[(walks[:, [0, 2]] == numbers(pair, "ab")).all(1)]
+    shares = np.bincount(from_a_to_b[:, 4], minlength=6)[numbers(pair, "acxd")] / len(from_a_to_b)
+    weights = np.array([0.2 * 0.3, 0.8 * 0.7, 0.8 * 0.7, 0.8 * 0.3])
     assert_allclose(shares, weights / weights.sum(), atol=0.02)
     back = from_a_to_b[from_a_to_b[:, 4] == from_a_to_b[:, 0]]
-    assert (back[:, 3] == back[:, 1] + TINY.relation_count).all()
+    assert (back[:, 3] == back[:, 1] + pair.relation_count).all()
 
 
 def test_a_path_is_as_reliable_as_its_steps_are_functional():
@@ -162,6 +168,49 @@ def test_the_sampled_loss_is_a_softmax_over_the_answer_and_the_drawn_rows():
     logits = np.c_[(queries * table[answers]).sum(1), queries @ table[[4, 4]].T]
     loss = sampled_cross_entropy(*map(tf.constant, (queries, table, answers)), range(4, 5), 2, SEED)
     assert float(loss) == pytest.approx(np.mean(logsumexp(logits, 1) - logits[:, 0]), rel=1e-5)
+
+
+def test_noise_contrast_tells_the_answer_from_the_batchs_answers():
+    queries, table, biases, answers = normal(3, 4), normal(5, 4), normal(5, 1), np.array([2, 2, 2])
+    chances = expit(queries @ table[2] + biases[2] - np.log(6))
+    loss = noise_contrast(*map(tf.constant, (queries, table, biases, answers)), 6, SEED)
+    assert float(loss) == pytest.approx(-np.mean(np.log(chances) + 6 * np.log1p(-chances)), rel=1e-5)
+
+
+def test_a_pair_gains_for_each_seed_that_both_its_ends_point_to():
+    left = [("a", "r", "b"), ("a", "s", "b"), ("a", "r", "c"), ("b", "r", "d")]
+    pair = pair_of(left, [("w", "p", "x"), ("w", "p", "y"), ("z", "p", "y")], [("b", "x"), ("c", "y")])
+    bonus, pairs = seed_bonus(pair, 0.5), np.array([numbers(pair, ends) for ends in ("aw", "az", "dz")])
+    assert bonus(pairs).tolist() == [1, 0.5, 0]
+    matches = Matches(pair)
+    Bootstrapping(matches, pair.pools("all"), (), 1.8, bonus).revise(np.ones((8, 1), np.float32))
+    assert matches.numpy().tolist() == [numbers(pair, "aw")]
+
+
+def test_directed_convolutions_take_tails_and_heads_apart():
+    layer, states, edges = DirectedConvolutions(TINY, 3, 4, depth=1), normal(6, 3), np.zeros((6, 6))
+    edges[tuple(TINY.triples[:, ::2].T)] = 1
+    hidden = layer.own[0](states).numpy()
+    for way, send in zip((edges, edges.T), layer.sent[0], strict=True):
+        hidden += way / way.sum(1, keepdims=True).clip(1) @ send(states).numpy()
+    expected = layer.outputs[0](states) + layer.outputs[1](hidden.clip(0))
+    assert_allclose(layer.spread(tf.constant(states), Pass(False, None)), expected, atol=1e-5)
+
+
+def test_a_topic_graph_has_an_entity_its_neighbours_and_their_edges():
+    pair = pair_of([("a", "r", "b"), ("c", "r", "a"), ("b", "r", "c"), ("c", "r", "d")], [("x", "p", "y")])
+    (members, edges), (a,) = topic_graphs(pair, 5), numbers(pair, "a")
+    names = [pair.entities[member] if member >= 0 else "" for member in members[a]]
+    assert names[0] == "a" and sorted(names) == ["", "", "a", "b", "c"]
+    assert {names[head] + names[tail] for head, tail in np.argwhere(edges[a])} == {"ab", "ca", "bc"}
+
+
+def test_room_to_spare_in_the_topic_graphs_changes_no_score():
+    tight, roomy = (GraphMatching(TINY, None, GmnnSettings(width=4, members=size)) for size in (3, 7))
+    roomy.set_weights(tight.get_weights())
+    arguments = tf.constant(unit(normal(6, 4))), [0, 1, 2], [3, 4, 5]
+    assert np.ptp(tight.logits(*arguments)) > 1e-3
+    assert_allclose(roomy.logits(*arguments), tight.logits(*arguments), atol=1e-5)
 
 
 def test_a_highway_mixes_by_a_gate_on_the_old_states():

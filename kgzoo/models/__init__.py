@@ -12,6 +12,7 @@ from kgzoo.models import (
     dgmc,
     dual_amn,
     gcn_align,
+    gmnn,
     hgcn,
     hman,
     iptranse,
@@ -71,6 +72,7 @@ _SPECS: list[ModelSpec[Any]] = [
     hman.SPEC,
     transr.SPEC,
     conve.SPEC,
+    gmnn.SPEC,
 ]
 MODELS = {spec.name: spec for spec in _SPECS}
 
