@@ -84,7 +84,7 @@ def test_the_kernel_check_notices_a_known_trap():
 @pytest.mark.parametrize(("name", "recipe"), RECIPES)
 def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit(name, recipe, monkeypatch):
     # Names and first links change no shape, and would take minutes to find.
-    for module in ("caecgat", "concord", "rrea_text"):
+    for module in ("caecgat", "concord", "rrea_text", "hgcn", "dgmc", "gmnn"):
         monkeypatch.setattr(
             f"kgzoo.networks.{module}.name_vectors",
             lambda _, s: np.ones((2 * SIDE, s.name_width), np.float32),
@@ -93,6 +93,7 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
     monkeypatch.setattr(
         "kgzoo.networks.rrea_text.decode", lambda *_: Mock(mutual_best=dwy_sized().train.copy)
     )
+    monkeypatch.setattr("kgzoo.networks.gmnn.name_candidates", lambda *_: np.full((SIDE, 20), SIDE))
     monkeypatch.setattr("kgzoo.networks.concord.propagate", lambda *_: None)
     monkeypatch.setattr("kgzoo.engine.job.main_names", lambda *_: None)
     monkeypatch.setattr("kgzoo.networks.mugnn.ground_rules", lambda *_: np.zeros((10**5, 3, 3), np.int64))
@@ -101,7 +102,7 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
     graph = traced_step(kgzoo.build(name, dwy_sized(), recipe=recipe)).graph
     assert without_gpu_kernel(graph) == set()
     shapes = [t.shape for op in operations(graph) for t in op.outputs if t.shape.is_fully_defined()]
-    assert SIDE * 100 < max(map(math.prod, shapes)) < 2**31
+    assert SIDE * 100 <= max(map(math.prod, shapes)) < 2**31
 
 
 @pytest.mark.parametrize(

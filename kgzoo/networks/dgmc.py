@@ -61,7 +61,7 @@ class Correspondence(keras.layers.Layer):
             logits = self.refine(candidates, tf.convert_to_tensor(self.logits), Pass(True, seed))
             return tf.reduce_sum(tf.where(own == answers, tf.nn.log_softmax(tf.gather(logits, left)), 0.0), 1)
 
-        return -tf.reduce_mean(tf.cond(self.refining.has_begun > 0, refined, initial))
+        return -tf.reduce_mean(self.refining.either(initial, refined))
 
     def refine(self, candidates: tf.Tensor, logits: tf.Tensor, run: Pass) -> tf.Tensor:
         """[n, k] logits. Random colours cross to the candidates, spread in both graphs and are compared."""
@@ -115,7 +115,7 @@ def build(task: Task, settings: DgmcSettings) -> Aligner:
         if not run.training:
             return [encode(run)]
         unused = tf.zeros((pair.entity_count, settings.width))
-        return [tf.cond(correspondence.refining.has_begun > 0, lambda: unused, lambda: encode(run))]
+        return [correspondence.refining.either(lambda: encode(run), lambda: unused)]
 
     def refresh(epoch: int, _: dict) -> None:
         # Without dropout, the seeds would all look certain, and leave the refinement nothing to learn from.

@@ -1,8 +1,12 @@
 """A second stage of training, which a traced step can ask about."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
+import tensorflow as tf
+
+from kgzoo.layers.backend import use_fused
 
 
 class Stage(keras.layers.Layer):
@@ -19,3 +23,9 @@ class Stage(keras.layers.Layer):
         return keras.callbacks.LambdaCallback(
             on_epoch_begin=lambda epoch, _: self.has_begun.assign(float(epoch >= self.first_epoch))
         )
+
+    def either(self, before: Callable[[], tf.Tensor], after: Callable[[], tf.Tensor]) -> tf.Tensor:
+        """The value of the stage. A GPU computes both, since blocks of edges have no gradient in a branch."""
+        if use_fused(training=True):
+            return tf.cond(self.has_begun > 0, after, before)
+        return tf.where(self.has_begun > 0, after(), before())
