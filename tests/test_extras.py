@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pace import case
 from records import address_books, tsv
 
 import kgzoo
@@ -77,10 +78,19 @@ def test_wrong_extras_are_refused(cli, write, model, changes, message):
     )
 
 
-@pytest.mark.parametrize(("model", "use"), [("gcn-align", "attributes"), ("mugnn", "relation seeds")])
-def test_a_result_records_its_extras(pair, write, model, use):
+@pytest.mark.parametrize(
+    ("model", "uses"),
+    [
+        ("gcn-align", {"attributes"}),
+        ("mugnn", {"relation seeds"}),
+        case("jape", {"attributes", "relation seeds"}),
+        case("hman", {"attributes"}),
+        case("transedge", {"relation seeds"}),
+    ],
+)
+def test_a_result_records_its_extras(pair, write, model, uses):
     run = kgzoo.fit(model, pair, extras=write(EXTRAS, "extras"), settings={"epochs": 2})
-    assert use in run.result["uses"]
+    assert uses <= set(run.result["uses"])
 
 
 def family(complete, count=150):

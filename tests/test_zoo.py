@@ -18,8 +18,26 @@ import kgzoo
 from kgzoo.models import MODELS
 from kgzoo.models.former_recipes import TWO_FORMS
 
-EPOCHS = dict.fromkeys(MODELS, 12) | {"transe": 100, "mtranse": 100}
-BASELINES = {"gcn-align", "mugnn", "rgcn", "mraea", "kecg", "alinet", "kbat", "transe", "mtranse"}
+ON_TRIPLES = {
+    "transe",
+    "mtranse",
+    "transr",
+    "conve",
+    "iptranse",
+    "bootea",
+    "jape",
+    "transedge",
+    "transedge-semi",
+    "rsn",
+}
+BASELINES = {"gcn-align", "mugnn", "rgcn", "mraea", "kecg", "alinet", "kbat", "hman", *ON_TRIPLES}
+EPOCHS = dict.fromkeys(MODELS, 12) | dict.fromkeys(ON_TRIPLES, 100)
+LIGHTER = {
+    "rsn": {"width": 32, "batch_size": 512, "negatives": 32, "learning_rate": 0.02},
+    "conve": {"batch_size": 1024, "negatives": 128, "filters": 2, "matrix_pace": 0.1},
+    "bootea": {"negatives": 2, "learning_rate": 0.03},
+}
+"""These recipes are made for graphs a hundred times the demo's size."""
 
 SERVE = """
 import json, sys
@@ -55,23 +73,30 @@ LEFT, RIGHT = PAIR.left.entities, PAIR.right.entities[:7]
 def fit(name, out, **options):
     spec = MODELS[name]
     recipe = "fast" if "fast" in spec.recipes else None
-    settings = {"epochs": EPOCHS[name]} if spec.trains else {}
+    settings = {"epochs": EPOCHS[name], **LIGHTER.get(name, {})} if spec.trains else {}
     return kgzoo.fit(name, out=out, recipe=recipe, settings=settings, progress=False, **options)
+
+
+def models_using(fixture, request):
+    here = (item for item in request.session.items if item.module is request.module)
+    return {item.callspec.params["name"] for item in here if fixture in item.fixturenames}
 
 
 @pytest.fixture(scope="module")
 def exported(request):
     """The models whose export is to be tested. Writing and loading one takes longer than its training."""
-    return {item.callspec.params["name"] for item in request.session.items if "served" in item.fixturenames}
+    return models_using("served", request)
 
 
 @pytest.fixture(scope="module")
-def runs(exported, tmp_path_factory):
+def runs(exported, request, tmp_path_factory):
+    """A run of each model that a selected test asks for."""
+    wanted = models_using("runs", request)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KGZOO_CACHE", str(tmp_path_factory.mktemp("cache")))
         made = {name: fit(name, tmp_path_factory.mktemp(name)) for name in sorted(exported)}
         patch.setattr("kgzoo.runs.export.export", lambda *_: None)
-        return made | {name: fit(name, tmp_path_factory.mktemp(name)) for name in MODELS if name not in made}
+        return made | {name: fit(name, tmp_path_factory.mktemp(name)) for name in sorted(wanted - exported)}
 
 
 @pytest.fixture(scope="module")
