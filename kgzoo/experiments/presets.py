@@ -15,15 +15,15 @@ SHAPES = ("shape_cosine", "shape_l2")
 UNTRAINED = APART | {"epochs": 0}
 
 
-def _row(label: str, model: Model, hits: Sequence[float] = (), *, given: str = "", **settings: Any) -> Row:
+def _row(label: str, model: Model, hits: Sequence[float] = (), *given: str, **settings: Any) -> Row:
     """`hits` are the published Hits@1, in the order of `ALL_FIVE`, and `given` is what they used."""
     return Row(
         label,
         model,
         settings,
         published={dataset: {"hits@1": figure} for dataset, figure in zip(ALL_FIVE, hits, strict=False)},
-        published_with=(given,) if given else (),
-        takes_extras=given in ("attributes", "relation seeds"),
+        published_with=given,
+        takes_extras=not {"attributes", "relation seeds"}.isdisjoint(given),
     )
 
 
@@ -38,9 +38,15 @@ def _gcn(label: str, hits: Sequence[float], **settings: Any) -> Row:
 
 
 def _constrained(row: Row, orthogonal: Sequence[float], unit: Sequence[float]) -> list[Row]:
-    given = "".join(row.published_with)
     return [row] + [
-        _row(f"{row.label}, {kind} W", row.model, hits, given=given, transformation=kind, **row.settings)
+        _row(
+            f"{row.label}, {kind} W",
+            row.model,
+            hits,
+            *row.published_with,
+            transformation=kind,
+            **row.settings,
+        )
         for kind, hits in (("orthogonal", orthogonal), ("unit", unit))
     ]
 
@@ -53,13 +59,20 @@ GCN = _gcn("GCN-Align", (0.449, 0.464, 0.463))
 GCN_ORTHOGONAL = _gcn("Orthogonal", (0.448, 0.466, 0.462), transformation="orthogonal")
 MRAEA = _row("MRAEA", "mraea", (0.638, 0.646, 0.666))
 MRAEA_SEMI = _row("MRAEA (semi)", "mraea-semi", (0.757, 0.758, 0.781))
-MUGNN = _row("MuGNN", "mugnn", (0.494, 0.501, 0.495, 0.616, 0.741), given="relation seeds")
+MUGNN = _row("MuGNN", "mugnn", (0.494, 0.501, 0.495, 0.616, 0.741), "relation seeds")
 KECG = _row("KECG", "kecg", (0.477, 0.489, 0.486, 0.632, 0.728))
 RREA = _row("RREA (basic)", "rrea-basic", (0.715, 0.713, 0.739, 0.753, 0.839))
-CAECGAT = _row("CAECGAT", "caecgat", (0.756, 0.836, 0.947), given="translations")
-GAT = _row("GAT", "caecgat", (0.639, 0.724, 0.862), given="translations", cross_gate=False)
+CAECGAT = _row("CAECGAT", "caecgat", (0.756, 0.836, 0.947), "translations")
+GAT = _row("GAT", "caecgat", (0.639, 0.724, 0.862), "translations", cross_gate=False)
+BOOTEA = _row("BootEA", "bootea", (0.629, 0.622, 0.653, 0.747, 0.761))
+WITH_NAMES = [
+    _row("GMNN", "gmnn", (0.679, 0.740, 0.894), "translations"),
+    _row("RDGCN", "rdgcn", (0.708, 0.767, 0.886), "translations"),
+    _row("HGCN", "hgcn", (0.720, 0.766, 0.892), "translations"),
+]
 STRUCTURAL = [
-    _row("GCN-Align with attributes", "gcn-align", (0.412, 0.399, 0.372, 0.506, 0.597), given="attributes"),
+    _row("JAPE", "jape", (0.411, 0.362, 0.323, 0.318, 0.236), "attributes", "relation seeds"),
+    _row("GCN-Align with attributes", "gcn-align", (0.412, 0.399, 0.372, 0.506, 0.597), "attributes"),
     MUGNN,
     KECG,
     _row("AliNet", "alinet", (0.539, 0.549, 0.552, 0.690, 0.786)),
@@ -109,6 +122,8 @@ PRESETS = {
         "Link-prediction models as aligners",
         [
             _row("TransE", "transe", (0.423, 0.421, 0.449)),
+            _row("TransR", "transr", (0.259, 0.222, 0.059)),
+            _row("ConvE", "conve", (0.169, 0.192, 0.240)),
             replace(GCN_ORTHOGONAL, label="GCN"),
             _row("RGCN", "rgcn", (0.419, 0.424, 0.431)),
             _row("KBAT", "kbat", (0.323, 0.311, 0.307)),
@@ -116,8 +131,13 @@ PRESETS = {
         DBP15K,
     ),
     "rrea-table-7": Plan(
-        "RREA with names",
-        [_row("RREA (text)", "rrea-text", (0.822, 0.918, 0.963), given="translations")],
+        "Models that read names",
+        [
+            *WITH_NAMES,
+            _row("MRAEA (text)", "mraea-text", (0.778, 0.889, 0.950), "translations"),
+            _row("DGMC", "dgmc", (0.801, 0.848, 0.933), "translations"),
+            _row("RREA (text)", "rrea-text", (0.822, 0.918, 0.963), "translations"),
+        ],
         DBP15K,
         HITS,
     ),
@@ -125,8 +145,12 @@ PRESETS = {
         "Basic and semi-supervised models",
         [
             *STRUCTURAL,
+            _row("RSN", "rsn", (0.508, 0.507, 0.516, 0.607, 0.689)),
+            _row("TransEdge", "transedge", (0.659, 0.646, 0.649, 0.692, 0.726), "relation seeds"),
             MRAEA,
             RREA,
+            BOOTEA,
+            _row("TransEdge (semi)", "transedge-semi", (0.735, 0.719, 0.710, 0.788, 0.792), "relation seeds"),
             MRAEA_SEMI,
             _row("RREA (semi)", "rrea-semi", (0.801, 0.802, 0.827, 0.854, 0.874)),
         ],
@@ -157,19 +181,28 @@ PRESETS = {
     ),
     "caecgat-table-3": Plan(
         "CAECGAT and earlier models",
-        [_row("MTransE", "mtranse", (0.308, 0.279, 0.244)), *STRUCTURAL, MRAEA_SEMI, CAECGAT],
+        [
+            _row("MTransE", "mtranse", (0.308, 0.279, 0.244)),
+            _row("IPTransE", "iptranse", (0.406, 0.367, 0.333)),
+            BOOTEA,
+            *STRUCTURAL,
+            *WITH_NAMES,
+            _row("HMAN", "hman", (0.562, 0.567, 0.540), "attributes"),
+            MRAEA_SEMI,
+            CAECGAT,
+        ],
         DBP15K,
         HITS,
     ),
     "caecgat-table-4": Plan(
         "CAECGAT's ablations",
         [
-            _row("Names alone", "names-only", (0.561, 0.671, 0.855), given="translations"),
+            _row("Names alone", "names-only", (0.561, 0.671, 0.855), "translations"),
             GAT,
-            _row("CrossGCN", "caecgat", (0.655, 0.721, 0.938), given="translations", attention=False),
-            _row("CAECGAT, 1 layer", "caecgat", (0.723, 0.819, 0.936), given="translations", depth=1),
+            _row("CrossGCN", "caecgat", (0.655, 0.721, 0.938), "translations", attention=False),
+            _row("CAECGAT, 1 layer", "caecgat", (0.723, 0.819, 0.936), "translations", depth=1),
             CAECGAT,
-            _row("CAECGAT, 3 layers", "caecgat", (0.750, 0.825, 0.938), given="translations", depth=3),
+            _row("CAECGAT, 3 layers", "caecgat", (0.750, 0.825, 0.938), "translations", depth=3),
         ],
         DBP15K,
         HITS,
