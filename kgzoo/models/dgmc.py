@@ -1,6 +1,6 @@
 """DGMC: matching by names and their surroundings, refined until neighbourhoods agree."""
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from kgzoo.models.baseline import BaselineSettings
 from kgzoo.models.names_only import NameSettings
@@ -8,7 +8,7 @@ from kgzoo.models.spec import ModelSpec
 
 
 class DgmcSettings(NameSettings, BaselineSettings):
-    depth: int = Field(default=3, ge=1, le=16)
+    depth: int = Field(default=2, ge=1, le=16)
     """Layers of each of the two networks."""
     dropout: float = Field(default=0.3, ge=0, lt=1)
     """The dropout rate of the first network."""
@@ -18,14 +18,16 @@ class DgmcSettings(NameSettings, BaselineSettings):
     """Size of the random vectors that the second network spreads."""
     refinements: int = Field(default=10, ge=1, le=100)
     """L: the steps of consensus."""
-    preliminary_share: float = Field(default=0.4, ge=0, le=1)
+    preliminary_share: float = Field(default=0.33, ge=0, le=1)
     """The share of the epochs that train the first network. The rest train the second."""
+    refining_rate: PositiveFloat = 0.003
+    """The second network's step size. At so high a one, the first would learn the seeds by heart."""
 
 
 SPEC = ModelSpec(
     "dgmc",
     "kgzoo.networks.dgmc:build",
-    recipes={"default": DgmcSettings(width=256, learning_rate=0.003, epochs=50)},
+    recipes={"default": DgmcSettings(width=768, name_width=1024, learning_rate=0.0005, epochs=30)},
     decoder="nearest",
     summary="Matches by names, refined until neighbourhoods agree",
     citation="Fey, Lenssen, Morris, Masci and Kriege. Deep Graph Matching Consensus. ICLR 2020.",

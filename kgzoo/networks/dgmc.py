@@ -15,7 +15,7 @@ from kgzoo.layers.directed_convolutions import DirectedConvolutions
 from kgzoo.models.dgmc import DgmcSettings
 from kgzoo.models.names_only import name_vectors
 from kgzoo.models.spec import Task
-from kgzoo.networks.baseline import assemble
+from kgzoo.networks.baseline import assemble, optimizer
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.training.aligner import Aligner
@@ -124,4 +124,11 @@ def build(task: Task, settings: DgmcSettings) -> Aligner:
 
     callbacks = [correspondence.refining.clock(), keras.callbacks.LambdaCallback(on_epoch_begin=refresh)]
     encoder = Composed(pair.entity_count, [network], forward)
-    return assemble(task, settings, encoder, correspondence, callbacks=callbacks)
+    model = assemble(task, settings, encoder, correspondence, callbacks=callbacks)
+    first, second = (
+        optimizer(settings),
+        optimizer(settings.model_copy(update={"learning_rate": settings.refining_rate})),
+    )
+    in_first = set(map(id, network.weights))
+    model.compile(keras.optimizers.MultiOptimizer(lambda weight: first if id(weight) in in_first else second))
+    return model
