@@ -4,7 +4,7 @@ Usage: python benchmarks/tables.py
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +27,7 @@ from groups import (
     NAME_TABLES,
     NO_SEEDS,
     SEEDS,
+    SHORTENED,
     SPARSE,
     TRANSLATED,
     UNTRAINED,
@@ -51,6 +52,7 @@ RANKED = [
     *UNTRANSLATED,
     *UNTRAINED,
     *BASELINES,
+    *SHORTENED,
 ]
 READS = {
     "seed links": "seeds",
@@ -143,6 +145,17 @@ def leaderboard() -> str:
         ]
 
     return table(["Model", "Reads", *DBP15K, "All candidates"], map(row, ranked()))
+
+
+def of_models(*models: str) -> str:
+    """The leaderboard's figures on zh_en, for a model's own page."""
+    commands = [command for model in models for command in RANKED if command.split()[0] == model]
+    rows = (
+        [label(c), beside(measured(run(c)), published(c)[0]), measured(run(c).get("names_only", {}))]
+        for c in commands
+    )
+    shown = 3 if "names_only" in run(commands[0]) else 2
+    return table(["Model", "Hits@1 (published)", "Names alone"][:shown], (row[:shown] for row in rows))
 
 
 def further() -> str:
@@ -255,7 +268,7 @@ def decoders() -> str:
 
 def baselines() -> str:
     both = (f"{model}{recipe}" for model in IN_TWO_FORMS for recipe in ("", " --recipe fast"))
-    models = dict.fromkeys([*both, *BASELINES, "dual-amn-semi", *UNTRAINED])
+    models = dict.fromkeys([*both, *BASELINES, *SHORTENED, "dual-amn-semi", *UNTRAINED])
     rows = ([label(model), measured(run(model)), *spent(run(model))] for model in models)
     return table(["Model", "Hits@1", *SPENT], rows)
 
@@ -510,6 +523,7 @@ def step_memory() -> str:
 ACCURACY = (
     headline,
     leaderboard,
+    of_models,
     further,
     names,
     gate,
@@ -526,7 +540,7 @@ ACCURACY = (
     priors,
     records,
 )
-TABLES = {
+TABLES: dict[str, Callable[..., str]] = {
     make.__name__: make
     for make in (
         *ACCURACY,
@@ -546,10 +560,10 @@ TABLES = {
 
 
 def filled(page: str) -> str:
-    marked = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-    return marked.sub(lambda found: found[1] + TABLES[found[2]]() + found[3], page)
+    marked = re.compile(r"(<!-- table: (\w+)([^>]*) -->\n).*?(<!-- end -->)", re.DOTALL)
+    return marked.sub(lambda found: found[1] + TABLES[found[2]](*found[3].split()) + found[4], page)
 
 
 if __name__ == "__main__":
-    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
         path.write_text(filled(path.read_text("utf-8")), "utf-8")
