@@ -21,6 +21,8 @@ from kgzoo.models import MODELS
         pytest.param("concord-text", "fast", "translated", {"epochs": 5}, 0.975, marks=pytest.mark.slow),
         ("gcn-align", "fast", None, {"epochs": 40, "width": 100}, 0.33),
         pytest.param("mugnn", "fast", None, {"epochs": 20, "rules": False}, 0.38, marks=pytest.mark.slow),
+        pytest.param("rdgcn", None, "translated", {"epochs": 5}, 0.75, marks=pytest.mark.slow),
+        pytest.param("transedge", None, None, {"epochs": 200}, 0.3, marks=pytest.mark.slow),
         pytest.param("rgcn", "fast", None, {"epochs": 25}, 0.3, marks=pytest.mark.slow),
     ],
 )

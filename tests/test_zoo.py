@@ -35,6 +35,7 @@ EPOCHS = dict.fromkeys(MODELS, 12) | dict.fromkeys(ON_TRIPLES, 100)
 LIGHTER = {
     "rsn": {"width": 32, "batch_size": 512, "negatives": 32, "learning_rate": 0.02},
     "conve": {"batch_size": 1024, "negatives": 128, "filters": 2, "matrix_pace": 0.1},
+    "dgmc": {"width": 64, "name_width": 128, "learning_rate": 0.003},
     "bootea": {"negatives": 2, "learning_rate": 0.03},
 }
 """These recipes are made for graphs a hundred times the demo's size."""
