@@ -99,10 +99,11 @@ def test_at_dwy100k_size_the_step_has_gpu_kernels_and_no_tensor_past_their_limit
     monkeypatch.setattr("kgzoo.networks.mugnn.ground_rules", lambda *_: np.zeros((10**5, 3, 3), np.int64))
     monkeypatch.setattr("kgzoo.kernels.edges.index_by", lambda *_: Mock(edge=[]))  # Only CPU kernels read it.
     gc.collect()  # The model before this one holds a gigabyte, in cycles.
-    graph = traced_step(kgzoo.build(name, dwy_sized(), recipe=recipe)).graph
+    wider = {"width": 64} if name == "transr" else {}  # At its own width, no tensor passes the lower bound.
+    graph = traced_step(kgzoo.build(name, dwy_sized(), recipe=recipe, settings=wider)).graph
     assert without_gpu_kernel(graph) == set()
     shapes = [t.shape for op in operations(graph) for t in op.outputs if t.shape.is_fully_defined()]
-    assert SIDE * 100 <= max(map(math.prod, shapes)) < 2**31
+    assert SIDE * 100 < max(map(math.prod, shapes)) < 2**31
 
 
 @pytest.mark.parametrize(
