@@ -150,12 +150,16 @@ def leaderboard() -> str:
 def of_models(*models: str) -> str:
     """The leaderboard's figures on zh_en, for a model's own page."""
     commands = [command for model in models for command in RANKED if command.split()[0] == model]
-    rows = (
-        [label(c), beside(measured(run(c)), published(c)[0]), measured(run(c).get("names_only", {}))]
-        for c in commands
-    )
-    shown = 3 if "names_only" in run(commands[0]) else 2
-    return table(["Model", "Hits@1 (published)", "Names alone"][:shown], (row[:shown] for row in rows))
+    header = ["Model", "Hits@1 (published)"]
+    if "names_only" in run(commands[0]):
+        header.append("Names alone")
+
+    def row(command: str) -> list[str]:
+        own = run(command)
+        alone = [measured(own["names_only"])] if "names_only" in own else []
+        return [label(command), beside(measured(own), published(command)[0]), *alone]
+
+    return table(header, map(row, commands))
 
 
 def further() -> str:
