@@ -21,6 +21,7 @@ def biased_walks(
     """[n, 2·steps + 1] walks of entities and relations in turn (Guo, Sun and Hu, ICML 2019, Eq. 6 to 8).
 
     They follow `swapped_triples` in both directions. The inverse of relation r is r + `pair.relation_count`.
+    The cross bias is that of the authors' release, which favours the seeds.
 
     Args:
         pair: the two graphs, which the seeds join.

@@ -26,6 +26,7 @@ MATCHING_WIDTH = 32
 PAIRS_AT_ONCE = 1024
 """Pairs are scored in blocks that stay near the processor's cache."""
 TINY = 1e-6
+"""Keeps a cosine finite where a node attends to nothing."""
 
 
 def topic_graphs(pair: GraphPair, size: int) -> tuple[np.ndarray, np.ndarray]:
