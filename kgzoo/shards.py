@@ -1,70 +1,94 @@
-"""Work in shards of rows: in this process, or as tasks on a Ray cluster."""
+"""Work whose results can stay where they are made: in this process, or on the nodes of a Ray cluster.
+
+A function that is given a `Held` argument receives its value. It must leave its arguments as they are, since a
+task gets copies, and may run twice.
+"""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from kgzoo.errors import KgzooError
 from kgzoo.progress import steps
+from kgzoo.tasks import as_task, has_cluster, logged, places, work
 
 T = TypeVar("T")
 SHARD_ROWS = 1 << 16
 """The same with and without a cluster, since a matrix product's rounding can depend on its height."""
 
-_resources: ContextVar[dict[str, float] | None] = ContextVar("resources", default=None)
+
+class Held(Generic[T]):
+    """A value in this process."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+    def get(self) -> T:
+        return self.content
 
 
-@contextmanager
-def on_ray(address: str | None) -> Iterator[None]:
-    """Run the block's tasks on the cluster at `address`, if one is given."""
-    if address is None:
-        yield
-        return
-    try:
+class _InStore(Held[T]):
+    """A value in the cluster's object store. Ray makes a task's result again if its node is lost."""
+
+    def get(self) -> T:
         import ray
-    except ImportError:
-        raise KgzooError("A cluster needs Ray. Install kgzoo with its extra [ray].") from None
-    was_connected = ray.is_initialized()
-    try:
-        ray.init(address, ignore_reinit_error=True, log_to_driver=False, logging_level=logging.ERROR)
-    except ray.exceptions.AuthenticationError as error:
-        raise KgzooError(f"Ray at {address} asks for its token. {error}") from None
-    except (ConnectionError, ValueError) as error:
-        raise KgzooError(f"Cannot reach Ray at {address}. Start it with `ray start`. {error}") from None
-    # The kernels use every core, so a task takes as much as the smallest node has.
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and "CPU" in node["Resources"]]
-    cpus, gpus = (min((node.get(kind, 0) for node in nodes), default=0) for kind in ("CPU", "GPU"))
-    token = _resources.set({"num_cpus": max(1, cpus), "num_gpus": min(1, gpus)})
-    try:
-        yield
-    finally:
-        _resources.reset(token)
-        if not was_connected:
-            ray.shutdown()
+
+        return ray.get(self.content)
 
 
-def has_cluster() -> bool:
-    return _resources.get() is not None
-
-
-def as_task(function: Callable) -> Any:
-    """The function as a Ray task, which Ray starts again if its worker dies."""
-    import ray
-
-    return ray.remote(function).options(max_retries=3, scheduling_strategy="SPREAD", **_resources.get() or {})
-
-
-def sharded(function: Callable[..., T], rows: np.ndarray, *shared: Any, scale: int = 1) -> list[T]:
-    """`function(shard, *shared)` for each shard of the rows, in order. Cheap rows take a larger `scale`."""
-    size = SHARD_ROWS * scale
-    shards = [rows[top : top + size] for top in range(0, max(1, len(rows)), size)]
+def put(value: T) -> Held[T]:
+    """The value, sent once however many tasks read it."""
     if not has_cluster():
-        return [function(shard, *shared) for shard in steps(shards, "Searching", "shard")]
+        return Held(value)
     import ray
 
-    task, stored = as_task(function), [ray.put(argument) for argument in shared]
-    return ray.get([task.remote(shard, *stored) for shard in shards])
+    return _InStore(ray.put(value))
+
+
+def hold(function: Callable[..., T], *arguments: Any) -> Held[T]:
+    """`function(*arguments)`, which this process need never see."""
+    contents = [argument.content if isinstance(argument, Held) else argument for argument in arguments]
+    return _InStore(as_task(work).remote(function, *contents)) if has_cluster() else Held(function(*contents))
+
+
+def apart(function: Callable[..., T], *arguments: Any) -> T:
+    """`function(*arguments)` for this process, which is spared the memory that the work takes."""
+    if not has_cluster():
+        return hold(function, *arguments).get()
+    result, records = hold(logged, function, logging.getLogger("kgzoo").getEffectiveLevel(), *arguments).get()
+    for record in records:
+        logging.getLogger(record.name).handle(record)
+    return result
+
+
+def sharded(function: Callable[..., T], rows: np.ndarray, *shared: Any, scale: float = 1) -> list[T]:
+    """`function(shard, *shared)` for each shard of the rows, in order. Cheap rows take a larger `scale`."""
+    return [result.get() for result in hold_each(function, shards_of(rows, scale), *shared)]
+
+
+def shards_of(rows: np.ndarray, scale: float = 1) -> list[np.ndarray]:
+    size = int(SHARD_ROWS * scale)
+    return np.split(rows, range(size, len(rows), size))
+
+
+def hold_each(function: Callable[..., T], items: Iterable[Any], *shared: Any) -> Iterator[Held[T]]:
+    """`function(item, *shared)` for each item, once it is done.
+
+    No more are begun than can run. Ray would start a further worker for each that waits for a value.
+    """
+    stored = [argument if isinstance(argument, Held) else put(argument) for argument in shared]
+    begun: list[Held[T]] = []
+    for item in steps(items, "Working", "shard"):
+        begun.append(hold(function, item, *stored))
+        if len(begun) == places():
+            yield _when_done(begun.pop(0))
+    yield from map(_when_done, begun)
+
+
+def _when_done(result: Held[T]) -> Held[T]:
+    if has_cluster():
+        import ray
+
+        ray.wait([result.content], fetch_local=False)
+    return result

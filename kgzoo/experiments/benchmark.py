@@ -15,7 +15,7 @@ from kgzoo.experiments.summary import Entry, Summary
 from kgzoo.files import PathLike, check_outputs, claimed
 from kgzoo.matching.decoders import check_decoder
 from kgzoo.models import MODELS, Model, find_model, plugins
-from kgzoo.shards import on_ray
+from kgzoo.tasks import on_ray
 
 logger = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ from kgzoo.graph.arrays import fingerprint
 from kgzoo.graph.pair import GraphPair
 from kgzoo.models import find_model
 from kgzoo.runs.record import Record
-from kgzoo.shards import as_task, has_cluster
+from kgzoo.tasks import as_task, has_cluster
 
 logger = logging.getLogger(__name__)
 Result = dict[str, Any]

@@ -27,8 +27,8 @@ from kgzoo.linking.storing import Inputs, write_new_store
 from kgzoo.linking.update import update
 from kgzoo.models import Model, find_model
 from kgzoo.runtime import rarer_collections
-from kgzoo.shards import on_ray
 from kgzoo.store.file import created
+from kgzoo.tasks import on_ray
 from kgzoo.text.encoder_folder import EncoderFolder
 
 logger = logging.getLogger(__name__)
