@@ -9,7 +9,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,8 @@ SAMPLE_ROWS = 200
 """Enough rows to outvote a title."""
 SAMPLE_CHARACTERS = 2**20
 """A file of very long rows is judged by its start."""
+BLOCK_CHARACTERS = 2**20
+"""`io.StringIO` takes four bytes for each."""
 MAX_CELL = 2**24
 """The csv module's own limit would refuse a long abstract."""
 _NEEDED_QUOTES = re.compile(r'(?:^|\t)"(?:[^"\n]*(?:""|[,;\t]))+[^"\n]*"(?:\t|\r?$)', re.MULTILINE)
@@ -76,11 +78,17 @@ def format_rows(rows: Sequence[Sequence[str]], separator: str) -> str:
 def _reader(text: str, separator: str, quoted: bool, strict: bool) -> Any:
     csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    # `io.StringIO` would take four bytes a character.
-    lines = io.TextIOWrapper(
-        io.BytesIO(text.encode(errors="surrogatepass")), "utf-8", "surrogatepass", newline=""
-    )
+    lines = chain.from_iterable(io.StringIO(block, newline="") for block in _blocks(text))
     return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict, skipinitialspace=True)
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """Whole lines, so that no second copy of a long text is made."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + BLOCK_CHARACTERS) + 1 or len(text)
+        yield text[start:end]
+        start = end
 
 
 def _separator(text: str, usual_width: int) -> str:
