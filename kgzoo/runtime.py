@@ -1,14 +1,17 @@
-"""Process-wide settings that training needs. Importing this module changes nothing."""
+"""Process-wide settings for training and for memory. Importing this module changes nothing."""
 
 import ctypes
 import gc
 import importlib
+import mmap
 import os
 import platform
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from types import ModuleType
 
 from kgzoo.errors import KgzooError
@@ -18,6 +21,8 @@ _M_TRIM_THRESHOLD = -1
 _M_MMAP_MAX = -4
 _M_ARENA_MAX = -8
 
+_STORE_MAPPING = re.compile(rb"^(\w+)-(\w+) rw-s .*/plasma", re.MULTILINE)
+"""The start and end of shared memory that belongs to Ray's store."""
 OBJECTS_BETWEEN_COLLECTIONS = 20_000_000
 
 
@@ -32,6 +37,19 @@ def release_free_pages() -> None:
     """Give the heap's holes back. Training leaves gigabytes of them, each too small for decoding's arrays."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def release_store_pages() -> None:
+    """Let go of the pages of Ray's object store. They stay in the store, and come back when they are read.
+
+    Linux would go on charging this process for every object that it has touched, and kill it first.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        for addresses in _STORE_MAPPING.findall(Path("/proc/self/maps").read_bytes()):
+            first, end = (int(address, 16) for address in addresses)
+            ctypes.CDLL(None).madvise(
+                ctypes.c_void_p(first), ctypes.c_size_t(end - first), mmap.MADV_DONTNEED
+            )
 
 
 @cache

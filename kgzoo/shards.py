@@ -1,21 +1,25 @@
 """Work whose results can stay where they are made: in this process, or on the nodes of a Ray cluster.
 
-A function that is given a `Held` argument receives its value. It must leave its arguments as they are, since a
-task gets copies, and may run twice.
+A function that is given a `Held` argument receives its value. On a cluster it gets copies of its
+arguments and may run twice, so whatever it changes counts only if it is returned.
 """
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from kgzoo.progress import steps
-from kgzoo.tasks import as_task, has_cluster, logged, places, work
+from kgzoo.runtime import release_store_pages
+from kgzoo.tasks import as_task, has_cluster, logged, places, release_pages, work
 
 T = TypeVar("T")
 SHARD_ROWS = 1 << 16
 """The same with and without a cluster, since a matrix product's rounding can depend on its height."""
+PAIRS_PER_ROW = 8
+"""The scale of a shard of pairs, since an entity has about so many candidates."""
 
 
 class Held(Generic[T]):
@@ -34,6 +38,7 @@ class _InStore(Held[T]):
     def get(self) -> T:
         import ray
 
+        release_store_pages()
         return ray.get(self.content)
 
 
@@ -49,14 +54,19 @@ def put(value: T) -> Held[T]:
 def hold(function: Callable[..., T], *arguments: Any) -> Held[T]:
     """`function(*arguments)`, which this process need never see."""
     contents = [argument.content if isinstance(argument, Held) else argument for argument in arguments]
-    return _InStore(as_task(work).remote(function, *contents)) if has_cluster() else Held(function(*contents))
+    if not has_cluster():
+        return Held(function(*contents))
+    result = as_task(work).remote(function, *contents)
+    release_pages()
+    return _InStore(result)
 
 
 def apart(function: Callable[..., T], *arguments: Any) -> T:
     """`function(*arguments)` for this process, which is spared the memory that the work takes."""
     if not has_cluster():
         return hold(function, *arguments).get()
-    result, records = hold(logged, function, logging.getLogger("kgzoo").getEffectiveLevel(), *arguments).get()
+    level = logging.getLogger("kgzoo").getEffectiveLevel()
+    result, records = _when_done(hold(logged, function, level, *arguments)).get()
     for record in records:
         logging.getLogger(record.name).handle(record)
     return result
@@ -90,5 +100,7 @@ def _when_done(result: Held[T]) -> Held[T]:
     if has_cluster():
         import ray
 
-        ray.wait([result.content], fetch_local=False)
+        for _ in steps(count(), "Waiting for the cluster", "second"):
+            if ray.wait([result.content], timeout=1, fetch_local=False)[0]:
+                break
     return result

@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
 from kgzoo.errors import KgzooError
-from kgzoo.runtime import rarer_collections, release_free_pages
+from kgzoo.runtime import rarer_collections, release_free_pages, release_store_pages
 
 T = TypeVar("T")
 RETRIES = 3
@@ -90,11 +90,18 @@ def as_task(function: Callable) -> Any:
 
 
 def work(function: Callable[..., T], *arguments: Any) -> T:
-    """What a worker runs. It gives the heap's holes back, so that one task's do not add to the next one's."""
+    """What a worker runs."""
+    release_pages()
     with rarer_collections():
         result = function(*arguments)
-    release_free_pages()
+    release_pages()
     return result
+
+
+def release_pages() -> None:
+    """So that what one task has used does not add to the next one's memory."""
+    release_free_pages()
+    release_store_pages()
 
 
 def logged(function: Callable[..., T], level: int, *arguments: Any) -> tuple[T, list[logging.LogRecord]]:
