@@ -17,13 +17,15 @@ from kgzoo.formats.dialects import SAMPLE_ROWS
 from kgzoo.formats.draft import Draft, KeptTable, ReadOptions
 from kgzoo.formats.grids import Grid
 from kgzoo.formats.headers import has_heading_word, header_place, holds_triples, plainly_holds_records
-from kgzoo.formats.packed import decode, extension, unpack
+from kgzoo.formats.packed import Parcel, Unpacked, decode, extension, unpack
 from kgzoo.formats.rdf import Statement
 from kgzoo.formats.record_graph import EDGE_ENDS, RecordGraph
 from kgzoo.formats.records import Records
 from kgzoo.formats.tables import Table, filled, find_columns
 from kgzoo.formats.triple_tables import COLUMNS, Triple, checked_triples
 from kgzoo.graph.graph import Graph, Side
+from kgzoo.shards import apart
+from kgzoo.tasks import has_cluster
 
 logger = logging.getLogger(__name__)
 
@@ -55,20 +57,17 @@ def read_side(source: GraphInput, side: Side, options: ReadOptions, name: str = 
 
     Messages call it by its path, else by `name`, else by its side.
     """
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else name or f"the {side} graph"
-    reader = _Reader(name, options)
-    if isinstance(source, str | os.PathLike):
-        reader.add_path(Path(source))
-    else:
+    if not isinstance(source, str | os.PathLike):
+        reader = _Reader(name or f"the {side} graph", options)
         reader.add_python(source)
-    reading = reader.finish(side)
-    if not len(reading.graph):
-        raise KgzooError(
-            f"There is no triple or record in {reading.source}, or none about a named entity. A table "
-            "needs a header and rows, or a subject, a predicate and an object in each row. Blank nodes "
-            "cannot be linked."
-        )
-    return reading
+        return reader.finish(side)
+    path, reader = Path(source), _Reader(os.fspath(source), options)
+    files = _data_files(path) if path.is_dir() else [path]
+    contents = ((file, *unpack(file)) for file in files)
+    # A database is opened where it lies.
+    if has_cluster() and not any(extension(file) in grids.DATABASES for file in files):
+        return apart(reader.read_files, Parcel(contents), path.is_dir(), side)
+    return reader.read_files(contents, path.is_dir(), side)
 
 
 class _Reader:
@@ -81,10 +80,13 @@ class _Reader:
         self.parsers: list[Callable[[], Iterable[Statement]]] = []
         self.has_edge_tables = False
 
-    def add_path(self, path: Path) -> None:
+    def read_files(self, files: Iterable[Unpacked], is_folder: bool, side: Side) -> Reading:
+        self._add_files(files, is_folder)
+        return self.finish(side)
+
+    def _add_files(self, files: Iterable[Unpacked], is_folder: bool) -> None:
         found = []
-        for file in _data_files(path) if path.is_dir() else [path]:
-            suffix, content = unpack(file)
+        for file, suffix, content in files:
             is_json_ld = suffix != ".json" or re.search(r'"@(context|id|graph)"', decode(content))
             if suffix in rdf.FORMATS and is_json_ld:
                 self.parsers.append(partial(rdf.parse_rdf, file, suffix, content, f"f{len(self.parsers)}x"))
@@ -97,7 +99,7 @@ class _Reader:
                     f"{file}: kgzoo cannot read a {suffix} file as a graph. Save it as one of "
                     f"{', '.join(EXTENSIONS)}."
                 )
-        self._add_grids(property_graphs.with_header_files(found), are_several=path.is_dir() or len(found) > 1)
+        self._add_grids(property_graphs.with_header_files(found), are_several=is_folder or len(found) > 1)
 
     def add_python(self, source: Any) -> None:
         if isinstance(source, Mapping) and all(hasattr(frame, "columns") for frame in source.values()):
@@ -136,6 +138,12 @@ class _Reader:
         draft.add_statements(statements())
         headings = [name for t in self.tables for h in t.header for name in (h, f"{t.name}.{h}")]
         graph = draft.graph(side, is_table)
+        if not len(graph):
+            raise KgzooError(
+                f"There is no triple or record in {self.source}, or none about a named entity. A table "
+                "needs a header and rows, or a subject, a predicate and an object in each row. Blank nodes "
+                "cannot be linked."
+            )
         return Reading(
             self.source,
             graph,

@@ -6,7 +6,7 @@ import gzip
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,9 @@ from kgzoo.files import staged
 
 MAX_BYTES = 2 * 2**30
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+Unpacked = tuple[Path, str, bytes]
+"""A file, with what `unpack` gives for it."""
 
 
 def extension(path: Path) -> str:
@@ -82,3 +85,15 @@ def write_text(path: Path, text: str) -> None:
 def write_bytes(path: Path, content: bytes) -> None:
     with staged(path) as draft, _OPENERS.get(path.suffix.lower(), open)(draft, "wb") as stream:
         stream.write(content)
+
+
+class Parcel:
+    """Files' contents for a worker that may not see the files. They are compressed until it reads them."""
+
+    def __init__(self, files: Iterable[Unpacked]) -> None:
+        self.files = [
+            (path, suffix, zlib.compress(content, zlib.Z_BEST_SPEED)) for path, suffix, content in files
+        ]
+
+    def __iter__(self) -> Iterator[Unpacked]:
+        return ((path, suffix, zlib.decompress(content)) for path, suffix, content in self.files)
