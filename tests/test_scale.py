@@ -21,6 +21,8 @@ from kgzoo.runs.answers import shortened
 from kgzoo.search import score_matrix
 from kgzoo.search.embeddings import Embeddings, unit
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
+from kgzoo.search.sharded_rows import ShardedRows
+from kgzoo.shards import Held
 from kgzoo.signals.neighbourhoods import Neighbourhoods
 from kgzoo.signals.values import _nearby
 from kgzoo_cli.main import main
@@ -73,7 +75,8 @@ def test_nearby_values_are_the_strongest_of_the_dense_sum(kept):
     for _ in range(3):
         total = values + spread @ nearby
         nearby = unit(total * ((-total).argsort(1).argsort(1) < kept))
-    assert_allclose(_nearby(sp.csr_array(values), graph, kept).toarray(), nearby, atol=1e-5)
+    found = _nearby(ShardedRows.whole(sp.csr_array(values)), Held(graph), kept)
+    assert_allclose(found[np.arange(graph.count)].toarray(), nearby, atol=1e-5)
 
 
 def test_parts_are_even_keep_links_together_and_cut_few_edges():

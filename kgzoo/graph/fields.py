@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -33,7 +32,8 @@ _WELL_KNOWN_POINT = re.compile(r"(?:<\S+> )?point ?\(([+-]?[\d.]+) ([+-]?[\d.]+)
 _LATITUDE_FIRST = re.compile(rf"(?:geo:|[(\[])?{_DEGREES}(?:[,;] ?| ){_DEGREES}[)\]]?")
 _ANGLE = r"([\d.]+)° ?(?:([\d.]+)['′] ?)?(?:([\d.]+)[\"″] ?)?"
 _WITH_COMPASS = re.compile(rf"{_ANGLE}([NS]),? ?{_ANGLE}([EW])")
-_READ: WeakKeyDictionary[Graph, list["Field"]] = WeakKeyDictionary()
+_KEPT = "_fields"
+"""The attribute in which a graph keeps its fields, so that they travel with it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ class Field:
 
 def fields_of(graph: Graph) -> list[Field]:
     """Sorted by predicate. They are read once for a graph."""
-    if graph not in _READ:
+    if _KEPT not in vars(graph):
         keep_fields(
             graph,
             (
@@ -79,12 +79,12 @@ def fields_of(graph: Graph) -> list[Field]:
                 for column in steps(columns_of(graph), "Reading values", "field")
             ),
         )
-    return _READ[graph]
+    return vars(graph)[_KEPT]
 
 
 def keep_fields(graph: Graph, fields: Iterable[Field]) -> None:
     """Let `fields_of` give these."""
-    _READ[graph] = [field for field in fields if len(field.owners) or field.placeholders]
+    vars(graph)[_KEPT] = [field for field in fields if len(field.owners) or field.placeholders]
 
 
 def columns_of(graph: Graph) -> Iterator[tuple[str, Column]]:

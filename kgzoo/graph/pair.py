@@ -160,6 +160,12 @@ def edges_of(pair: GraphPair) -> np.ndarray:
     )
 
 
+def edges_alone(pair: GraphPair) -> GraphPair:
+    """The same edges between nameless entities, which are cheap to send to a worker."""
+    left, right = (Graph([""] * len(own), own.relations, own.triples) for own in pair.graphs)
+    return GraphPair(pair.name, left, right)
+
+
 def split_links(links: np.ndarray, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """A random `share` of the links and the rest, both in their given order."""
     if not 0 <= share <= 1:

@@ -12,7 +12,6 @@ import scipy.sparse as sp
 from kgzoo.kernels.best import Best, insert
 from kgzoo.kernels.compiling import inlined, kernel
 from kgzoo.kernels.rows import buffer, dot, even_bounds, in_parallel, prefetch
-from kgzoo.shards import sharded
 
 STRANGERS_AGREEMENT = 0.1
 """A shared neighbour counts this much even through relations never seen together."""
@@ -39,10 +38,6 @@ class Lists(NamedTuple):
 
 def propose(rows: np.ndarray, images: Lists, reachable: Lists, count: int, hub: int, k: int) -> Best:
     """Each row's `k` best of `count` targets by Σ image value · reachable value, skipping long lists."""
-    return Best.stacked(sharded(_propose_shard, rows, images, reachable, count, hub, k))
-
-
-def _propose_shard(rows: np.ndarray, images: Lists, reachable: Lists, count: int, hub: int, k: int) -> Best:
     best, bounds = Best(len(rows), k), even_bounds(len(rows), k * len(rows))
     in_parallel(_propose, bounds, rows, images, reachable, count, hub, best.scores, best.positions)
     return best
@@ -63,12 +58,8 @@ def compare(
     weights; the expectation of i's edge; that of j's. Returns [4, P].
     """
     lists = (images, image_slots, neighbours, *relations, agreement, expectation)
-    return np.concatenate(sharded(_compare_shard, pairs.T, *lists, scale=16), axis=1)
-
-
-def _compare_shard(pairs: np.ndarray, *lists: Lists | np.ndarray) -> np.ndarray:
-    out = np.zeros((4, len(pairs)), np.float32)
-    in_parallel(_compare, even_bounds(len(pairs)), *map(np.ascontiguousarray, pairs.T), *lists, out)
+    out = np.zeros((4, pairs.shape[1]), np.float32)
+    in_parallel(_compare, even_bounds(pairs.shape[1]), *map(np.ascontiguousarray, pairs), *lists, out)
     return out
 
 

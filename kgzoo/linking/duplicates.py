@@ -15,7 +15,9 @@ from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, described
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.solver import CEILING, Solution
 from kgzoo.matching.consensus import MAJORITY
+from kgzoo.shards import apart
 from kgzoo.signals.agreement import LEAST_LIKENESS, LETTERS_COMPARED, NEAR
+from kgzoo.signals.signal import no_pairs
 
 logger = logging.getLogger(__name__)
 
@@ -30,10 +32,11 @@ def with_duplicates(problem: Problem, solution: Solution) -> Solution:
     pairs, count, first_right = solution.found.pairs, problem.pair.entity_count, len(problem.pair.left)
     log_odds = sum(solution.found.points.values(), np.full(pairs.shape[1], solution.overlap))
     is_likely = log_odds > logit(MAJORITY)
-    found = []
+    found = [no_pairs()]
     for side, (graph, first) in enumerate(zip(problem.pair.graphs, (0, first_right), strict=True)):
         suspects = _rivals(pairs[1 - side, is_likely], pairs[side, is_likely], log_odds[is_likely])
-        found.append(suspects[:, _are_duplicates(graph, suspects - first)])
+        if suspects.size:
+            found.append(suspects[:, apart(_are_duplicates, graph, suspects - first)])
     groups = components(np.concatenate(found, axis=1), count)
     repeats = [len(side) - len(distinct_numbers(groups[side])) for side in problem.pair.sides]
     if not problem.one_to_one:
@@ -68,8 +71,6 @@ def _rivals(ends: np.ndarray, others: np.ndarray, log_odds: np.ndarray) -> np.nd
 
 def _are_duplicates(graph: Graph, suspects: np.ndarray) -> np.ndarray:
     """[n] marks on the [2, n] positions that differ in no field, nor in an edge, by more than a slip."""
-    if not suspects.size:
-        return np.zeros(0, bool)
     count = suspects.shape[1]
     equal, fewest_holders, is_possible = np.zeros(count), np.full(count, np.inf), np.ones(count, bool)
     for field in fields_of(graph):

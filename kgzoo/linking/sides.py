@@ -8,11 +8,11 @@ import numpy as np
 
 from kgzoo.graph.arrays import fingerprint, unique_rows
 from kgzoo.graph.graph import LEFT, RIGHT, Graph, moved_to, new_places, spelt_edges
-from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.pair import GraphPair, edges_alone
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.rules import Rule
 from kgzoo.linking.solver import Solution
-from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.neighbourhoods import Structure
 from kgzoo.signals.signal import FieldPair
 
 
@@ -42,7 +42,7 @@ def solve_smaller_first(problem: Problem, solve: Callable[[Problem], Solution]) 
         )
     )
     pairs = outward[solution.found.pairs[::-1]]
-    found = replace(solution.found, graph=Neighbourhoods(pair), seeds=pair.train, pairs=pairs)
+    found = replace(solution.found, graph=Structure.of(edges_alone(pair)), seeds=pair.train, pairs=pairs)
     fields = [FieldPair(own.right, own.left, own.equal) for own in solution.fields]
     duplicates: dict[str, int] = {LEFT: solution.duplicates[RIGHT], RIGHT: solution.duplicates[LEFT]}
     return replace(solution, found=found, fields=fields, duplicates=duplicates)

@@ -25,7 +25,6 @@ from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import is_approximate
 from kgzoo.signals.evidence import Evidence
 from kgzoo.signals.signal import FieldPair
-from kgzoo.text.languages import languages_differ
 from kgzoo.text.sentences import BEST_MODEL
 
 logger = logging.getLogger(__name__)
@@ -87,7 +86,7 @@ class Solver:
         # Whichever model is chosen needs at least what the lightest does.
         count_parts(concord.LITE, concord.LiteSettings(), self.pair, None)
         self.evidence = Evidence(self.pair, with_text=True, encoder=encoder)
-        if not encoder and languages_differ(self.pair):
+        if not encoder and self.evidence.languages_differ:
             logger.info("The graphs seem to be in different languages. %s", ENCODER_ADVICE)
         spec, settings, self.reason, self.needs_vectors = choose(self.pair, self.evidence, model, settings)
         reads_names = spec.settings(spec.fastest_recipe, settings).reads_names()

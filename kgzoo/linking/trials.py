@@ -8,7 +8,8 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from kgzoo.graph.arrays import distinct_numbers
-from kgzoo.graph.pair import GraphPair, edges_of
+from kgzoo.graph.pair import GraphPair, edges_alone, edges_of
+from kgzoo.shards import apart
 
 FOLDS = 4
 """A trial hides one of this many parts of the seeds, so that enough remain to match by."""
@@ -45,7 +46,7 @@ def plan_trials(
 
     A thing that one graph lacks is missing with all its parts, so whole records are withheld.
     """
-    record = records(pair)
+    record = apart(records, edges_alone(pair))
     shuffled = np.random.default_rng(seed).permutation(distinct_numbers(record[known[:, 1]]))
     for fold in np.array_split(shuffled, folds):
         missing, present = np.split(fold, [round(decoy_share * len(fold))])

@@ -15,7 +15,8 @@ import scipy.sparse as sp
 from kgzoo.graph.arrays import starts
 from kgzoo.kernels.consensus import scale_to_one
 from kgzoo.search.effort import THOROUGH
-from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.shards import apart
+from kgzoo.signals.neighbourhoods import Structure
 from kgzoo.signals.relations import RelationAgreement
 from kgzoo.signals.signal import Feature, Round, Signal, Values
 
@@ -48,7 +49,7 @@ class Consensus:
     An entity's beliefs sum to at most 1, and the rest is the belief that it has no match.
     """
 
-    graph: Neighbourhoods
+    graph: Structure
     seeds: np.ndarray
     pairs: np.ndarray
     points: dict[Feature, np.ndarray]
@@ -68,7 +69,7 @@ class Consensus:
 
     @cached_property
     def relations(self) -> RelationAgreement:
-        return RelationAgreement(self.graph, self.links)
+        return apart(RelationAgreement, self.graph.lists, self.links)
 
     def among(self, kept: np.ndarray) -> Self:
         """Only the pairs with these [P] marks."""
@@ -83,7 +84,7 @@ class Consensus:
 
     def support(self, left: int, right: int) -> np.ndarray:
         """The [links, 2] between neighbours of `left` and of `right`, the most telling first."""
-        graph = self.graph
+        graph = self.graph.lists.get()
         slots = np.arange(graph.start[left], graph.start[left + 1])
         slots = slots[np.argsort(-graph.weight[slots], kind="stable")]
         images = self._partners[graph.other[slots]]
@@ -94,13 +95,13 @@ class Consensus:
         kept = self.beliefs > EVIDENCE_FLOOR
         values = np.r_[np.ones(len(self.seeds)), self.beliefs[kept]].astype(np.float32)
         half = sp.csr_array(
-            (values, tuple(np.c_[self.seeds.T, self.pairs[:, kept]])), (self.graph.count,) * 2
+            (values, tuple(np.c_[self.seeds.T, self.pairs[:, kept]])), (self.graph.entity_count,) * 2
         )
         return half + half.T
 
     @cached_property
     def _partners(self) -> np.ndarray:
-        partners = np.full(self.graph.count, -1)
+        partners = np.full(self.graph.entity_count, -1)
         partners[self.links] = self.links[:, ::-1]
         return partners
 

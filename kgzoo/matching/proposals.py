@@ -74,7 +74,7 @@ class Proposals:
     def search(self, pools: Pools) -> Search:
         no_vectors = Embeddings(np.zeros((self.count, 0), np.float32))
         effort = THRIFTY if self.is_large else THOROUGH
-        return Search(self.evidence.graph, pools, no_vectors, effort, np.random.default_rng(0))
+        return Search(self.evidence.structure, pools, no_vectors, effort, np.random.default_rng(0))
 
     def are_best(self, pairs: np.ndarray, scores: np.ndarray, most: int) -> np.ndarray:
         """[2, P] marks on each end's `most` best pairs within its source, and on as many outside it."""

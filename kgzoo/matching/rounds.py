@@ -78,7 +78,7 @@ class _Rounds:
         """The same. In the last, the settled pairs are weighed again, against what neighbours propose."""
         plain = self._allowed(np.hstack([signal.plain_matches(self.search) for signal in self.signals]))
         self._settle(np.delete(plain, slice(None, None, 1 + plain.shape[1] // WITH_RIVALS), axis=1))
-        is_gaining = len(self.state.seeds) and len(self.graph.own)
+        is_gaining = len(self.state.seeds) and self.graph.has_edges
         while is_gaining and all(map(len, self.search.pools)):
             yield SETTLING_SHARPNESS
             is_gaining = self._settle_the_sure() >= LEAST_GAIN
@@ -98,16 +98,18 @@ class _Rounds:
         self.state = replace(self.state, seeds=np.r_[seeds, self.settled.T], points={})
         so_far = Round(self.search, self.state.belief_matrix(), self.state.links)
         candidates = [self.shortlisted, hopeful, self.settled, *(own.propose(so_far) for own in self.signals)]
-        pairs = self._allowed(distinct_pairs([self._among_open(own) for own in candidates], self.graph.count))
+        pairs = self._allowed(
+            distinct_pairs([self._among_open(own) for own in candidates], self.graph.entity_count)
+        )
         points, scores = measure(self.signals, pairs, so_far)
         one_to_one, step_count = self.constraints.one_to_one, self.effort.balancing_steps
-        beliefs = balance(pairs, sharpness * scores, self.graph.count, one_to_one, step_count)
+        beliefs = balance(pairs, sharpness * scores, self.graph.entity_count, one_to_one, step_count)
         self.state = Consensus(self.graph, seeds, pairs, points, scores, beliefs)
 
     def _shortlist(self) -> None:
         if all(map(len, self.search.pools)):
             found = [signal.shortlist(self.search) for signal in self.signals]
-            self.shortlisted = distinct_pairs(found, self.graph.count)
+            self.shortlisted = distinct_pairs(found, self.graph.entity_count)
 
     def _settle_the_sure(self) -> float:
         """Returns their share of the smaller side's open entities."""

@@ -54,7 +54,7 @@ class Exam(NamedTuple):
     @property
     def are_wrong(self) -> np.ndarray:
         """[P] marks on the finalists."""
-        key = [self.finalists.found.graph.count, 1]
+        key = [self.finalists.found.graph.entity_count, 1]
         return np.isin(key @ self.finalists.pairs, self.wrong @ key)
 
     @property
@@ -118,7 +118,7 @@ def _sit(exam: Exam, ruling: Ruling, weights: Weights) -> Ruling:
 
 
 def lesson_of(exam: Exam, ruling: Ruling, features: Sequence[Feature]) -> Lesson:
-    (left, right), count = ruling.finalists.pairs, ruling.finalists.found.graph.count
+    (left, right), count = ruling.finalists.pairs, ruling.finalists.found.graph.entity_count
     partners, kinds = np.full(count, -1), np.full(count, -1)
     partners[exam.right[:, 0]] = exam.right[:, 1]
     is_right = partners[left] == right

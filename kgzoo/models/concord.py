@@ -10,7 +10,7 @@ from kgzoo.models.learned_text import learned_text
 from kgzoo.models.names_only import NameSettings
 from kgzoo.models.spec import ModelSpec, Settings, Task
 from kgzoo.search.embeddings import Embeddings, unit
-from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.neighbourhoods import neighbourhoods_of
 from kgzoo.signals.propagation import Propagation
 
 CITATION = "kgzoo's own, from the ideas of PARIS, LightEA, DATTI and Sinkhorn; see docs/consensus.md."
@@ -50,7 +50,7 @@ class ConcordTextSettings(NameSettings, ConcordSettings):
 def propagate(task: Task, settings: LiteSettings) -> Embeddings:
     """The seeds' labels, summed over two hops and the relation profile."""
     rng = np.random.default_rng(task.seed)
-    views = Propagation(Neighbourhoods.of(task.pair)).views(task.pair.train, settings.width, rng)
+    views = Propagation(neighbourhoods_of(task.pair)).views(task.pair.train, settings.width, rng)
     total = next(views)
     for view in views:
         total += view

@@ -1,6 +1,7 @@
 """Candidate pairs from dense or sparse vectors."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,7 +11,10 @@ from kgzoo.kernels.best import Best
 from kgzoo.kernels.consensus import Lists, propose
 from kgzoo.search.effort import Effort
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
+from kgzoo.search.sharded_rows import ShardedRows
+from kgzoo.shards import hold, sharded, shards_of
 
+Terms: TypeAlias = sp.csr_array | ShardedRows
 PRODUCTS_PER_ROW = 2_000
 
 
@@ -20,34 +24,43 @@ def shortlist(vectors: np.ndarray, pools: Pools, effort: Effort) -> np.ndarray:
     return _pairs(matrix.best(effort.shortlisted, effort.clusters_searched, effort.codes), pools)
 
 
-def sparse_shortlist(
-    terms: sp.csr_array, pools: Pools, k: int, products: int = PRODUCTS_PER_ROW
-) -> np.ndarray:
+def sparse_shortlist(terms: Terms, pools: Pools, k: int, products: int = PRODUCTS_PER_ROW) -> np.ndarray:
     """The same for sparse rows, through the rarest terms that so many `products` a row allow."""
-    rows = _rarest_terms(terms, pools, products)
+    kept = _rarest_terms(terms, pools, products)
     if np.array_equal(*pools):  # Each row then finds itself too.
-        return _pairs([_best(*rows, k + 1)], pools)
-    return _pairs([_best(*rows, k), _best(*rows[::-1], k)], pools)
+        return _pairs([_best(terms, kept, *pools, k + 1)], pools)
+    return _pairs([_best(terms, kept, *pools, k), _best(terms, kept, *pools[::-1], k)], pools)
 
 
-def sparse_nearest(terms: sp.csr_array, queries: np.ndarray, targets: np.ndarray, k: int) -> np.ndarray:
+def sparse_nearest(terms: Terms, queries: np.ndarray, targets: np.ndarray, k: int) -> np.ndarray:
     """The targets that are among some query's `k` nearest."""
-    best = _best(*_rarest_terms(terms, (queries, targets), PRODUCTS_PER_ROW), k)
+    best = _best(terms, _rarest_terms(terms, (queries, targets), PRODUCTS_PER_ROW), queries, targets, k)
     return targets[best.positions[best.scores > 0]]
 
 
-def _rarest_terms(terms: sp.csr_array, pools: Pools, products: int) -> tuple[sp.csr_array, sp.csr_array]:
-    rows = [terms[pool] for pool in pools]
-    costs = np.prod([np.bincount(side.indices, minlength=terms.shape[1]) for side in rows], axis=0)
+def _rarest_terms(terms: Terms, pools: Pools, products: int) -> np.ndarray:
+    costs = np.prod([np.sum(sharded(_count_holders, pool, terms), axis=0) for pool in pools], axis=0)
     order = np.argsort(costs, kind="stable")
     affordable = np.cumsum(costs[order]) <= products * max(20_000, *map(len, pools))
-    kept = order[affordable & (costs[order] > 0)]
-    return rows[0][:, kept], rows[1][:, kept]
+    return order[affordable & (costs[order] > 0)]
 
 
-def _best(queries: sp.csr_array, targets: sp.csr_array, k: int) -> Best:
-    count = targets.shape[0]
-    return propose(np.arange(queries.shape[0]), Lists.of(queries), Lists.of(targets.T), count, count, k)
+def _count_holders(rows: np.ndarray, terms: Terms) -> np.ndarray:
+    return np.bincount(terms[rows].indices, minlength=terms.shape[1])
+
+
+def _best(terms: Terms, kept: np.ndarray, queries: np.ndarray, targets: np.ndarray, k: int) -> Best:
+    holders = hold(_by_term, targets, terms, kept)
+    return Best.stacked(sharded(_search, queries, terms, kept, holders, len(targets), k))
+
+
+def _by_term(targets: np.ndarray, terms: Terms, kept: np.ndarray) -> Lists:
+    """For each of the `kept` terms, the positions of the targets that have it."""
+    return Lists.of(sp.vstack([terms[rows][:, kept] for rows in shards_of(targets)], format="csr").T)
+
+
+def _search(queries: np.ndarray, terms: Terms, kept: np.ndarray, holders: Lists, count: int, k: int) -> Best:
+    return propose(np.arange(len(queries)), Lists.of(terms[queries][:, kept]), holders, count, count, k)
 
 
 def _pairs(found: Sequence[Best], pools: Pools) -> np.ndarray:

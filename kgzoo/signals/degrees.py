@@ -4,7 +4,7 @@ import numpy as np
 
 from kgzoo.graph.pair import GraphPair
 from kgzoo.signals import topics
-from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.neighbourhoods import Structure
 from kgzoo.signals.signal import Feature, Round, Signal, Values
 
 DEGREES = Feature(
@@ -30,7 +30,7 @@ DEGREE_GAP = Feature(
 class Degrees(Signal):
     features = (DEGREES, DEGREE_GAP)
 
-    def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
+    def __init__(self, pair: GraphPair, graph: Structure) -> None:
         self.log_degrees = np.log1p(graph.degree, dtype=np.float32)
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:

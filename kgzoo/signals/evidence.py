@@ -2,14 +2,18 @@
 
 from functools import cached_property
 
-from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.fields import fields_of
+from kgzoo.graph.graph import described
+from kgzoo.graph.pair import GraphPair, edges_alone
 from kgzoo.progress import steps
+from kgzoo.shards import apart, hold, put
 from kgzoo.signals.degrees import Degrees
 from kgzoo.signals.fields import Fields
+from kgzoo.signals.held_judge import HeldJudge
 from kgzoo.signals.labels import SpreadLabels
 from kgzoo.signals.meanings import Meanings
 from kgzoo.signals.names import Names
-from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.neighbourhoods import Structure
 from kgzoo.signals.neighbours import MatchedNeighbours
 from kgzoo.signals.signal import Feature, Judge, Signal
 from kgzoo.signals.standing import Standing
@@ -53,16 +57,21 @@ class Evidence:
     """The signals for a pair. Those that read text take part if asked to, and if the graphs share any."""
 
     def __init__(self, pair: GraphPair, with_text: bool = False, encoder: str | None = None) -> None:
-        self.pair, self.graph = in_one_script(pair) if with_text else pair, Neighbourhoods.of(pair)
-        signals = [
-            signal(pair if signal.reads_own_script else self.pair, self.graph)
-            for signal in steps(SIGNALS, "Preparing", "signal")
-            if (with_text or not signal.reads_text) and signal.suits(pair)
-        ]
+        self.pair, self.graph = pair, Structure.of(edges_alone(pair))
+        as_written = hold(_described, pair) if with_text else put(pair)
+        self.text = hold(_with_fields, as_written) if with_text else as_written
+        kinds = [kind for kind in SIGNALS if with_text or not kind.reads_text]
+        signals = []
+        for kind in steps(apart(_suiting, kinds, as_written), "Preparing", "signal"):
+            text = as_written if kind.reads_own_script else self.text
+            signals.append(apart(kind, text, self.graph) if kind.reads_text else kind(pair, self.graph))
         if encoder:
             signals.append(Meanings(pair, encoder))
+        self.languages_differ = any(isinstance(signal, TranslatedWords) for signal in signals)
         self.coverage = max(signal.coverage for signal in signals)
         self.signals = [signal for signal in signals if self.coverage or not signal.reads_text]
+        for signal in self.signals:
+            signal.spread(self.graph)
 
     @property
     def lack_of_text(self) -> float:
@@ -73,7 +82,26 @@ class Evidence:
     @cached_property
     def judges(self) -> list[Judge]:
         return [
-            judge(self.pair)
+            HeldJudge(judge, self.text)
             for judge in steps(JUDGES, "Preparing", "judge")
             if self.coverage or not judge.reads_text
         ]
+
+
+def _described(pair: GraphPair) -> GraphPair:
+    """A graph keeps what is worked out of it, so no later task does that again."""
+    for graph in pair.graphs:
+        described(graph)
+    return pair
+
+
+def _with_fields(as_written: GraphPair) -> GraphPair:
+    """Likewise, with the text in one script."""
+    pair = in_one_script(as_written)
+    for graph in pair.graphs:
+        fields_of(graph)
+    return pair
+
+
+def _suiting(kinds: list[type[Signal]], pair: GraphPair) -> list[type[Signal]]:
+    return [kind for kind in kinds if kind.suits(pair)]

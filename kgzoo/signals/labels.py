@@ -3,6 +3,7 @@
 import numpy as np
 
 from kgzoo.kernels.consensus import pair_products
+from kgzoo.shards import Held, apart, hold
 from kgzoo.signals import topics
 from kgzoo.signals.neighbourhoods import has_edges
 from kgzoo.signals.propagation import Propagation
@@ -33,11 +34,20 @@ class SpreadLabels(Signal):
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
         search = so_far.search
-        views = search.once(_propagation).views(so_far.sure, search.effort.label_width, search.rng)
-        profile = pair_products(next(views), pairs)
-        next(views)  # The matched neighbours tell more exactly what lies one hop away.
-        return {PROFILE: profile, TWO_HOPS: pair_products(next(views), pairs)}
+        propagation, width = search.once(_propagation), search.effort.label_width
+        values, rng = apart(_cosines, pairs, propagation, so_far.sure, width, search.rng)
+        search.rng.bit_generator.state = rng.bit_generator.state  # A worker draws from a copy.
+        return values
 
 
-def _propagation(search: Search) -> Propagation:
-    return Propagation(search.graph)
+def _propagation(search: Search) -> Held[Propagation]:
+    return hold(Propagation, search.graph.lists)
+
+
+def _cosines(
+    pairs: np.ndarray, propagation: Propagation, links: np.ndarray, width: int, rng: np.random.Generator
+) -> tuple[Values, np.random.Generator]:
+    views = propagation.views(links, width, rng)
+    profile = pair_products(next(views), pairs)
+    next(views)  # The matched neighbours tell more exactly what lies one hop away.
+    return {PROFILE: profile, TWO_HOPS: pair_products(next(views), pairs)}, rng

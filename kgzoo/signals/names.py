@@ -12,9 +12,10 @@ from kgzoo.graph.fields import usable_names
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.words import plain_words
 from kgzoo.kernels.sparse_rows import row_products
+from kgzoo.search.sharded_rows import ShardedRows
 from kgzoo.search.shortlist import sparse_shortlist
 from kgzoo.signals import topics
-from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.neighbourhoods import Structure
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pairs
 from kgzoo.signals.terms import SHORTLISTED, affordable, every_combination, indicators, names_in
 from kgzoo.text.languages import main_language
@@ -59,16 +60,19 @@ class Names(Signal):
     features = (SIMILAR, SAME, UNLIKE, FALSE_FRIENDS)
     reads_text = True
 
-    def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
+    def __init__(self, pair: GraphPair, graph: Structure) -> None:
         self.owners, pieces = names_in(pair)
         self.start, words = starts(self.owners, pair.entity_count), pieces.recut(plain_words)
-        self.terms = weighted(words.recut(_word_terms).counts())
+        self.terms = ShardedRows.whole(weighted(words.recut(_word_terms).counts()))
         keys, is_number = words.keys(), np.array(list(map(str.isdigit, words.vocabulary)), bool)
         self.numbers = words.sums(keys * is_number[words.items])
         self.whole_names = _rare_matches(self.owners, words.sums(keys), pair)
         self.languages = _languages(pair)
         self.shortlisted = affordable(SHORTLISTED, pair)
         self.alike = no_pairs()
+
+    def spread(self, graph: Structure) -> None:
+        self.terms = self.terms.spread()
 
     def shortlist(self, search: Search) -> np.ndarray:
         left, right = (spans(self.start, pool)[1] for pool in search.pools)
@@ -106,7 +110,7 @@ class Names(Signal):
             is_asked = keys[found] == alike_keys
             places, names = np.r_[places, found[is_asked]], np.c_[names, self.alike[:, is_asked]]
         discount = np.where(np.equal(*self.numbers[names]), 1, OTHER_NUMBERS).astype(np.float32)
-        cosines, best = discount * row_products(self.terms, names), np.zeros(pairs.shape[1], np.float32)
+        cosines, best = discount * self.terms.products(names), np.zeros(pairs.shape[1], np.float32)
         np.maximum.at(best, places, cosines)
         if not self.languages.nnz:
             return best, best

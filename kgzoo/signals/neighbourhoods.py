@@ -1,5 +1,7 @@
 """Both graphs as lists of neighbours, weighted by how much a neighbour tells."""
 
+from operator import attrgetter
+from typing import NamedTuple, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -8,6 +10,7 @@ import scipy.sparse as sp
 from kgzoo.graph.arrays import spans, starts
 from kgzoo.graph.pair import GraphPair, edges_of
 from kgzoo.kernels.consensus import Lists
+from kgzoo.shards import Held, apart, hold
 
 MAX_PARALLEL = 64
 """Comparing two neighbours takes the product of their relations, so no more than these are kept."""
@@ -52,13 +55,6 @@ class Neighbourhoods:
         )
         """How many edges of each relation an entity has."""
 
-    @classmethod
-    def of(cls, pair: GraphPair) -> "Neighbourhoods":
-        """Those of the same two graphs that are in use, else new ones."""
-        graphs = pair.entity_count, *(id(graph.triples) for graph in pair.graphs)
-        found = _IN_USE[graphs] = _IN_USE.get(graphs) or cls(pair)
-        return found
-
     def key(self, own: np.ndarray, other: np.ndarray) -> np.ndarray:
         """One number for two entities, whose own have only 32 bits."""
         return own * np.int64(self.count) + other
@@ -88,3 +84,30 @@ class Neighbourhoods:
             (np.ones(len(edges), np.float32), (owners, self.relation[edges])),
             (len(slots), self.relation_count),
         )
+
+
+def neighbourhoods_of(pair: GraphPair) -> Neighbourhoods:
+    """Those of the same two graphs that are in use, else new ones."""
+    graphs = pair.entity_count, *(id(graph.triples) for graph in pair.graphs)
+    found = _IN_USE[graphs] = _IN_USE.get(graphs) or Neighbourhoods(pair)
+    return found
+
+
+class Structure(NamedTuple):
+    """The neighbourhoods, wherever they are held, and each entity's [N] number of neighbours."""
+
+    lists: Held[Neighbourhoods]
+    degree: np.ndarray
+
+    @classmethod
+    def of(cls, pair: GraphPair) -> Self:
+        lists = hold(neighbourhoods_of, pair)
+        return cls(lists, apart(attrgetter("degree"), lists))
+
+    @property
+    def entity_count(self) -> int:
+        return len(self.degree)
+
+    @property
+    def has_edges(self) -> bool:
+        return bool(self.degree.any())

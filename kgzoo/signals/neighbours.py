@@ -1,13 +1,18 @@
 """Two entities are alike if their neighbours are matched, through relations that agree."""
 
-import numpy as np
+from typing import NamedTuple
 
-from kgzoo.graph.arrays import spans, starts
+import numpy as np
+import scipy.sparse as sp
+
+from kgzoo.graph.arrays import distinct_numbers, spans, starts
 from kgzoo.kernels.consensus import Lists, compare, propose
+from kgzoo.search.effort import Effort
+from kgzoo.shards import PAIRS_PER_ROW, hold, sharded
 from kgzoo.signals import topics
-from kgzoo.signals.neighbourhoods import has_edges
+from kgzoo.signals.neighbourhoods import Neighbourhoods, has_edges
 from kgzoo.signals.relations import RelationAgreement
-from kgzoo.signals.signal import Feature, Round, Search, Signal, Values
+from kgzoo.signals.signal import Feature, Round, Signal, Values
 
 SHARED = Feature(
     "shared neighbours", 1.5, "matched neighbours", prior=0.02, prior_alone=1, topic=topics.SURROUNDINGS
@@ -42,51 +47,79 @@ MOST_MIRRORED = 0.95
 """No relation is taken to be complete, so one missing edge never rules a pair out."""
 
 
+class _Expected(NamedTuple):
+    """What the sure links say of the edges."""
+
+    strength: Lists
+    """Of the agreement between relations."""
+    surprise: np.ndarray
+    """For each slot, if its edge joins matched entities and has no counterpart."""
+    total: np.ndarray
+    """[N] The sum of that over an entity's matched neighbours."""
+
+
 class MatchedNeighbours(Signal):
     features = (SHARED, RARE_SHARED, SHARE, CONTRADICTIONS)
     suits = staticmethod(has_edges)
 
     def propose(self, so_far: Round) -> np.ndarray:
-        search, (images, slots) = so_far.search, so_far.once(_images)
-        graph, effort, open_entities = search.graph, search.effort, np.concatenate(search.pools)
-        weighted = images._replace(values=images.values * graph.weight[slots])
-        reachable = _open_neighbours(search)
-        best = propose(open_entities, weighted, reachable, graph.count, effort.hub, effort.proposed)
-        rows, places = np.nonzero(best.scores > 0)
-        ends = open_entities[rows], best.positions[rows, places]
-        return np.array([np.minimum(*ends), np.maximum(*ends)])
+        search, graph = so_far.search, so_far.search.graph.lists
+        reachable = hold(_open_neighbours, graph, search.is_open)
+        found = sharded(
+            _proposals, np.concatenate(search.pools), graph, so_far.beliefs, reachable, search.effort
+        )
+        return np.concatenate(found, axis=1)
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
-        graph, (images, slots) = so_far.search.graph, so_far.once(_images)
-        agreement = RelationAgreement(graph, so_far.sure)
-        # The surprise if an edge between matched entities has no counterpart.
-        expectation = graph.highest(-np.log1p(-MOST_MIRRORED * agreement.mirrored)[graph.relation])
-        relations, strength = (graph.relation_start, graph.relation), Lists.of(agreement.strength)
-        count, weighted, *met = compare(pairs, images, slots, graph.lists, relations, strength, expectation)
-        is_matched = so_far.beliefs.sum(1).clip(0, 1)[graph.other]
-        unmet = (graph.total(expectation * is_matched)[pairs] - met).clip(0)
-        return {
-            SHARED: np.log1p(count),
-            RARE_SHARED: np.log1p(weighted),
-            SHARE: weighted / graph.norm[pairs].prod(0),
-            CONTRADICTIONS: np.log1p(unmet).sum(0),
-        }
+        graph, beliefs = so_far.search.graph.lists, so_far.beliefs
+        expected = hold(_expect, graph, beliefs, so_far.sure)
+        found = sharded(_values, pairs.T, graph, beliefs, expected, scale=PAIRS_PER_ROW)
+        return dict(zip(self.features, np.concatenate(found, axis=1), strict=True))
 
 
-def _open_neighbours(search: Search) -> Lists:
+def _open_neighbours(graph: Neighbourhoods, is_open: np.ndarray) -> Lists:
     """For each entity, its neighbours that are still to match, and how much it tells of each."""
-    graph = search.graph
-    kept = np.flatnonzero(search.is_open[graph.other])
+    kept = np.flatnonzero(is_open[graph.other])
     values = graph.weight[graph.reverse[kept]] / graph.norm[graph.other[kept]]
     return Lists(starts(graph.own[kept], graph.count), graph.other[kept], values)
 
 
-def _images(so_far: Round) -> tuple[Lists, np.ndarray]:
-    """For each open entity, what its neighbours are believed to be, and through which of its slots."""
-    graph, beliefs = so_far.search.graph, so_far.beliefs
-    open_slots = np.flatnonzero(so_far.search.is_open[graph.own])
-    owners, places = spans(beliefs.indptr, graph.other[open_slots])
-    slots, images = open_slots[owners], beliefs.indices[places].astype(np.int64)
+def _proposals(
+    entities: np.ndarray, graph: Neighbourhoods, beliefs: sp.csr_array, reachable: Lists, effort: Effort
+) -> np.ndarray:
+    images, slots = _images(graph, beliefs, distinct_numbers(entities))
+    weighted = images._replace(values=images.values * graph.weight[slots])
+    best = propose(entities, weighted, reachable, graph.count, effort.hub, effort.proposed)
+    rows, places = np.nonzero(best.scores > 0)
+    ends = entities[rows], best.positions[rows, places]
+    return np.array([np.minimum(*ends), np.maximum(*ends)])
+
+
+def _expect(graph: Neighbourhoods, beliefs: sp.csr_array, sure: np.ndarray) -> _Expected:
+    agreement = RelationAgreement(graph, sure)
+    surprise = graph.highest(-np.log1p(-MOST_MIRRORED * agreement.mirrored)[graph.relation])
+    is_matched = beliefs.sum(1).clip(0, 1)[graph.other]
+    return _Expected(Lists.of(agreement.strength), surprise, graph.total(surprise * is_matched))
+
+
+def _values(
+    shard: np.ndarray, graph: Neighbourhoods, beliefs: sp.csr_array, expected: _Expected
+) -> np.ndarray:
+    """[features, P] for [P, 2] pairs."""
+    pairs, relations = shard.T, (graph.relation_start, graph.relation)
+    images, slots = _images(graph, beliefs, distinct_numbers(pairs[0]))
+    count, weighted, *met = compare(
+        pairs, images, slots, graph.lists, relations, expected.strength, expected.surprise
+    )
+    share, unmet = weighted / graph.norm[pairs].prod(0), (expected.total[pairs] - met).clip(0)
+    return np.array([np.log1p(count), np.log1p(weighted), share, np.log1p(unmet).sum(0)])
+
+
+def _images(graph: Neighbourhoods, beliefs: sp.csr_array, entities: np.ndarray) -> tuple[Lists, np.ndarray]:
+    """For each of the sorted entities, what its neighbours are believed to be, and through which slots."""
+    _, own_slots = spans(graph.start, entities)
+    owners, places = spans(beliefs.indptr, graph.other[own_slots])
+    slots, images = own_slots[owners], beliefs.indices[places].astype(np.int64)
     order = np.argsort(graph.key(graph.own[slots], images), kind="stable")
     lists = Lists(starts(graph.own[slots], graph.count), images[order], beliefs.data[places[order]])
     return lists, slots[order]

@@ -30,7 +30,7 @@ class _Product:
 
 class Propagation:
     def __init__(self, graph: Neighbourhoods) -> None:
-        self.graph = graph
+        self.count, self.own = graph.count, graph.own
         self.spread = _Product(
             graph.own, graph.other, graph.weight / np.log(2 + graph.degree[graph.other]), graph.count
         )
@@ -47,12 +47,12 @@ class Propagation:
         An entity's profile sums its relations' labels, each made of the labels of those that have it.
         The views come one at a time, since each takes gigabytes on a large graph.
         """
-        graph, spread = self.graph, self.spread
+        count, spread = self.count, self.spread
         codes = np.zeros((len(links) + 1, width), np.float32)
         rng.random(dtype=np.float32, out=codes[:-1])
         codes[:-1] -= np.float32(0.5)
         unit(codes, in_place=True)
-        owners = np.full(graph.count, len(links), np.int32)
+        owners = np.full(count, len(links), np.int32)
         owners[links] = np.arange(len(links))[:, None]
         yield unit(self.to_entities @ unit(self.to_relations.through(owners, codes)), in_place=True)
         one = spread.through(owners, codes)
@@ -63,7 +63,7 @@ class Propagation:
         two = spread @ one
         del one
         # An entity's own label returns after two hops, and would let a match confirm itself.
-        echo = graph.total(self.round_trip * scale[graph.other])
+        echo = np.bincount(self.own, self.round_trip * scale[spread.index.other], count).astype(np.float32)
         for ends in np.array_split(distinct_numbers(links), 1 + links.size // ROWS_AT_ONCE):
             two[ends] -= echo[ends, None] * codes[owners[ends]]
         two /= np.sqrt(np.einsum("ij,ij->i", two, two) + np.float32(1e-4))[:, None]

@@ -12,7 +12,7 @@ from kgzoo.graph.arrays import distinct_numbers
 from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.search.effort import Effort
 from kgzoo.search.embeddings import Embeddings
-from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.neighbourhoods import Structure
 from kgzoo.signals.topics import Topic
 
 T = TypeVar("T")
@@ -69,7 +69,7 @@ class _Memo:
 class Search(_Memo):
     """One attempt at matching: the entities that are still open, and a model's vectors."""
 
-    graph: Neighbourhoods
+    graph: Structure
     pools: Pools
     embeddings: Embeddings
     effort: Effort
@@ -78,7 +78,7 @@ class Search(_Memo):
     @cached_property
     def is_open(self) -> np.ndarray:
         """[N] marks."""
-        return np.bincount(np.concatenate(self.pools), minlength=self.graph.count) > 0
+        return np.bincount(np.concatenate(self.pools), minlength=self.graph.entity_count) > 0
 
     def among(self, pools: Pools) -> Self:
         """With fewer open entities. What was done `once` is shared, so it must not depend on the pools."""
@@ -116,8 +116,11 @@ class Signal:
     coverage: float = 0
     """The share of left entities for which it finds text in the right graph."""
 
-    def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
+    def __init__(self, pair: GraphPair, graph: Structure) -> None:
         pass
+
+    def spread(self, graph: Structure) -> None:
+        """Make and keep in shards what is large. On a cluster, `__init__` may have run on a worker."""
 
     @staticmethod
     def suits(pair: GraphPair) -> bool:

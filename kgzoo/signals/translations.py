@@ -8,7 +8,7 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.kernels.sparse_rows import row_products
 from kgzoo.search.shortlist import sparse_shortlist
 from kgzoo.signals import topics
-from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.neighbourhoods import Structure
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pairs
 from kgzoo.signals.terms import SHORTLISTED, affordable
 from kgzoo.text.languages import languages_differ, scripts_differ, scripts_of
@@ -55,7 +55,7 @@ class Sounds(Signal):
     reads_own_script = True
     suits = staticmethod(scripts_differ)
 
-    def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
+    def __init__(self, pair: GraphPair, graph: Structure) -> None:
         names = joined_names(pair)
         self.terms, self.shortlisted = tf_idf(map(sound_terms, names)), affordable(SHORTLISTED, pair)
         scripts = [" ".join(sorted(scripts_of(name))) for name in names]
@@ -80,7 +80,7 @@ class TranslatedWords(Signal):
     reads_own_script = True
     suits = staticmethod(languages_differ)
 
-    def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
+    def __init__(self, pair: GraphPair, graph: Structure) -> None:
         self.lexicon = Lexicon(joined_names(pair), len(pair.left))
         self.shortlisted = affordable(SHORTLISTED, pair)
 

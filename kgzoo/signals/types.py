@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from kgzoo.graph.identifiers import last_part
 from kgzoo.graph.pair import GraphPair
 from kgzoo.signals import topics
-from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.neighbourhoods import Structure
 from kgzoo.signals.signal import Feature, Round, Signal, Values
 from kgzoo.signals.terms import every_combination, indicators
 
@@ -32,7 +32,7 @@ class Types(Signal):
     def suits(pair: GraphPair) -> bool:
         return any(graph.types for graph in pair.graphs)
 
-    def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
+    def __init__(self, pair: GraphPair, graph: Structure) -> None:
         types: dict[int, set[str]] = defaultdict(set)
         for side, numbers in zip(pair.graphs, pair.sides, strict=True):
             for entity, kind in side.types:

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.graph.arrays import nth_best, spans
+from kgzoo.graph.arrays import nth_best, spans, starts
 from kgzoo.graph.fields import Field, fields_of, read_field
 from kgzoo.graph.graph import Graph, literal_columns
 from kgzoo.graph.literals import GIVEN_NAME
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.typed_values import DATE
 from kgzoo.kernels.consensus import Lists, propose
-from kgzoo.kernels.sparse_rows import row_products
 from kgzoo.progress import steps
+from kgzoo.search.sharded_rows import ShardedRows
 from kgzoo.search.shortlist import sparse_shortlist
+from kgzoo.shards import Held
 from kgzoo.signals import topics
-from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.neighbourhoods import Neighbourhoods, Structure
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, distinct_pairs, no_pairs
 from kgzoo.signals.terms import SHORTLISTED, affordable
 from kgzoo.text.ngrams import unit_rows, weighted
@@ -46,8 +47,6 @@ MAX_WORDS = 300
 """The start of a long text says what it is about."""
 PARTLY_FOUND = 0.2
 """An entity shares text with the other graph if this much of its terms' squared weight is found there."""
-ROWS_AT_ONCE = 50_000
-"""Their lists of the best take several times the room of the finished rows."""
 PLAIN_COSINE = 0.5
 """Two records that share less of their terms' weight are no plain match."""
 PLAIN_LEAD = 0.5
@@ -60,13 +59,16 @@ class SharedValues(Signal):
     features = (OWN, NEARBY)
     reads_text = True
 
-    def __init__(self, pair: GraphPair, graph: Neighbourhoods) -> None:
-        self.own = _strongest(weighted(_term_counts([(fields_of(own), len(own)) for own in pair.graphs])))
-        self.has_edges = bool(len(graph.own))
-        self.nearby = _nearby(self.own, graph, affordable(TERMS_KEPT, pair)) if self.has_edges else self.own
-        self.shortlisted = affordable(SHORTLISTED, pair)
-        left, right = (self.own[side] for side in pair.sides)
+    def __init__(self, pair: GraphPair, graph: Structure) -> None:
+        own = _strongest(weighted(_term_counts([(fields_of(side), len(side)) for side in pair.graphs])))
+        left, right = (own[side] for side in pair.sides)
         self.coverage = _share_found(left, right) or _share_found(right, left)
+        self.own = self.nearby = ShardedRows.whole(own)
+        self.terms_kept, self.shortlisted = affordable(TERMS_KEPT, pair), affordable(SHORTLISTED, pair)
+
+    def spread(self, graph: Structure) -> None:
+        self.own, self.has_edges = self.own.spread(), graph.has_edges
+        self.nearby = _nearby(self.own, graph.lists, self.terms_kept) if self.has_edges else self.own
 
     def plain_matches(self, search: Search) -> np.ndarray:
         """By the rare terms, each is the other's nearest, and far nearer than any other."""
@@ -74,7 +76,7 @@ class SharedValues(Signal):
             return no_pairs()
         found = sparse_shortlist(self.own, search.pools, 2, QUICK_PRODUCTS)
         pairs = distinct_pairs([found], self.own.shape[0])
-        cosines = row_products(self.own, pairs)
+        cosines = self.own.products(pairs)
         is_rival = cosines >= PLAIN_LEAD * np.array([nth_best(ends, cosines, 1) for ends in pairs])
         rivals = np.bincount(pairs[is_rival], minlength=self.own.shape[0])
         return pairs[:, (cosines >= PLAIN_COSINE) & is_rival.all(0) & (rivals[pairs] == 1).all(0)]
@@ -86,8 +88,8 @@ class SharedValues(Signal):
         )
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
-        own = row_products(self.own, pairs)
-        return {OWN: own, NEARBY: row_products(self.nearby, pairs) if self.has_edges else own}
+        own = self.own.products(pairs)
+        return {OWN: own, NEARBY: self.nearby.products(pairs) if self.has_edges else own}
 
 
 def _share_found(ours: sp.csr_array, theirs: sp.csr_array) -> float:
@@ -150,23 +152,32 @@ def _strongest(terms: sp.csr_array) -> sp.csr_array:
     return unit_rows(terms)
 
 
-def _nearby(values: sp.csr_array, graph: Neighbourhoods, terms_kept: int) -> sp.csr_array:
-    """Values up to `HOPS` away. An edge passes less on, the more entities share its kind at either end."""
-    passes = HOP_DECAY * graph.weight**2 * graph.weight[graph.reverse] ** 2
-    spread = sp.csr_array((passes, graph.other, graph.start), (graph.count, graph.count))
-    own_and_spread = Lists.of(sp.hstack([sp.eye_array(graph.count, dtype=np.float32, format="csr"), spread]))
-    nearby, blocks = values, np.array_split(np.arange(graph.count), 1 + graph.count // ROWS_AT_ONCE)
+def _nearby(values: ShardedRows, graph: Held[Neighbourhoods], terms_kept: int) -> ShardedRows:
+    """Values up to `HOPS` away."""
+    nearby = values
     for _ in steps(range(HOPS), "Spreading values", "hop"):
-        # The strongest of values + spread · nearby, a sum that is too large to form.
-        rows = Lists.of(sp.vstack([values, nearby]))
+        rows = values.above(nearby)
         del nearby
-        parts = [_strongest_sums(own, own_and_spread, rows, values.shape[1], terms_kept) for own in blocks]
-        nearby = sp.vstack(parts, format="csr")
+        nearby = ShardedRows.made(_hop, values.shape, graph, rows, terms_kept)
     return nearby
 
 
-def _strongest_sums(entities: np.ndarray, factors: Lists, rows: Lists, terms: int, most: int) -> sp.csr_array:
-    best = propose(entities, factors, rows, terms, terms, most)
+def _hop(entities: np.ndarray, graph: Neighbourhoods, rows: ShardedRows, terms_kept: int) -> sp.csr_array:
+    """The strongest of values + passes · nearby, a sum too large to form. `rows` has both, in that order."""
+    own = sp.eye_array(len(entities), graph.count, k=entities[0], dtype=np.float32, format="csr")
+    factors = Lists.of(sp.hstack([own, _passes(entities, graph)]))
+    gathered, places = rows.gather(factors.items)
+    factors, width = factors._replace(items=places), rows.width
+    best = propose(np.arange(len(entities)), factors, Lists.of(gathered), width, width, terms_kept)
     kept = best.scores > 0
     columns, start = best.positions[kept].astype(np.int32), np.r_[0, kept.sum(1)].cumsum(dtype=np.int32)
-    return unit_rows(sp.csr_array((best.scores[kept], columns, start), (len(entities), terms)))
+    return unit_rows(sp.csr_array((best.scores[kept], columns, start), (len(entities), width)))
+
+
+def _passes(entities: np.ndarray, graph: Neighbourhoods) -> sp.csr_array:
+    """[entities, N] An edge passes less on, the more entities share its kind at either end."""
+    owners, slots = spans(graph.start, entities)
+    passes = HOP_DECAY * graph.weight[slots] ** 2 * graph.weight[graph.reverse[slots]] ** 2
+    return sp.csr_array(
+        (passes, graph.other[slots], starts(owners, len(entities))), (len(entities), graph.count)
+    )

@@ -13,7 +13,7 @@ from kgzoo.signals.correspondence import MOST_FIELDS, Correspondence, find_corre
 from kgzoo.signals.evidence import SIGNALS
 from kgzoo.signals.fields import Fields
 from kgzoo.signals.names import SAME
-from kgzoo.signals.neighbourhoods import Neighbourhoods
+from kgzoo.signals.neighbourhoods import Structure
 from kgzoo.signals.numbers import Numbers
 from kgzoo.signals.references import References
 from kgzoo.signals.signal import Contest, FieldPair, Judge, Round, Signal, Values
@@ -28,11 +28,14 @@ UNSEEN = 200
 
 class EvidenceWithin:
     def __init__(self, union: OneGraph, further: Sequence[Signal] = ()) -> None:
-        self.union, self.graph = union, Neighbourhoods(union)
-        signals = [signal(union, self.graph) for signal in SIGNALS if signal.suits(union)]
+        self.union, self.structure = union, Structure.of(union)
+        self.graph = self.structure.lists.get()
+        signals = [signal(union, self.structure) for signal in SIGNALS if signal.suits(union)]
         signals += further
         self.has_text = any(signal.coverage for signal in signals)
         self.signals = [signal for signal in signals if self.has_text or not signal.reads_text]
+        for signal in self.signals:
+            signal.spread(self.structure)
         self.judges: list[Judge] = [Standing(union)]
         if len(self.graph.own):
             self.judges.append(References(union))
