@@ -25,7 +25,10 @@ def unique_rows(rows: np.ndarray) -> np.ndarray:
     sizes = [int(highest) + 1 for highest in rows.max(0, initial=0)]
     if rows.min(initial=0) >= 0 and math.prod(sizes) < 2**63:
         keys = distinct_numbers(np.ravel_multi_index(tuple(rows.T), sizes))
-        return np.stack(np.unravel_index(keys, sizes), axis=1)
+        distinct = np.empty((len(keys), len(sizes)), np.int64)
+        for column in reversed(range(len(sizes))):
+            np.divmod(keys, sizes[column], out=(keys, distinct[:, column]))
+        return distinct
     rows = rows[np.lexsort(rows.T[::-1])]
     return rows[np.r_[True, (rows[1:] != rows[:-1]).any(1)][: len(rows)]]
 

@@ -1,7 +1,7 @@
 """Both graphs as lists of neighbours, weighted by how much a neighbour tells."""
 
 from operator import attrgetter
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -45,15 +45,20 @@ class Neighbourhoods:
         self.start = starts(self.own, self.count)
         self.degree = np.diff(self.start)
         self.reverse = np.argsort(self.key(self.other, self.own)).astype(np.int32)
-        _, group, sizes = np.unique(
-            sender * np.int64(self.relation_count) + self.relation, return_inverse=True, return_counts=True
-        )
-        self.weight = self.highest(sizes[group] ** -0.25)
+        sharers = self._count_edges(sender)[sender, self.relation] if len(sender) else sender
+        self.weight = self.highest(sharers**-0.25)
+        del sharers
         self.norm = np.sqrt(self.total(self.weight**2)).clip(1e-3)
-        self.profiles = sp.csr_array(
-            (np.ones(len(receiver), np.float32), (receiver, self.relation)), (self.count, self.relation_count)
-        )
+        self.profiles = self._count_edges(receiver).astype(np.float32)
         """How many edges of each relation an entity has."""
+
+    def _count_edges(self, ends: np.ndarray) -> sp.csr_array:
+        """[N, relations] by one end of each edge."""
+        ones = np.ones(len(ends), np.int32)
+        return sp.csr_array((ones, (ends, self.relation)), (self.count, self.relation_count))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "triples"}
 
     def key(self, own: np.ndarray, other: np.ndarray) -> np.ndarray:
         """One number for two entities, whose own have only 32 bits."""
