@@ -1,7 +1,7 @@
 """The finalists' probabilities under given weights, with the overlap that fits them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -57,6 +57,10 @@ class Ruling:
         """[kinds, P] marks on the pairs that conflict where sure links do not."""
         marks = [np.abs(own) > DISPUTED for feature, own in self.points.items() if feature.is_suspicious]
         return np.array(marks, bool).reshape(len(marks), len(self.probabilities))
+
+    def without_points(self) -> Self:
+        """They take most of its memory, and `again` needs none of them."""
+        return replace(self, points={})
 
     def again(self, weights: Weights, overlap: float | None = None) -> Self:
         return self.of(self.finalists, self.links, weights, overlap)

@@ -102,9 +102,11 @@ def _examine(ruling: Ruling, self_taught: Weights, exams: Sequence[Exam]) -> tup
         )
         is_clear = (ruling.probabilities > CLEAR) & ~ruling.conflicts[doubted].any(0)
         anchors.append(_from_clear_matches(ruling, features, is_clear))
+    sittings = [sitting.without_points() for sitting in sittings]
     for _ in range(TURNS):
         sittings = [sitting.again(weights, sitting.overlap) for sitting in sittings]
         lessons = [lesson_of(exam, sitting, features) for exam, sitting in zip(exams, sittings, strict=True)]
+        sittings = [sitting.without_points() for sitting in sittings]
         weights = _learn(Lesson.joined(lessons + anchors), self_taught, has_answers=True)
     return ruling.again(weights, overlap), weights
 
