@@ -24,6 +24,9 @@ class Several(str):
         cell.parts = kept
         return cell
 
+    def __getnewargs__(self) -> tuple[Any]:
+        return (self.parts,)  # A copy would otherwise take its letters for its parts.
+
 
 def parts_of(cell: str) -> list[str]:
     if isinstance(cell, Several):
