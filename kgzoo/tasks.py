@@ -46,14 +46,14 @@ def on_ray(address: str | None) -> Iterator[None]:
     token = _cluster.set(_survey([node["Resources"] for node in ray.nodes() if node["Alive"]]))
     try:
         yield
-    except ray.exceptions.RayTaskError as error:
-        if isinstance(error.cause, KgzooError):
-            raise error.cause from None
-        raise
     except ray.exceptions.RayError as error:
-        raise KgzooError(
-            f"Ray at {address} could not finish a task. Check its nodes' memory and disks. {error}"
-        ) from None
+        cause = error.cause if isinstance(error, ray.exceptions.RayTaskError) else error
+        if isinstance(cause, ray.exceptions.RayError):
+            advice = "Check its nodes' memory and disks."
+            raise KgzooError(f"Ray at {address} could not finish a task. {advice} {cause}") from None
+        if isinstance(cause, KgzooError):
+            raise cause from None
+        raise
     finally:
         _cluster.reset(token)
         if not was_connected:
