@@ -1,67 +1,170 @@
 """On a real Ray cluster of two nodes, both on loopback, with its authentication on."""
 
+import json
+import logging
 import os
-import secrets
+import pickle
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import loopback
 import numpy as np
 import pytest
-from records import address_books
+from records import address_books, tsv
 
 import kgzoo
-from kgzoo import shards
-from kgzoo.kernels import consensus
+from kgzoo import shards, tasks
 from kgzoo.search import score_matrix
+from kgzoo.signals.held_judge import HeldJudge
 
 VALUES = ["name", "phone", "street", "town", "fullName", "tel", "line", "city"]
+STORE_MIB = 128
 
 
 @pytest.fixture(scope="module")
-def address(tmp_path_factory):
+def nodes(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Binds to loopback, on Linux too.
-        patch.setenv("RAY_AUTH_MODE", "token")
-        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
         patch.setenv("KGZOO_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("KGZOO_MIRROR", "http://127.0.0.1:9")
-        # That server asks cloud metadata addresses where it runs, even with reporting off.
-        patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
-        from ray.cluster_utils import Cluster
-
-        node = {"num_cpus": 1, "num_gpus": 0, "node_ip_address": "127.0.0.1", "object_store_memory": 2**27}
-        nodes = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
-        nodes.add_node(**node)
-        yield nodes.address
-        nodes.shutdown()
+        with loopback.two_nodes(STORE_MIB) as nodes:
+            yield nodes
 
 
-def test_links_are_those_of_one_process_even_if_a_worker_is_killed(address, monkeypatch, tmp_path):
-    monkeypatch.setattr(shards, "SHARD_ROWS", 200)
+@pytest.fixture
+def address(nodes):
+    return nodes.address
+
+
+@pytest.fixture
+def books(monkeypatch, write):
+    """The arguments of `align` for two files that count as large, and are cut into several shards."""
+    monkeypatch.setattr(shards, "SHARD_ROWS", 300)
     monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
     monkeypatch.setattr("kgzoo.linking.solver.TRIAL_ENTITIES", 0)
     left, right, links = address_books()
-    alone = kgzoo.align(left, right, seeds=links[:45], values=VALUES)
-    real, killed, seen = consensus._compare_shard, tmp_path / "killed", tmp_path / "nodes"
-    seen.mkdir()
+    folder = write({"left.tsv": tsv(left), "right.tsv": tsv(right)})
+    return {"left": folder / "left.tsv", "right": folder / "right.tsv", "seeds": links[:45], "values": VALUES}
 
-    def dying(*arguments):
+
+def before_each_task(monkeypatch, action):
+    """`action` runs on the worker, and is given the name of the task's function."""
+
+    def work(function, *arguments):
+        action(function.__name__)
+        return tasks.work(function, *arguments)
+
+    monkeypatch.setattr(shards, "work", work)
+
+
+def test_links_are_those_of_one_process_even_if_workers_are_killed(address, books, monkeypatch, tmp_path):
+    alone = kgzoo.align(**books)
+    killed, seen = tmp_path / "killed", tmp_path / "nodes"
+    killed.mkdir(), seen.mkdir()
+
+    def die_once(name):
         import ray
 
         (seen / ray.get_runtime_context().get_node_id()).touch()
-        if not killed.exists():
-            killed.touch()
+        if name in ("_hop", "_sit") and not (killed / name).exists():
+            (killed / name).touch()
             os.kill(os.getpid(), signal.SIGKILL)
-        return real(*arguments)
 
-    monkeypatch.setattr(consensus, "_compare_shard", dying)
-    spread = kgzoo.align(left, right, seeds=links[:45], values=VALUES, ray=address)
-    assert killed.exists() and len(list(seen.iterdir())) == 2
+    before_each_task(monkeypatch, die_once)
+    with monkeypatch.context() as patch:
+        # What takes the memory is made on the workers, which do not share these patches.
+        for large in ("formats.grids.detect_rows", "graph.graph.describe", "signals.neighbourhoods.edges_of"):
+            patch.setattr(f"kgzoo.{large}", None)
+        spread = kgzoo.align(**books, ray=address)
+    assert len(list(killed.iterdir())) == len(list(seen.iterdir())) == 2
     assert spread.summary["approximate"] and spread.summary["new_links"] > 100
-    assert spread.links == alone.links
+    assert (spread.links, spread.relations, spread.summary) == (alone.links, alone.relations, alone.summary)
+    last = spread.links[-1].left
+    assert pickle.loads(pickle.dumps(spread)).explain(last) == alone.explain(last)
+
+
+def test_a_workers_warnings_and_refusals_reach_the_user(address, write, caplog):
+    triples = "People\nada\tname\tAda\nalan\tname\tAlan\n"
+    folder = write({"titled.tsv": triples, "ragged.csv": "id,name\n1,Ada\n2,Alan,Turing\n3,Grace\n"})
+    with caplog.at_level(logging.INFO, "kgzoo"), pytest.raises(kgzoo.KgzooError) as refusal:
+        kgzoo.align(folder / "titled.tsv", folder / "ragged.csv", ray=address)
+    assert str(refusal.value).startswith(f"{folder / 'ragged.csv'}, line 3: expected 2 columns")
+    assert f"{folder / 'titled.tsv'}, line 1: took 'People' for a title." in caplog.messages
+
+
+@pytest.mark.slow
+def test_a_lost_node_loses_nothing(nodes, books, monkeypatch):
+    alone, examine = kgzoo.align(**books), HeldJudge.examine
+    doomed = [nodes.add_node(**loopback.node(STORE_MIB))]
+
+    def examine_with_one_node_less(judge, contest):
+        if doomed:
+            nodes.remove_node(doomed.pop(), allow_graceful=False)
+        return examine(judge, contest)
+
+    monkeypatch.setattr(HeldJudge, "examine", examine_with_one_node_less)
+    assert kgzoo.align(**books, ray=nodes.address).links == alone.links
+    assert not doomed
+
+
+@pytest.mark.slow
+def test_a_task_that_always_dies_gets_a_message(address, books, monkeypatch):
+    before_each_task(monkeypatch, lambda name: os.kill(os.getpid(), signal.SIGKILL))
+    with pytest.raises(kgzoo.KgzooError, match="could not finish a task"):
+        kgzoo.align(**books, ray=address)
+
+
+def as_records(triples):
+    """Each value is a list, as JSON allows."""
+    records = {}
+    for subject, predicate, thing in triples:
+        records.setdefault(subject, {"id": subject}).setdefault(predicate, []).append(thing)
+    return "".join(json.dumps(record) + "\n" for record in records.values())
+
+
+def as_rdf(triples):
+    def term(predicate, thing):
+        return json.dumps(thing) if predicate in VALUES else f"<urn:{thing}>"
+
+    return "".join(f"<urn:{s}> <urn:{p}> {term(p, o)} .\n" for s, p, o in triples)
+
+
+def in_cyrillic(triples):
+    letters = str.maketrans("abdefgiklmnoprstuvz", "абдефгиклмнопрстувз")
+    return tsv((s, p, o.lower().translate(letters) if p in VALUES else o) for s, p, o in triples)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("suffix", "left_text", "right_text", "merged"),
+    [
+        (".jsonl", as_records, as_records, "merged.csv"),
+        (".nt", as_rdf, as_rdf, "merged.nt"),
+        (".tsv", tsv, in_cyrillic, "merged.csv"),
+    ],
+)
+def test_every_output_is_that_of_one_process(address, cli, write, suffix, left_text, right_text, merged):
+    left, right, _ = address_books(60)
+    folder = write({f"left{suffix}": left_text(left), f"right{suffix}": right_text(right)})
+    outputs = {"--out": "links.tsv", "--merged": merged, "--candidates": "best.tsv", "--store": "project.db"}
+    for way, options in (("alone", []), ("spread", ["--ray", address])):
+        files = [part for flag, name in outputs.items() for part in (flag, f"{way}-{name}")]
+        summary = cli.json("align", folder / f"left{suffix}", folder / f"right{suffix}", *files, *options)
+        assert summary["links"] > 20
+    for name in ("links.tsv", merged, "best.tsv"):
+        assert Path(f"spread-{name}").read_bytes() == Path(f"alone-{name}").read_bytes()
+
+
+@pytest.mark.slow
+def test_a_store_is_updated_as_by_one_process(address, books):
+    for store in ("alone.db", "spread.db"):
+        kgzoo.align(**books, store=store)
+    for side, predicate in (("left", "name"), ("right", "fullName")):
+        books[side].write_text(books[side].read_text() + f"p999\t{predicate}\tZuleika Dobson\n")
+    alone = kgzoo.align(**books, store="alone.db")
+    assert ("p999", "p999") in [link[:2] for link in alone.links]
+    assert kgzoo.align(**books, store="spread.db", ray=address).links == alone.links
 
 
 @pytest.mark.slow
