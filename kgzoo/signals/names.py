@@ -14,6 +14,7 @@ from kgzoo.graph.words import plain_words
 from kgzoo.kernels.sparse_rows import row_products
 from kgzoo.search.sharded_rows import ShardedRows
 from kgzoo.search.shortlist import sparse_shortlist
+from kgzoo.shards import PAIRS_PER_ROW, sharded
 from kgzoo.signals import topics
 from kgzoo.signals.neighbourhoods import Structure
 from kgzoo.signals.signal import Feature, Round, Search, Signal, Values, no_pairs
@@ -81,10 +82,10 @@ class Names(Signal):
         return self.owners[found]
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
-        (in_any_language, similarity), is_named = self._best_cosines(pairs), np.diff(self.start) > 0
+        (in_any_language, similarity), is_named = self._compare(pairs), np.diff(self.start) > 0
         # Unlike names count only as far as true pairs have like ones; across scripts they have not.
         named_links = so_far.sure[is_named[so_far.sure].all(1)]
-        are_alike = self._best_cosines(named_links[:SAMPLED_LINKS].T)[1] > 0.5
+        are_alike = self._compare(named_links[:SAMPLED_LINKS].T)[1] > 0.5
         reliability = np.float32((are_alike.sum() + 1) / (len(are_alike) + 1)) ** 2
         values = {
             SIMILAR: similarity**2,
@@ -94,6 +95,11 @@ class Names(Signal):
         if self.languages.nnz:
             values[FALSE_FRIENDS] = (in_any_language - similarity) ** 2
         return values
+
+    def _compare(self, pairs: np.ndarray) -> np.ndarray:
+        """[2, P] The best cosines."""
+        found = sharded(lambda shard, names: names._best_cosines(shard.T), pairs.T, self, scale=PAIRS_PER_ROW)
+        return np.concatenate(found, axis=1)
 
     def _best_cosines(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The highest cosine between two entities' names: of any, and of those in one language.
