@@ -46,11 +46,15 @@ class Agreement:
         self.spellings = objects(fields.left.spellings + fields.right.spellings)
         self.offset = len(fields.left.spellings)
         self.identity, distinct = numbered_as_met(fields.left.spellings + fields.right.spellings)
-        self.cells = [fields.left.values, self.offset + fields.right.values]
+        self._values = np.r_[fields.left.values, self.offset + fields.right.values]
         self.counts = np.array([np.bincount(self.identity[c], minlength=len(distinct)) for c in self.cells])
-        self._values = np.concatenate(self.cells)
         self._start = np.r_[fields.left.start[:-1], len(fields.left.values) + fields.right.start]
         self._has_further_values = np.diff(self._start).max() > VALUES_COMPARED
+
+    @property
+    def cells(self) -> list[np.ndarray]:
+        """Each side's values, as places in `spellings`."""
+        return np.split(self._values, [len(self.sides[0].values)])
 
     def compare(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """[P] levels, and where that is SAME, the chance that a stranger has the value."""
