@@ -1,8 +1,9 @@
 """The connection to a Ray cluster, and how a function runs there."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
 from logging.handlers import QueueHandler
 from queue import SimpleQueue
@@ -45,7 +46,9 @@ def on_ray(address: str | None) -> Iterator[None]:
         raise KgzooError(f"Cannot reach Ray at {address}. Start it with `ray start`. {error}") from None
     token = _cluster.set(_survey([node["Resources"] for node in ray.nodes() if node["Alive"]]))
     try:
-        yield
+        # Ray reports a worker's death on standard output, which is kept for results.
+        with redirect_stdout(sys.stderr):
+            yield
     except ray.exceptions.RayError as error:
         cause = error.cause if isinstance(error, ray.exceptions.RayTaskError) else error
         if isinstance(cause, ray.exceptions.RayError):

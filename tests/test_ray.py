@@ -58,7 +58,9 @@ def before_each_task(monkeypatch, action):
     monkeypatch.setattr(shards, "work", work)
 
 
-def test_links_are_those_of_one_process_even_if_workers_are_killed(address, books, monkeypatch, tmp_path):
+def test_links_are_those_of_one_process_even_if_workers_are_killed(
+    address, books, monkeypatch, tmp_path, capfd
+):
     alone = kgzoo.align(**books)
     killed, seen = tmp_path / "killed", tmp_path / "nodes"
     killed.mkdir(), seen.mkdir()
@@ -77,6 +79,7 @@ def test_links_are_those_of_one_process_even_if_workers_are_killed(address, book
         for large in ("formats.grids.detect_rows", "graph.graph.describe", "signals.neighbourhoods.edges_of"):
             patch.setattr(f"kgzoo.{large}", None)
         spread = kgzoo.align(**books, ray=address)
+    assert capfd.readouterr().out == ""
     assert len(list(killed.iterdir())) == len(list(seen.iterdir())) == 2
     assert spread.summary["approximate"] and spread.summary["new_links"] > 100
     assert (spread.links, spread.relations, spread.summary) == (alone.links, alone.relations, alone.summary)
