@@ -27,6 +27,7 @@ DWY = {
     "dwy-fast": "rrea-semi --dataset dwy_wd --recipe fast",
     "dwy-paper": "rrea-semi --dataset dwy_wd --set epochs=5 --set rounds=2",
 }
+ALIGN = "align left.tsv right.tsv --seeds seeds.tsv --out links.tsv"
 TASKS = [*DWY, *(f"{kind}-{size}" for kind in ("align", "fit") for size in SIZES)]
 
 
@@ -58,18 +59,24 @@ def fit_dwy(options: str, data: Path) -> dict:
     return {"command": f"kgzoo fit {options}", "entities_a_side": DWY_ENTITIES} | measure(options, [])
 
 
-def align(size: int, data: Path) -> dict:
-    folder = data / str(size)
-    if not folder.exists():
+def graphs(size: int, data: Path) -> Path:
+    if not (folder := data / str(size)).exists():
         write_tables(sized(size, (TRIPLES_PER_ENTITY * size,) * 2, unmatched_share=0.1), folder)
-    command = "align left.tsv right.tsv --seeds seeds.tsv --out links.tsv"
-    result = timed([KGZOO, *shlex.split(command), "--json"], str(folder))
+    return folder
+
+
+def f1_of_new_links(folder: Path) -> float:
     seeds, links = ((folder / f"{name}.tsv").read_text().splitlines() for name in ("seeds", "links"))
     known = {tuple(line.split("\t")) for line in seeds}
     new = [link for line in links[1:] if (link := tuple(line.split("\t")[:2])) not in known]
-    scores = kgzoo.score(new, folder / "reference.tsv")
+    return kgzoo.score(new, folder / "reference.tsv")["f1"]
+
+
+def align(size: int, data: Path) -> dict:
+    folder = graphs(size, data)
+    result = timed([KGZOO, *shlex.split(ALIGN), "--json"], str(folder))
     kept = {key: result[key] for key in ("model", "approximate", "wall_seconds", "peak_gib")}
-    return {"command": f"kgzoo {command}", "entities_a_side": size, **kept, "f1": scores["f1"]}
+    return {"command": f"kgzoo {ALIGN}", "entities_a_side": size, **kept, "f1": f1_of_new_links(folder)}
 
 
 def fit(size: int, data: Path) -> dict:
