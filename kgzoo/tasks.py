@@ -33,6 +33,13 @@ def on_ray(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
+    # Ray reports a worker's death on standard output, which is kept for results.
+    with redirect_stdout(sys.stderr), _connected(address), _plain_errors(address):
+        yield
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[None]:
     try:
         import ray
     except ImportError:
@@ -46,21 +53,28 @@ def on_ray(address: str | None) -> Iterator[None]:
         raise KgzooError(f"Cannot reach Ray at {address}. Start it with `ray start`. {error}") from None
     token = _cluster.set(_survey([node["Resources"] for node in ray.nodes() if node["Alive"]]))
     try:
-        # Ray reports a worker's death on standard output, which is kept for results.
-        with redirect_stdout(sys.stderr):
-            yield
-    except ray.exceptions.RayError as error:
-        cause = error.cause if isinstance(error, ray.exceptions.RayTaskError) else error
-        if isinstance(cause, ray.exceptions.RayError):
+        yield
+    finally:
+        _cluster.reset(token)
+        if not was_connected:
+            ray.shutdown()
+
+
+@contextmanager
+def _plain_errors(address: str) -> Iterator[None]:
+    """A task's refusal reads as it would in one process."""
+    from ray.exceptions import RayError, RayTaskError
+
+    try:
+        yield
+    except RayError as error:
+        cause = error.cause if isinstance(error, RayTaskError) else error
+        if isinstance(cause, RayError):
             advice = "Check its nodes' memory and disks."
             raise KgzooError(f"Ray at {address} could not finish a task. {advice} {cause}") from None
         if isinstance(cause, KgzooError):
             raise cause from None
         raise
-    finally:
-        _cluster.reset(token)
-        if not was_connected:
-            ray.shutdown()
 
 
 def _survey(nodes: list[dict[str, float]]) -> _Cluster:
