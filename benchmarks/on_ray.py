@@ -25,9 +25,8 @@ from measure import KGZOO, record, timed
 import kgzoo
 
 SECONDS_BETWEEN_LOOKS = 0.5
-WORKER = "ray::"
-"""Ray starts its workers' names so."""
 BUSY_WORKER = "ray::work"
+"""Ray names a process after its task."""
 
 
 class Kind(NamedTuple):
@@ -41,19 +40,26 @@ class Watch:
 
     def __init__(self, patience: int) -> None:
         self.patience, self.killed = patience, 0
-        self.peak_kib = Counter[str]()
+        self.peak_kib, self.workers = Counter[int](), set[int]()
 
     def look(self) -> None:
         self.patience -= 1
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error, OSError):
-                name = process.name()
-                role = "worker" if name.startswith(WORKER) else "ray"
+                name, number = process.name(), process.pid
                 if name != "kgzoo":
-                    self.peak_kib[role] = max(self.peak_kib[role], _peak_kib(process.pid))
-                if name.startswith(BUSY_WORKER) and self.patience < 0 and not self.killed:
-                    process.kill()
-                    self.killed += 1
+                    self.peak_kib[number] = max(self.peak_kib[number], _peak_kib(number))
+                if name.startswith(BUSY_WORKER):
+                    self.workers.add(number)
+                    if self.patience < 0 and not self.killed:
+                        process.kill()
+                        self.killed += 1
+
+    def highest_gib(self) -> dict[str, float]:
+        roles = {"worker": self.workers, "ray": self.peak_kib.keys() - self.workers}
+        return {
+            role: round(max(map(self.peak_kib.__getitem__, own)) / 2**20, 2) for role, own in roles.items()
+        }
 
 
 def _peak_kib(process: int) -> int:
@@ -67,10 +73,9 @@ def on_two_nodes(command: list[str], folder: Path, store_mib: int, kill_after: f
         run = thread.submit(timed, [*command, "--ray", nodes.address], str(folder))
         while wait([run], SECONDS_BETWEEN_LOOKS).not_done:
             watch.look()
-    peaks = {role: round(kib / 2**20, 2) for role, kib in watch.peak_kib.items()}
     return {
         "wall_seconds": run.result()["wall_seconds"],
-        "peak_gib": {"command": run.result()["peak_gib"], **peaks},
+        "peak_gib": {"command": run.result()["peak_gib"], **watch.highest_gib()},
         "workers_killed": watch.killed,
     }
 
