@@ -160,6 +160,22 @@ def test_every_output_is_that_of_one_process(address, cli, write, suffix, left_t
 
 
 @pytest.mark.slow
+def test_graphs_without_shared_text_get_the_links_of_one_process(address, monkeypatch):
+    monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
+    monkeypatch.setattr("kgzoo.linking.solver.TRIAL_ENTITIES", 0)
+    monkeypatch.setattr("kgzoo.linking.solver.FURTHER_TRIAL_ENTITIES", 0)
+    pair = kgzoo.load_dataset()
+    left, right = (
+        [(f"{side}{h}", f"r{r}", f"{side}{t}") for h, r, t in graph.triples.tolist()]
+        for side, graph in zip("ab", pair.graphs, strict=True)
+    )
+    options = {"seeds": [(f"a{a}", f"b{b - len(pair.left)}") for a, b in pair.train], "model": "concord-lite"}
+    alone = kgzoo.align(left, right, **options)
+    assert alone.summary["new_links"] > 100
+    assert kgzoo.align(left, right, **options, ray=address).links == alone.links
+
+
+@pytest.mark.slow
 def test_a_store_is_updated_as_by_one_process(address, books):
     for store in ("alone.db", "spread.db"):
         kgzoo.align(**books, store=store)

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from kgzoo.graph.pair import edges_alone
 from kgzoo.models import rrea
 from kgzoo.models.learned_text import learned_text
 from kgzoo.models.names_only import NameSettings
 from kgzoo.models.spec import ModelSpec, Settings, Task
 from kgzoo.search.embeddings import Embeddings, unit
+from kgzoo.shards import apart, hold
 from kgzoo.signals.neighbourhoods import neighbourhoods_of
 from kgzoo.signals.propagation import Propagation
 
@@ -49,13 +51,18 @@ class ConcordTextSettings(NameSettings, ConcordSettings):
 
 def propagate(task: Task, settings: LiteSettings) -> Embeddings:
     """The seeds' labels, summed over two hops and the relation profile."""
-    rng = np.random.default_rng(task.seed)
-    views = Propagation(neighbourhoods_of(task.pair)).views(task.pair.train, settings.width, rng)
+    propagation = hold(Propagation, hold(neighbourhoods_of, edges_alone(task.pair)))
+    vectors = apart(_summed_views, propagation, task.pair.train, settings.width, task.seed)
+    # Consensus propagates labels itself, so these vectors tell it little that is new.
+    return Embeddings(vectors, trust=0.3)
+
+
+def _summed_views(propagation: Propagation, seeds: np.ndarray, width: int, seed: int) -> np.ndarray:
+    views = propagation.views(seeds, width, np.random.default_rng(seed))
     total = next(views)
     for view in views:
         total += view
-    # Consensus propagates labels itself, so these vectors tell it little that is new.
-    return Embeddings(unit(total, in_place=True), trust=0.3)
+    return unit(total, in_place=True)
 
 
 def embed_lite(task: Task, settings: LiteSettings) -> Embeddings:
