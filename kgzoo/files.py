@@ -42,9 +42,19 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
                 f"{path} lies in the input {around}, and would be read next time. Put it elsewhere."
             )
         taken.add(path.resolve())
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-        if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise KgzooError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.")
+        _check_writable(path, "Choose another place.")
+
+
+def check_cache(path: Path) -> None:
+    """Refuse, before any work, a file of the cache that is missing and cannot be made."""
+    if not path.exists():
+        _check_writable(path, "Set KGZOO_CACHE to a folder that can be written.")
+
+
+def _check_writable(path: Path, remedy: str) -> None:
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise KgzooError(f"Cannot write {path}: {folder} is not a writable folder. {remedy}")
 
 
 def remove(path: Path) -> None:

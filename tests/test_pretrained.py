@@ -87,3 +87,20 @@ def test_a_table_that_starts_from_the_data_is_stored_as_its_change_alone(tmp_pat
     pretrained.save_weights([start + change / 10], tmp_path / "w.npz", {0: start})
     assert_allclose(*pretrained.load_weights(tmp_path / "w.npz", [start]), start + change / 10, atol=0.02)
     assert_allclose(*pretrained.load_weights(tmp_path / "w.npz", [0 * start]), change / 10, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "evaluate rrea-basic-demo",
+        "fit concord-lite --dataset zh_en",
+        "fit names-only --set name_encoder=words --set name_model=words.txt",
+        "fit names-only --set name_encoder=multilingual --set name_model={encoder}",
+    ],
+)
+def test_a_cache_that_cannot_be_written_is_named_with_its_remedy(command, cli, monkeypatch):
+    Path("words.txt").write_text("ada 1 0\n")
+    monkeypatch.setenv("KGZOO_CACHE", "words.txt/cache")
+    encoder = Path(__file__).parent / "fixtures" / "encoders" / "bert"
+    message = cli.error(*(word.format(encoder=encoder) for word in command.split()))
+    assert "words.txt is not a writable folder. Set KGZOO_CACHE" in message

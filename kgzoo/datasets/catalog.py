@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kgzoo.datasets.download import Remote, fetch_all
 from kgzoo.errors import KgzooError, unknown
-from kgzoo.files import cache_folder, staged
+from kgzoo.files import cache_folder, check_cache, staged
 from kgzoo.graph.pair import GraphPair
 
 GITHUB = "https://raw.githubusercontent.com"
@@ -58,7 +58,7 @@ def locate(name: str) -> Path:
         return own
     if name not in DATASETS:
         raise KgzooError(f"{unknown('data set', name, DATASETS)} Or give the path of a folder.")
-    folder = cached_folder(name)
+    check_cache(folder := cached_folder(name))
     alternative = f"Or set KGZOO_DATA to a folder that holds the data set as {name}/."
     if pin := PINS.get(name):
         files = {file: Remote(f"{GITHUB}/{pin['folder']}/{file}", id) for file, id in pin["blobs"].items()}

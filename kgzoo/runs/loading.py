@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kgzoo.errors import KgzooError
-from kgzoo.files import cache_folder, staged
+from kgzoo.files import cache_folder, check_cache, staged
 from kgzoo.runs.answers import Answers
 from kgzoo.runs.fitting import save_outputs
 from kgzoo.runs.folder import RunFolder
@@ -42,6 +42,7 @@ def load(path: str | os.PathLike[str], dataset: Dataset | None = None) -> Run:
         version = "".join(manifest()[name]["files"][file][:6] for file in (WEIGHTS, folder.record.name))
         folder = RunFolder(cache_folder() / "models" / f"{name}-{version}-{LAYOUT}")
         if not folder.record.is_file():
+            check_cache(folder.path)
             logger.info("Joining %s with its data, once, into %s.", name, folder.path)
             unpack(shelved, folder.path, dataset)
     record = Record.load(folder.record)

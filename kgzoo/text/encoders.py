@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from kgzoo.errors import KgzooError
-from kgzoo.files import cache_folder, staged, stamp
+from kgzoo.files import cache_folder, check_cache, staged, stamp
 from kgzoo.graph.arrays import fingerprint
 from kgzoo.search.embeddings import unit
 from kgzoo.text import ngrams, sentences, word_vectors
@@ -29,6 +29,7 @@ def encode_names(texts: Sequence[str], encoder: NameEncoder, model: str, width: 
         )
     kept = cache_folder() / "names" / f"{fingerprint(texts, [stamp(path)])}.npy"
     if not kept.exists():
+        check_cache(kept)
         with staged(kept) as draft:
             np.save(draft, unit(word_vectors.encode(texts, path)))
     return np.load(kept)

@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from kgzoo.errors import KgzooError
-from kgzoo.files import cache_folder, stamp
+from kgzoo.files import cache_folder, check_cache, stamp
 from kgzoo.graph.arrays import fingerprint
 from kgzoo.runtime import prepare_tensorflow
 from kgzoo.text.encoder_folder import EncoderFolder
@@ -28,6 +28,7 @@ def encode(texts: Sequence[str], model: str) -> np.ndarray:
     """[texts, d] vectors of a folder's or a Hugging Face model. An empty text's is zero."""
     folder = EncoderFolder.open(model)
     path = cache_folder() / "sentences" / f"{fingerprint([folder.prefix, *map(stamp, folder.files)])}.db"
+    check_cache(path)
     # The empty text is encoded too, so that the width is known when there is no other.
     wanted = {"", *(text.strip() for text in texts)}
     try:
