@@ -86,7 +86,7 @@ def align(
         settings: changes to the settings of `model`.
         seed: seeds every random choice.
         parts: how many parts a trained model cuts the graphs into. The default depends on their size.
-        ray: the address of a Ray cluster that is to search and score the candidates.
+        ray: the address of a Ray cluster that is to read the files, and search and score the candidates.
         store: the file that keeps the project. If it exists, its decisions hold and it is updated.
         encoder: a sentence encoder's Hugging Face name or folder, to compare the text by its meaning too.
 
