@@ -1,6 +1,7 @@
 """Candidate pairs from dense or sparse vectors."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ from kgzoo.kernels.consensus import Lists, propose
 from kgzoo.search.effort import Effort
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.search.sharded_rows import ShardedRows
-from kgzoo.shards import hold, sharded, shards_of
+from kgzoo.shards import hold, hold_each, sharded, shards_of
 
 Terms: TypeAlias = sp.csr_array | ShardedRows
 PRODUCTS_PER_ROW = 2_000
@@ -39,13 +40,19 @@ def sparse_nearest(terms: Terms, queries: np.ndarray, targets: np.ndarray, k: in
 
 
 def _rarest_terms(terms: Terms, pools: Pools, products: int) -> np.ndarray:
-    costs = np.prod([np.sum(sharded(_count_holders, pool, terms), axis=0) for pool in pools], axis=0)
+    costs = _count_holders(pools[0], terms) * _count_holders(pools[1], terms)
     order = np.argsort(costs, kind="stable")
     affordable = np.cumsum(costs[order]) <= products * max(20_000, *map(len, pools))
     return order[affordable & (costs[order] > 0)]
 
 
 def _count_holders(rows: np.ndarray, terms: Terms) -> np.ndarray:
+    """[terms] Each shard's counts are as long, so they are added as they come."""
+    counts = hold_each(_count_in_shard, shards_of(rows), terms)
+    return reduce(np.add, (own.get() for own in counts))
+
+
+def _count_in_shard(rows: np.ndarray, terms: Terms) -> np.ndarray:
     return np.bincount(terms[rows].indices, minlength=terms.shape[1])
 
 
