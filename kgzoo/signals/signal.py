@@ -56,17 +56,8 @@ Values = dict[Feature, np.ndarray]
 """Each feature's [P] values."""
 
 
-class _Memo:
-    def once(self, work: Callable[[Self], T]) -> T:
-        """`work(self)`, which is done on the first call and kept for as long as this object."""
-        done = vars(self).setdefault("_done", {})
-        if work not in done:
-            done[work] = work(self)
-        return done[work]
-
-
 @dataclass(frozen=True, eq=False)
-class Search(_Memo):
+class Search:
     """One attempt at matching: the entities that are still open, and a model's vectors."""
 
     graph: Structure
@@ -80,6 +71,13 @@ class Search(_Memo):
         """[N] marks."""
         return np.bincount(np.concatenate(self.pools), minlength=self.graph.entity_count) > 0
 
+    def once(self, work: Callable[[Self], T]) -> T:
+        """`work(self)`, which is done on the first call and kept for as long as this search."""
+        done = vars(self).setdefault("_done", {})
+        if work not in done:
+            done[work] = work(self)
+        return done[work]
+
     def among(self, pools: Pools) -> Self:
         """With fewer open entities. What was done `once` is shared, so it must not depend on the pools."""
         narrower = replace(self, pools=pools)
@@ -88,7 +86,7 @@ class Search(_Memo):
 
 
 @dataclass(frozen=True, eq=False)
-class Round(_Memo):
+class Round:
     """What is believed so far: a symmetric [N, N] matrix, and its one-to-one [links, 2] above one half."""
 
     search: Search
