@@ -29,7 +29,7 @@ class ShardedRows:
 
     @classmethod
     def made(cls, function: Callable[..., sp.csr_array], shape: tuple[int, int], *shared: Any) -> Self:
-        """`function(rows, *shared)` makes the given rows."""
+        """`function(rows, *shared)` makes a range of consecutive rows."""
         ranges = shards_of(np.arange(shape[0]), WIDE_ROWS)
         return cls._joined(list(hold_each(function, ranges, *shared)), list(map(len, ranges)), shape[1])
 

@@ -58,6 +58,7 @@ class Neighbourhoods:
         return sp.csr_array((ones, (ends, self.relation)), (self.count, self.relation_count))
 
     def __getstate__(self) -> dict[str, Any]:
+        """The triples are here only to keep their ids, which mean nothing in another process."""
         return {name: value for name, value in vars(self).items() if name != "triples"}
 
     def key(self, own: np.ndarray, other: np.ndarray) -> np.ndarray:
