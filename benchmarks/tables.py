@@ -5,6 +5,7 @@ Usage: python benchmarks/tables.py
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -511,6 +512,27 @@ def peer() -> str:
     return table(["People a side", "Runs", "F1", "Seconds", "Peak GiB", *theirs], rows)
 
 
+def on_ray() -> str:
+    def cells(row: dict) -> list[str]:
+        alone, peaks = row["alone"], row["peak_gib"]
+        return [
+            f"{row['kind']}, {row['entities_a_side']:,}",
+            f"{alone['wall_seconds']:.0f}",
+            f"{alone['peak_gib']:.2f}",
+            f"{row['store_mib']:,}",
+            f"{row['wall_seconds']:.0f}",
+            *(f"{peaks[role]:.2f}" for role in ("command", "worker", "ray")),
+            f"{max(peaks.values()) / alone['peak_gib']:.0%}",
+            "yes" if row["same_links"] else "no",
+        ]
+
+    order = itemgetter("kind", "entities_a_side", "store_mib")
+    one_process = ["Entities a side", "One process: seconds", "GiB"]
+    on_two_nodes = ["On Ray: store MiB", "Seconds", "GiB: command", "Worker", "Ray's own", "Highest share"]
+    rows = map(cells, sorted(read(RESULTS / "on_ray.json").values(), key=order))
+    return table([*one_process, *on_two_nodes, "Same links"], rows)
+
+
 def step_memory() -> str:
     rows = (
         [
@@ -558,6 +580,7 @@ TABLES: dict[str, Callable[..., str]] = {
         xla,
         release,
         peer,
+        on_ray,
         step_memory,
     )
 }
