@@ -2,11 +2,13 @@
 
 Usage: python benchmarks/on_ray.py {graphs,tables} [--size N] [--store MIB...] [--data FOLDER]
 
-A peak is the highest resident memory that Linux saw in a process, shared pages included.
+A peak is the highest resident memory that Linux saw in a process, shared pages included. A node's
+is the highest sum over its processes, sampled twice a second.
 Results go to benchmarks/results/on_ray.json.
 """
 
 import argparse
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -27,6 +29,8 @@ import kgzoo
 SECONDS_BETWEEN_LOOKS = 0.5
 BUSY_WORKER = "ray::work"
 """Ray names a process after its task."""
+NODE = "raylet"
+"""It starts all other processes of its node."""
 
 
 class Kind(NamedTuple):
@@ -41,6 +45,7 @@ class Watch:
     def __init__(self, patience: int) -> None:
         self.patience, self.killed = patience, 0
         self.peak_kib, self.workers = Counter[int](), set[int]()
+        self.node_bytes = 0
 
     def look(self) -> None:
         self.patience -= 1
@@ -49,6 +54,8 @@ class Watch:
                 name, number = process.name(), process.pid
                 if name != "kgzoo":
                     self.peak_kib[number] = max(self.peak_kib[number], _peak_kib(number))
+                if name == NODE:
+                    self.node_bytes = max(self.node_bytes, _whole_node(process))
                 if name.startswith(BUSY_WORKER):
                     self.workers.add(number)
                     if self.patience < 0 and not self.killed:
@@ -60,6 +67,13 @@ class Watch:
         return {
             role: round(max(map(self.peak_kib.__getitem__, own)) / 2**20, 2) for role, own in roles.items()
         }
+
+
+def _whole_node(first: psutil.Process) -> int:
+    """In bytes. A page that several processes have in use is divided among them."""
+    pattern = re.compile(r"^Pss: +(\d+)", re.MULTILINE)
+    texts = (Path(f"/proc/{own.pid}/smaps_rollup").read_text() for own in [first, *first.children(True)])
+    return sum(int(kib) << 10 for text in texts for kib in pattern.findall(text))
 
 
 def _peak_kib(process: int) -> int:
@@ -76,6 +90,7 @@ def on_two_nodes(command: list[str], folder: Path, store_mib: int, kill_after: f
     return {
         "wall_seconds": run.result()["wall_seconds"],
         "peak_gib": {"command": run.result()["peak_gib"], **watch.highest_gib()},
+        "node_gib": round(watch.node_bytes / 2**30, 2),
         "workers_killed": watch.killed,
     }
 
