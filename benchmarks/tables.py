@@ -523,6 +523,7 @@ def on_ray() -> str:
             f"{row['wall_seconds']:.0f}",
             *(f"{peaks[role]:.2f}" for role in ("command", "worker", "ray")),
             f"{max(peaks.values()) / alone['peak_gib']:.0%}",
+            f"{row['node_gib']:.2f}",
             "yes" if row["same_links"] else "no",
         ]
 
@@ -530,7 +531,7 @@ def on_ray() -> str:
     one_process = ["Entities a side", "One process: seconds", "GiB"]
     on_two_nodes = ["On Ray: store MiB", "Seconds", "GiB: command", "Worker", "Ray's own", "Highest share"]
     rows = map(cells, sorted(read(RESULTS / "on_ray.json").values(), key=order))
-    return table([*one_process, *on_two_nodes, "Same links"], rows)
+    return table([*one_process, *on_two_nodes, "Whole node GiB", "Same links"], rows)
 
 
 def step_memory() -> str:
