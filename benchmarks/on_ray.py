@@ -8,7 +8,6 @@ Results go to benchmarks/results/on_ray.json.
 """
 
 import argparse
-import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -71,9 +70,7 @@ class Watch:
 
 def _whole_node(first: psutil.Process) -> int:
     """In bytes. A page that several processes have in use is divided among them."""
-    pattern = re.compile(r"^Pss: +(\d+)", re.MULTILINE)
-    texts = (Path(f"/proc/{own.pid}/smaps_rollup").read_text() for own in [first, *first.children(True)])
-    return sum(int(kib) << 10 for text in texts for kib in pattern.findall(text))
+    return sum(own.memory_full_info().pss for own in [first, *first.children(recursive=True)])
 
 
 def _peak_kib(process: int) -> int:
