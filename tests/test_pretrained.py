@@ -7,6 +7,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 import kgzoo
+from kgzoo.datasets import catalog
 from kgzoo.runs import pretrained
 
 MANIFEST = pretrained.manifest()
@@ -104,3 +105,10 @@ def test_a_cache_that_cannot_be_written_is_named_with_its_remedy(command, cli, m
     encoder = Path(__file__).parent / "fixtures" / "encoders" / "bert"
     message = cli.error(*(word.format(encoder=encoder) for word in command.split()))
     assert "words.txt is not a writable folder. Set KGZOO_CACHE" in message
+
+
+def test_translations_that_cannot_be_kept_name_that_remedy_too(monkeypatch):
+    Path("file").touch()
+    monkeypatch.setenv("KGZOO_CACHE", "file/cache")
+    with pytest.raises(kgzoo.KgzooError, match=r"file is not a writable folder\. Set KGZOO_CACHE"):
+        catalog._locate_translations("zh_en")

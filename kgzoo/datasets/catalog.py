@@ -77,6 +77,7 @@ def _locate_translations(dataset: str) -> Path:
             return folder / TRANSLATIONS
     if not (pin := PINS.get(dataset, {}).get("translations")):
         raise KgzooError(f"{dataset} has no translations (zh_en, ja_en and fr_en do). Give --names a file.")
+    check_cache(cached_folder(dataset) / TRANSLATIONS)
     fetch_all({TRANSLATIONS: Remote(f"{GITHUB}/{pin['path']}", pin["blob"])}, cached_folder(dataset))
     return cached_folder(dataset) / TRANSLATIONS
 
