@@ -38,14 +38,13 @@ def planned_memory(name: str, recipe: str, is_whole: bool, folder: Path) -> dict
     os.environ["XLA_FLAGS"] = f"--xla_dump_to={folder}"
     tf = prepare_tensorflow()
     from kgzoo.layers import edge_blocks, fused_kernels
-    from kgzoo.layers.backend import arrays_as_variables
 
     if is_whole:
         edge_blocks.BLOCK_CELLS = 2**62
     model = kgzoo.build(name, random_pair(), recipe=recipe)
     model.optimizer.build(model.trainable_weights)
     step = tf.function(model.train_step, jit_compile=True, autograph=False)
-    with fused_kernels(False), arrays_as_variables():
+    with fused_kernels(False):
         step.experimental_get_compiler_ir(tf.constant(0))(stage="optimized_hlo")
     (report,) = folder.glob("*train_step*memory-usage-report.txt")
     total = int(re.findall(r"Total bytes(?: used)?: (\d+)", report.read_text())[0])

@@ -21,7 +21,6 @@ from kgzoo import Graph, GraphPair
 from kgzoo.datasets.generate import generate
 from kgzoo.graph.arrays import unique_rows
 from kgzoo.layers import edge_blocks, fused_kernels
-from kgzoo.layers.backend import arrays_as_variables
 from kgzoo.models import MODELS
 from kgzoo.models.former_recipes import TWO_FORMS
 from kgzoo.search import products
@@ -43,7 +42,7 @@ def dwy_sized():
 
 def traced_step(model, **options):
     model.optimizer.build(model.trainable_weights)
-    with fused_kernels(False), arrays_as_variables():
+    with fused_kernels(False):
         return tf.function(model.train_step, autograph=False, **options).get_concrete_function(tf.constant(0))
 
 

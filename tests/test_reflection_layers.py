@@ -121,7 +121,7 @@ def test_neighbour_sum_is_the_matrix_product_with_gradients_for_its_weights():
         tf.Variable(rng.normal(size=(200, 5)).astype("f")),
     )
     assert_allclose(layer(states), dense @ states.numpy(), atol=1e-4)
-    weights = tf.Variable(layer.values)
+    weights = tf.Variable(layer.edge_values.numpy())
     assert_paths_agree(lambda: layer(states, weights), [states, weights])
 
 

@@ -206,7 +206,9 @@ def test_a_topic_graph_has_an_entity_its_neighbours_and_their_edges():
 
 
 def test_room_to_spare_in_the_topic_graphs_changes_no_score():
-    tight, roomy = (GraphMatching(TINY, None, GmnnSettings(width=4, members=size)) for size in (3, 7))
+    tight, roomy = (
+        GraphMatching(TINY, np.zeros((0, 1), int), GmnnSettings(width=4, members=size)) for size in (3, 7)
+    )
     roomy.set_weights(tight.get_weights())
     arguments = tf.constant(unit(normal(6, 4))), [0, 1, 2], [3, 4, 5]
     assert np.ptp(tight.logits(*arguments)) > 1e-3

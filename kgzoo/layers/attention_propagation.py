@@ -30,9 +30,10 @@ class AttentionPropagation(GraphLayer):
     def __init__(self, adjacency: tf.SparseTensor, attend: bool = True, **kwargs: Any) -> None:
         super().__init__(adjacency, **kwargs)
         self.attend = attend
-        degrees = np.bincount(self.cells[:, 0], minlength=self.sizes[0]).clip(1)
-        weights = (degrees[self.cells].prod(1) ** -0.5).astype(np.float32)
-        self.neighbours = NeighbourSum(tf.SparseTensor(self.cells, weights, self.sizes))
+        cells = self.edge_list()
+        degrees = np.bincount(cells[:, 0], minlength=self.sizes[0]).clip(1)
+        weights = (degrees[cells].prod(1) ** -0.5).astype(np.float32)
+        self.neighbours = NeighbourSum(tf.SparseTensor(cells, weights, self.sizes))
 
     def build(self, states_shape: tuple) -> None:
         """`attention` is v of Eq. 8: the part for the receiver, then that for the sender."""

@@ -11,7 +11,6 @@ import numpy as np
 import tensorflow as tf
 
 _forced: ContextVar[bool | None] = ContextVar("forced", default=None)
-_stored: ContextVar[dict | None] = ContextVar("stored", default=None)
 
 
 def has_gpu() -> bool:
@@ -42,27 +41,6 @@ def fused_kernels(enabled: bool) -> Iterator[None]:
         yield
     finally:
         _forced.reset(token)
-
-
-@contextmanager
-def arrays_as_variables() -> Iterator[None]:
-    """Within the block, `stored` makes variables, which do not count against a graph's 2 GB limit."""
-    token = _stored.set({})
-    try:
-        yield
-    finally:
-        _stored.reset(token)
-
-
-def stored(array: np.ndarray) -> "np.ndarray | tf.Variable":
-    """Marks an array that grows with the graph and that its layer keeps."""
-    if (variables := _stored.get()) is None:
-        return array
-    key = (array.ctypes.data, array.shape, array.strides)
-    if key not in variables:
-        with tf.init_scope():
-            variables[key] = tf.Variable(array, trainable=False)
-    return variables[key]
 
 
 def run_kernel(

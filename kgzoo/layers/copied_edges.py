@@ -30,7 +30,7 @@ class CopiedEdgeConvolution(keras.layers.Layer):
 
     def link(self, links: np.ndarray) -> None:
         """Copy edges through these [n, 2] links, in place of the earlier ones. An entity keeps one link."""
-        cells, own = self.neighbours.cells, np.arange(self.count)
+        cells, own = self.neighbours.edge_list(), np.arange(self.count)
         partner = own.copy()
         partner[links] = links[:, ::-1]
         partner = np.where(partner[partner] == own, partner, own)

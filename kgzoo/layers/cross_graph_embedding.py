@@ -10,6 +10,7 @@ from kgzoo.layers.attention_propagation import AttentionPropagation
 from kgzoo.layers.cross_graph_gate import CrossGraphGate
 from kgzoo.layers.dropout import table_dropout
 from kgzoo.layers.encoder import Encoder
+from kgzoo.layers.stored import stored
 
 
 class CrossGraphEmbedding(Encoder):
@@ -33,7 +34,7 @@ class CrossGraphEmbedding(Encoder):
         **kwargs: Any,
     ) -> None:
         super().__init__(adjacency, **kwargs)
-        self.seeds, self.dropout, self.output_length = seeds, dropout, output_length
+        self.seeds, self.dropout, self.output_length = stored(seeds), dropout, output_length
         self.table = self.add_weight(vectors.shape, "zeros", trainable=train_table, name="entities")
         self.table.assign(vectors)
         self.renormalise = renormalise
@@ -45,11 +46,12 @@ class CrossGraphEmbedding(Encoder):
 
     def context(self, hidden: tf.Tensor | None) -> tf.SparseTensor:
         """The seeds, with those switched off that touch an entity of the `hidden` links."""
-        on = tf.ones(len(self.seeds))
+        seeds = tf.cast(self.seeds.read(), tf.int64)
+        on = tf.ones(seeds.shape[0])
         if hidden is not None:
             touched = tf.math.unsorted_segment_sum(tf.ones_like(hidden, tf.float32), hidden, self.sizes[0])
-            on = tf.cast(tf.equal(tf.reduce_sum(tf.gather(touched, self.seeds), 1), 0), tf.float32)
-        return tf.SparseTensor(self.seeds, on, self.sizes)
+            on = tf.cast(tf.equal(tf.reduce_sum(tf.gather(touched, seeds), 1), 0), tf.float32)
+        return tf.SparseTensor(seeds, on, self.sizes)
 
     def blocks(
         self, training: bool = False, seed: tf.Tensor | None = None, hidden: tf.Tensor | None = None

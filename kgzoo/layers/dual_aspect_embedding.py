@@ -75,10 +75,11 @@ class DualAspectEmbedding(Encoder):
         count, _, relations = self.sizes.tolist()
         self.entity_table = self.add_weight((count, width), initializer, name="entities")
         self.relation_table = self.add_weight((relations, width), initializer, name="relations")
-        self.neighbour_mean, self.relation_mean = input_means(self.cells, count, relations)
+        cells = self.edge_list()
+        self.neighbour_mean, self.relation_mean = input_means(cells, count, relations)
         self.set_mean = None
         if messages == "neighbour":
-            adjacency, sets = _merge_parallel_edges(self.cells, count, relations)
+            adjacency, sets = _merge_parallel_edges(cells, count, relations)
             self.set_mean = NeighbourSum(sets)
         self.aggregates = [
             ReflectionAggregate(adjacency, activation, reflection, attend_to_states)

@@ -10,11 +10,12 @@ import tensorflow as tf
 from kgzoo.errors import KgzooError
 from kgzoo.graph.arrays import unique_rows
 from kgzoo.graph.pair import GraphPair
-from kgzoo.layers.backend import has_gpu, stored
+from kgzoo.layers.backend import has_gpu
+from kgzoo.layers.stored import stored
 
 
 class GraphLayer(keras.layers.Layer):
-    """Holds its adjacency as a constant, since Keras cannot export a model with sparse inputs."""
+    """Holds its adjacency, since Keras cannot export a model with sparse inputs."""
 
     axes: tuple[str, ...] = ("receiver", "sender")
 
@@ -22,23 +23,28 @@ class GraphLayer(keras.layers.Layer):
         super().__init__(**kwargs)
         if not isinstance(adjacency, tf.SparseTensor) or adjacency.shape.rank != len(self.axes):
             raise KgzooError(f"{type(self).__name__} needs a tf.SparseTensor indexed by {self.axes}.")
-        self.cells, self.sizes = adjacency.indices.numpy(), adjacency.dense_shape.numpy()
-        self.values = adjacency.values.numpy().astype(np.float32)
-        if ((self.cells < 0) | (self.cells >= self.sizes)).any():
+        cells, self.sizes = adjacency.indices.numpy(), adjacency.dense_shape.numpy()
+        if ((cells < 0) | (cells >= self.sizes)).any():
             raise KgzooError(f"The adjacency has an index outside its shape {self.sizes.tolist()}.")
+        self.edge_ends = [stored(column) for column in cells.T]
+        self.edge_values = stored(adjacency.values.numpy().astype(np.float32))
         self.supports_jit = has_gpu()
 
     @property
-    def ends(self) -> list[np.ndarray]:
+    def ends(self) -> list[tf.Tensor]:
         """Each edge's index along each axis."""
-        return [stored(column) for column in self.cells.T]
+        return [column.read() for column in self.edge_ends]
+
+    def edge_list(self) -> np.ndarray:
+        """The adjacency's [edges, axes] indices."""
+        return np.stack([column.numpy() for column in self.edge_ends], 1, dtype=np.int64)
 
     def check_rows(self, table: tf.Tensor, axis: int) -> tf.Tensor:
         """Kernels do not check bounds, so a table must have one row for each index of `axis`."""
         return tf.ensure_shape(table, (self.sizes[axis], None))
 
     def get_config(self) -> dict[str, Any]:
-        parts = {"indices": self.cells, "values": self.values, "dense_shape": self.sizes}
+        parts = {"indices": self.edge_list(), "values": self.edge_values.numpy(), "dense_shape": self.sizes}
         return {**super().get_config(), "adjacency": {key: part.tolist() for key, part in parts.items()}}
 
     @classmethod
@@ -95,7 +101,7 @@ def row_means(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> 
     return tf.SparseTensor(cells, (1 / np.bincount(cells[:, 0])[cells[:, 0]]).astype(np.float32), shape)
 
 
-def segment_softmax(logits: tf.Tensor, segments: np.ndarray, count: int) -> tf.Tensor:
+def segment_softmax(logits: tf.Tensor, segments: tf.Tensor, count: int) -> tf.Tensor:
     """Softmax within segments. `tf.sparse.softmax` has no GPU kernel and misplaces unsorted entries."""
     highest = tf.stop_gradient(tf.math.unsorted_segment_max(logits, segments, count))
     weights = tf.exp(logits - tf.gather(highest, segments))

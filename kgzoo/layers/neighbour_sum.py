@@ -1,14 +1,13 @@
 """The product of a sparse adjacency and a dense table."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
 
 import keras
 import tensorflow as tf
 
 from kgzoo.kernels.edges import Edges, Index, edge_products, weighted_sum
-from kgzoo.layers.backend import custom_gradient, run_kernel, stored, use_fused
+from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.edge_blocks import edge_sums
 from kgzoo.layers.graph_layer import GraphLayer
 
@@ -28,15 +27,19 @@ class NeighbourSum(GraphLayer):
         [[21.0]]
     """
 
-    def __init__(self, adjacency: tf.SparseTensor, **kwargs: Any) -> None:
-        super().__init__(adjacency, **kwargs)
-        self.edges = Edges(self.cells[:, 0], self.cells[:, 1], (self.sizes[0], self.sizes[1]))
+    @cached_property
+    def _edges(self) -> Edges:
+        """Only the CPU's kernels read these indexes."""
+        receivers, senders = self.edge_list().T
+        return Edges(receivers, senders, (self.sizes[0], self.sizes[1]))
 
     def call(self, states: tf.Tensor, weights: tf.Tensor | None = None, training: bool = False) -> tf.Tensor:
         states = self.check_rows(states, 1)
-        weights = tf.ensure_shape(stored(self.values) if weights is None else weights, self.values.shape)
+        weights = tf.ensure_shape(
+            self.edge_values.read() if weights is None else weights, self.edge_values.shape
+        )
         if use_fused(training) and states.dtype == tf.float32:
-            return _fused_sum(self.edges, weights, states)
+            return _fused_sum(self._edges, weights, states)
         receivers, senders = self.ends
         return edge_sums(tf.cast(weights, states.dtype), states, senders, receivers, int(self.sizes[0]))
 

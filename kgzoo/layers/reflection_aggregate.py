@@ -1,6 +1,7 @@
 """RREA's relational reflection aggregate layer."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import keras
@@ -62,8 +63,11 @@ class ReflectionAggregate(GraphLayer):
         super().__init__(adjacency, **kwargs)
         self.activation = keras.activations.get(activation)
         self.reflection, self.attend_to_states = reflection, attend_to_states
-        receivers, senders, kinds = self.cells.T
-        self.kernel = Reflection(Edges(receivers, senders, (self.sizes[0], self.sizes[1])), kinds, reflection)
+
+    @cached_property
+    def _kernel(self) -> Reflection:
+        receivers, senders, kinds = self.edge_list().T
+        return Reflection(Edges(receivers, senders, (self.sizes[0], self.sizes[1])), kinds, self.reflection)
 
     def build(self, states_shape: tuple) -> None:
         """`attention` is v of Eq. 15: parts for the receiver, the message and the relation."""
@@ -78,7 +82,7 @@ class ReflectionAggregate(GraphLayer):
         on_message = parts[1] if self.attend_to_states else tf.zeros_like(parts[0])
         if use_fused(training) and states.dtype == tf.float32:
             attention = tf.stack([on_message, parts[-1]])
-            return self.activation(_fused_sum(self.kernel, states, relations, attention))
+            return self.activation(_fused_sum(self._kernel, states, relations, attention))
         return self.activation(
             self._plain_sum(states, tf.nn.l2_normalize(relations, axis=1), on_message, parts[-1])
         )

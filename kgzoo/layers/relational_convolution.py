@@ -6,7 +6,6 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kgzoo.layers.backend import stored
 from kgzoo.layers.graph_layer import GraphLayer
 from kgzoo.layers.neighbour_sum import NeighbourSum
 
@@ -37,8 +36,9 @@ class RelationalConvolution(GraphLayer):
     ) -> None:
         super().__init__(adjacency, **kwargs)
         self.bases, self.initializer = bases, initializer
-        means = (1 / np.bincount(self.cells[:, 0])[self.cells[:, 0]]).astype(np.float32)
-        self.neighbours = NeighbourSum(tf.SparseTensor(self.cells[:, :2], means, self.sizes[:2]))
+        cells = self.edge_list()
+        means = (1 / np.bincount(cells[:, 0])[cells[:, 0]]).astype(np.float32)
+        self.neighbours = NeighbourSum(tf.SparseTensor(cells[:, :2], means, self.sizes[:2]))
 
     def build(self, states_shape: tuple) -> None:
         """`matrices` holds W_0 and then the bases."""
@@ -48,7 +48,7 @@ class RelationalConvolution(GraphLayer):
         self.coefficients = self.add_weight((self.bases, int(self.sizes[2])), start, name="coefficients")
 
     def call(self, states: tf.Tensor, training: bool = False, kept: tf.Tensor | None = None) -> tf.Tensor:
-        out, shares = tf.matmul(states, self.matrices[0]), stored(self.neighbours.values)
+        out, shares = tf.matmul(states, self.matrices[0]), self.neighbours.edge_values.read()
         if kept is not None:
             degrees = tf.math.unsorted_segment_sum(kept, self.ends[0], self.sizes[0])
             shares = kept / tf.gather(tf.maximum(degrees, 1), self.ends[0])

@@ -19,10 +19,8 @@ class TripleAttention(GraphLayer):
 
     def __init__(self, adjacency: tf.SparseTensor, heads: int, **kwargs: Any) -> None:
         super().__init__(adjacency, **kwargs)
-        self.heads = heads
-        self.sums = [
-            NeighbourSum(sparse_ones(self.cells[:, axes], self.sizes[axes])) for axes in ([0, 1], [0, 2])
-        ]
+        self.heads, cells = heads, self.edge_list()
+        self.sums = [NeighbourSum(sparse_ones(cells[:, axes], self.sizes[axes])) for axes in ([0, 1], [0, 2])]
 
     def build(self, states_shape: tuple) -> None:
         width = states_shape[1] // self.heads

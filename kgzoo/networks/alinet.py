@@ -8,7 +8,6 @@ import tensorflow as tf
 from kgzoo.graph.arrays import unique_rows
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.two_hops import Paths, all_paths, sampled_paths, two_hops
-from kgzoo.layers.backend import stored
 from kgzoo.layers.composed import Composed, Pass, Table, unit_rows
 from kgzoo.layers.copied_edges import CopiedEdgeConvolution
 from kgzoo.layers.graph_layer import from_scipy, segment_softmax
@@ -128,7 +127,7 @@ def _encoder(
         receivers, senders = far_sum.ends
         scores = tf.stack([tf.reduce_sum(matrix(states) * states, 1) for matrix in (as_receiver, as_sender)])
         own, other = tf.unstack(run.drop(tf.tanh(scores), settings.dropout if is_source else 0))
-        logits = (tf.gather(own, receivers) + tf.gather(other, senders)) * stored(far_sum.values)
+        logits = (tf.gather(own, receivers) + tf.gather(other, senders)) * far_sum.edge_values.read()
         return segment_softmax(tf.nn.leaky_relu(logits), receivers, count)
 
     def convolve(states: tf.Tensor, depth: int, run: Pass) -> tf.Tensor:

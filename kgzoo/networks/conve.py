@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from kgzoo.layers.composed import Pass, built
+from kgzoo.layers.stored import stored
 from kgzoo.models.conve import ConveSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks.baseline import assemble, unit_table
@@ -27,7 +28,7 @@ def build(task: Task, settings: ConveSettings) -> Aligner:
 
     def loss_within(side: range) -> Term:
         """Wrong answers from the other graph would teach above all to keep the graphs apart."""
-        edges = pair.edges[(side.start <= pair.edges[:, 0]) & (pair.edges[:, 0] < side.stop)].T
+        edges = stored(pair.edges[(side.start <= pair.edges[:, 0]) & (pair.edges[:, 0] < side.stop)].T)
 
         def loss(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
             for_batch, for_dropout, for_negatives = tf.unstack(tf.random.split(seed, 3))

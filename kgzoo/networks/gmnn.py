@@ -11,6 +11,7 @@ from kgzoo.graph.arrays import starts, unique_rows
 from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.composed import Composed, Pass, built
 from kgzoo.layers.directed_convolutions import DirectedConvolutions
+from kgzoo.layers.stored import stored
 from kgzoo.models.gmnn import GmnnSettings
 from kgzoo.models.names_only import name_vectors
 from kgzoo.models.spec import Task
@@ -56,8 +57,12 @@ class GraphMatching(keras.layers.Layer):
         self, pair: GraphPair, candidates: np.ndarray, settings: GmnnSettings, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.members, self.edges = map(tf.constant, topic_graphs(pair, settings.members))
-        self.candidates, self.batch_size, self.negatives = candidates, settings.batch_size, settings.negatives
+        self.members, self.edges = map(stored, topic_graphs(pair, settings.members))
+        self.candidates, self.batch_size, self.negatives = (
+            stored(candidates),
+            settings.batch_size,
+            settings.negatives,
+        )
         self.perspectives = self.add_weight((settings.width, settings.perspectives), "glorot_uniform")
         widths = [settings.perspectives + 2] + [MATCHING_WIDTH] * (HOPS - 1)
         self.hops = [built(keras.layers.Dense(MATCHING_WIDTH, "relu"), 3 * width) for width in widths]
@@ -71,7 +76,7 @@ class GraphMatching(keras.layers.Layer):
         count = min(self.batch_size, links.shape[0])
         chosen = tf.random.stateless_uniform([count], for_links, 0, links.shape[0], tf.int64)
         left, answers = tf.split(tf.gather(links, chosen), 2, axis=1)
-        own = tf.gather(self.candidates, left[:, 0])
+        own = self.candidates.take(left[:, 0])
         ranks = tf.random.stateless_uniform([count, self.negatives], for_negatives, 0, own.shape[1], tf.int64)
         wrong = tf.gather(own, ranks, batch_dims=1)
         right = tf.concat([answers, wrong], 1)
@@ -83,7 +88,7 @@ class GraphMatching(keras.layers.Layer):
 
     def logits(self, vectors: tf.Tensor, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
         """[P] for the pairs of [P] left and right entities, from [N, d] unit vectors."""
-        members = [tf.gather(self.members, ends) for ends in (left, right)]
+        members = [self.members.take(ends) for ends in (left, right)]
         present = [tf.cast(own >= 0, tf.float32)[:, :, None] for own in members]
         first, second = (tf.gather(vectors, tf.maximum(own, 0)) for own in members)
         cosines = tf.matmul(first, second, transpose_b=True)
@@ -108,7 +113,7 @@ class GraphMatching(keras.layers.Layer):
 
     def pool(self, states: tf.Tensor, entities: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
         """Spreads [P, T, ·] states along the topic graphs' edges, and joins their maximum and their mean."""
-        edges = tf.cast(tf.gather(self.edges, entities), tf.float32)
+        edges = tf.cast(self.edges.take(entities), tf.float32)
         means = [
             way / tf.maximum(tf.reduce_sum(way, 2, keepdims=True), 1)
             for way in (edges, tf.transpose(edges, [0, 2, 1]))
@@ -119,7 +124,10 @@ class GraphMatching(keras.layers.Layer):
 
     def with_pairs(self, embeddings: Embeddings) -> Embeddings:
         count, most = self.candidates.shape
-        pairs, vectors = np.c_[np.arange(count).repeat(most), self.candidates.ravel()], embeddings.vectors
+        pairs, vectors = (
+            np.c_[np.arange(count).repeat(most), self.candidates.numpy().ravel()],
+            embeddings.vectors,
+        )
         blocks, table = np.split(pairs, range(PAIRS_AT_ONCE, len(pairs), PAIRS_AT_ONCE)), tf.constant(vectors)
         logits = tf.concat([self.logits(table, *block.T) for block in blocks], 0)
         shares = tf.nn.softmax(tf.reshape(logits, [count, most]))

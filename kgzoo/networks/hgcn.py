@@ -72,7 +72,7 @@ def build(task: Task, settings: HgcnSettings) -> Aligner:
     width = names.vectors.shape[1]
     convolutions, means = GatedConvolutions(pair, width), role_means(pair)
     project = Transformation(2 * width, "glorot", RELATION_WIDTH)
-    roles, holders = means.cells.T
+    roles, holders = means.edge_list().T
     sum_relations = NeighbourSum(
         sparse_ones(np.c_[holders, roles // 2], (pair.entity_count, pair.relation_count))
     )

@@ -1,9 +1,9 @@
 """IPTransE's network."""
 
-import numpy as np
 import tensorflow as tf
 
 from kgzoo.graph.walks import two_step_paths
+from kgzoo.layers.stored import stored
 from kgzoo.layers.translation import translation_gaps
 from kgzoo.models.iptranse import IptranseSettings
 from kgzoo.models.spec import Task
@@ -12,14 +12,14 @@ from kgzoo.networks.bootea import bootstrapping
 from kgzoo.networks.transe import shape_builder, sharing
 from kgzoo.training.aligner import Aligner
 from kgzoo.training.bootstrapping import Matches
-from kgzoo.training.shape_losses import some_columns
+from kgzoo.training.shape_losses import some_columns, some_places
 from kgzoo.training.weighted_losses import Term, WeightedLosses
 
 
 def build(task: Task, settings: IptranseSettings) -> Aligner:
     pair, matches = task.pair, Matches(task.pair)
     entities, relations, on_triples = shape_builder(pair, settings)
-    paths, reliabilities = two_step_paths(pair)
+    paths, reliabilities = map(stored, two_step_paths(pair))
 
     def hinges(table: tf.Tensor, true: tf.Tensor, false: tf.Tensor) -> tf.Tensor:
         near, far = tf.split(translation_gaps(table, relations.unit(), tf.concat([true, false], 1), True), 2)
@@ -28,11 +28,11 @@ def build(task: Task, settings: IptranseSettings) -> Aligner:
     def on_paths(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """r₁ + r₂ is to lie nearer to r than to a random relation."""
         for_batch, for_wrong = tf.unstack(tf.random.split(seed, 2))
-        chosen = some_columns(np.arange(len(paths)), TRIPLES_PER_STEP, for_batch)
-        true = tf.gather(paths.T, chosen, axis=1)
+        chosen = some_places(paths.shape[0], TRIPLES_PER_STEP, for_batch)
+        true = tf.transpose(paths.take(chosen))
         wrong = tf.random.stateless_uniform([1, *chosen.shape], for_wrong, 0, pair.relation_count, tf.int64)
         losses = hinges(relations.unit(), true, tf.concat([true[:2], wrong], 0))
-        return tf.reduce_mean(tf.gather(np.float32(reliabilities), chosen) * losses)
+        return tf.reduce_mean(reliabilities.take(chosen) * losses)
 
     def on_matches(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """Soft alignment: the triples in which a match stands in, each weighed by its cosine."""
@@ -42,7 +42,7 @@ def build(task: Task, settings: IptranseSettings) -> Aligner:
 
     terms: list[tuple[float, Term]] = [
         (1, on_triples),
-        (settings.path_weight if len(paths) else 0, on_paths),
+        (settings.path_weight if paths.shape[0] else 0, on_paths),
         (settings.match_weight, on_matches),
     ]
     encoder, callbacks = sharing(pair, entities, relations), [bootstrapping(task, settings, matches)]

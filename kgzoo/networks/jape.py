@@ -8,6 +8,7 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.composed import unit_rows
 from kgzoo.layers.graph_layer import from_scipy
 from kgzoo.layers.neighbour_sum import NeighbourSum
+from kgzoo.layers.stored import stored
 from kgzoo.models.jape import JapeSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks.baseline import assemble, unit_table
@@ -35,10 +36,10 @@ class DifferenceLoss(TripleLoss):
 def likeness_loss(likeness: sp.csr_array) -> Term:
     """The mean of ‖e − direction of Σ likeness · e′‖², over all entities. One that is like none costs 0."""
     rows = np.flatnonzero(np.diff(likeness.indptr))
-    blend = NeighbourSum(from_scipy(likeness[rows].tocoo()))
+    blend, entities = NeighbourSum(from_scipy(likeness[rows].tocoo())), stored(rows)
 
     def loss(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        cosines = tf.gather(blocks[0], rows) * unit_rows(blend(blocks[0], training=True))
+        cosines = tf.gather(blocks[0], entities.read()) * unit_rows(blend(blocks[0], training=True))
         return 2 * (len(rows) - tf.reduce_sum(cosines)) / likeness.shape[0]
 
     return loss

@@ -8,11 +8,11 @@ import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.rules import Groundings, Paths, transfer
-from kgzoo.layers.backend import stored
 from kgzoo.layers.composed import Composed, Pass, Table, built, unit_rows
 from kgzoo.layers.graph_attention import GraphAttention
 from kgzoo.layers.graph_layer import segment_softmax, sparse_ones
 from kgzoo.layers.neighbour_sum import NeighbourSum
+from kgzoo.layers.stored import stored
 from kgzoo.layers.transformation import Transformation
 from kgzoo.models.mugnn import MugnnSettings
 from kgzoo.models.spec import Task
@@ -71,12 +71,12 @@ def build(task: Task, settings: MugnnSettings) -> Aligner:
         entities, relations = unit_table(count, width), unit_table(pair.relation_count, width)
     matrices = [Transformation(width, settings.transformation) for _ in range(2 * DEPTH)]
     attentions = [built(GraphAttention(adjacency), width) for _ in range(DEPTH)]
-    spread = NeighbourSum(adjacency)
+    spread, kinds = NeighbourSum(adjacency), stored(edges[:, 2])
 
     def forward(run: Pass) -> list[tf.Tensor]:
         # The last relation is that of the self-loops, which scores 1.
         scores = tf.concat([cross_graph_scores(relations.unit(), len(pair.left.relations)), [1.0]], 0)
-        shares = segment_softmax(tf.gather(scores, stored(edges[:, 2])), spread.ends[0], count)
+        shares = segment_softmax(tf.gather(scores, kinds.read()), spread.ends[0], count)
         own = cross = entities.raw()
         for depth, attend in enumerate(attentions):
             own = matrices[depth](run.drop(tf.nn.elu(own) if depth else own, settings.dropout))

@@ -6,10 +6,10 @@ import scipy.sparse as sp
 import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair
-from kgzoo.layers.backend import stored
 from kgzoo.layers.composed import Composed, Pass, built
 from kgzoo.layers.graph_layer import from_scipy, segment_softmax, sparse_ones
 from kgzoo.layers.neighbour_sum import NeighbourSum
+from kgzoo.layers.stored import stored
 from kgzoo.models.hgcn import GatedSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks.hgcn import GatedConvolutions, name_table, role_means, train_gated
@@ -37,7 +37,7 @@ def build(task: Task, settings: GatedSettings) -> Aligner:
     pair, names = task.pair, name_table(task, settings)
     count, width, triples = pair.entity_count, names.vectors.shape[1], pair.triples
     dual, means = NeighbourSum(from_scipy(dual_graph(pair))), role_means(pair)
-    primal = NeighbourSum(sparse_ones(triples[:, ::2], (count, count)))
+    primal, kinds = NeighbourSum(sparse_ones(triples[:, ::2], (count, count))), stored(triples[:, 1])
     dual_scorers = [built(keras.layers.Dense(2), 2 * width) for _ in MIXES]
     primal_scorers = [built(keras.layers.Dense(1), 2 * width) for _ in MIXES]
     convolutions = GatedConvolutions(pair, width)
@@ -52,9 +52,9 @@ def build(task: Task, settings: GatedSettings) -> Aligner:
         for mix, score_dual, score_primal in zip(MIXES, dual_scorers, primal_scorers, strict=True):
             implied = tf.reshape(means(states, training=run.training), [-1, 2 * width])
             own, other = map(tf.gather, tf.unstack(score_dual(implied), axis=1), dual.ends)
-            logits = (own + other) * stored(dual.values)
+            logits = (own + other) * dual.edge_values.read()
             relations = attend(dual, implied if relations is None else relations, logits, run)
-            logits = tf.gather(score_primal(relations)[:, 0], stored(triples[:, 1]))
+            logits = tf.gather(score_primal(relations)[:, 0], kinds.read())
             states = first + mix * attend(primal, states, logits, run)
         return [convolutions(states, training=run.training)]
 

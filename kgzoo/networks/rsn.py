@@ -1,11 +1,11 @@
 """RSN's network."""
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from kgzoo.graph.walks import biased_walks
 from kgzoo.layers.composed import Composed, Pass, Table, built
+from kgzoo.layers.stored import stored
 from kgzoo.models.rsn import RsnSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks.baseline import assemble, glorot_table
@@ -18,7 +18,7 @@ from kgzoo.training.weighted_losses import WeightedLosses
 def build(task: Task, settings: RsnSettings) -> Aligner:
     pair, width, steps = task.pair, settings.width, settings.steps
     biases = settings.depth_bias, settings.cross_bias
-    walks = biased_walks(pair, steps, 1, *biases, task.seed).T.astype(np.int32)
+    walks = stored(biased_walks(pair, steps, 1, *biases, task.seed).T)
     entities, entity_answers = (glorot_table(pair.entity_count, width) for _ in range(2))
     relations, relation_answers = (glorot_table(2 * pair.relation_count, width) for _ in range(2))
     entity_biases, relation_biases = Table(pair.entity_count, 1, 0), Table(2 * pair.relation_count, 1, 0)
@@ -36,7 +36,7 @@ def build(task: Task, settings: RsnSettings) -> Aligner:
 
     def loss(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         for_batch, for_dropout, for_entities, for_relations = tf.unstack(tf.random.split(seed, 4))
-        batch = tf.cast(some_columns(walks, settings.batch_size, for_batch), tf.int64)
+        batch = some_columns(walks, settings.batch_size, for_batch)
         heads, kinds, tails = (tf.reshape(part, [-1]) for part in (batch[:-1:2], batch[1::2], batch[2::2]))
         subjects, predicates = (
             standardised(tf.gather(blocks[0], heads)),

@@ -9,6 +9,7 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.composed import Composed, Pass, Table
 from kgzoo.layers.graph_layer import sparse_ones
 from kgzoo.layers.neighbour_sum import NeighbourSum
+from kgzoo.layers.stored import stored
 from kgzoo.layers.transformation import Transformation
 from kgzoo.models.spec import Task
 from kgzoo.models.transe import MtranseSettings, TranseSettings, TripleSettings
@@ -37,8 +38,8 @@ def sharing(pair: GraphPair, entities: Table, *parts: keras.layers.Layer) -> Com
 
 def shared_relations(pair: GraphPair, relations: Table) -> Relations:
     """Unit vectors, of which both ends of a relation seed have one."""
-    rows = shared_rows(pair.relation_links, pair.relation_count)
-    return lambda _: tf.gather(relations.unit(), rows)
+    rows = stored(shared_rows(pair.relation_links, pair.relation_count))
+    return lambda _: tf.gather(relations.unit(), rows.read())
 
 
 def build_sharing(task: Task, settings: TranseSettings) -> Aligner:

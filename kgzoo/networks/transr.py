@@ -7,6 +7,7 @@ import tensorflow as tf
 from kgzoo.graph.arrays import starts
 from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.composed import Table, unit_rows
+from kgzoo.layers.stored import stored
 from kgzoo.models.spec import Task
 from kgzoo.models.transe import TripleSettings
 from kgzoo.networks.baseline import assemble, unit_table
@@ -25,17 +26,17 @@ class MatrixLoss(TripleLoss):
         by_relation = pair.triples[pair.triples[:, 1].argsort(kind="stable")]
         arguments = settings.batch_size, settings.negatives, settings.margin
         super().__init__(pair, lambda _: relations.unit(), *arguments, triples=by_relation)
-        self.start, self.width = starts(by_relation[:, 1], pair.relation_count), settings.width
+        self.start, self.width = stored(starts(by_relation[:, 1], pair.relation_count)), settings.width
         self.groups = math.ceil(min(settings.batch_size, len(by_relation)) / GROUP)
         # Each matrix starts as the identity, as in the paper.
         self.changes = self.add_weight((pair.relation_count, self.width, self.width), "zeros", name="changes")
 
     def batch(self, seed: tf.Tensor) -> tf.Tensor:
         for_kinds, for_members = tf.unstack(tf.random.split(seed, 2))
-        kinds = some_columns(self.triples[1], self.groups, for_kinds)[:, None]
-        first, last = tf.gather(self.start, kinds), tf.gather(self.start, kinds + 1)
+        kinds = some_columns(self.triples, self.groups, for_kinds)[1, :, None]
+        first, last = self.start.take(kinds), self.start.take(kinds + 1)
         luck = tf.random.stateless_uniform([self.groups, GROUP], for_members, 0, 2**40, tf.int64)
-        return tf.gather(self.triples, tf.reshape(first + luck % (last - first), [-1]), axis=1)
+        return self.triples.take(tf.reshape(first + luck % (last - first), [-1]), axis=1)
 
     def measure(self, entities: tf.Tensor, relations: tf.Tensor, triples: tf.Tensor) -> tf.Tensor:
         # [groups, sets, GROUP], where the sets are the true triples and each corruption.

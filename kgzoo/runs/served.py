@@ -8,7 +8,7 @@ import keras
 import tensorflow as tf
 
 from kgzoo.graph.graph import SIDES
-from kgzoo.layers.backend import arrays_as_variables, fused_kernels
+from kgzoo.layers.backend import fused_kernels
 from kgzoo.runs.answers import Answers
 
 ENTITIES = tf.TensorSpec([None], tf.string, "entities")
@@ -63,7 +63,7 @@ class Served(tf.Module):
             encode = tf.function(
                 lambda entities, side: {"embeddings": model.call(self._find(entities, side))}, autograph=False
             )
-            with fused_kernels(False), arrays_as_variables():
+            with fused_kernels(False):
                 self.signatures["encode"] = encode.get_concrete_function(ENTITIES, SIDE)
                 self.weights = list(self.signatures["encode"].variables)
 

@@ -9,6 +9,7 @@ import tensorflow as tf
 from kgzoo.evaluation.ranks import rank
 from kgzoo.layers.backend import fused_kernels, has_gpu
 from kgzoo.layers.cross_graph_embedding import CrossGraphEmbedding
+from kgzoo.layers.stored import stored
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.training.aligner import Aligner
 
@@ -24,11 +25,12 @@ class ContextualAligner(Aligner):
 
     def __init__(self, *args: Any, held_out: np.ndarray, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.held_out = held_out
+        self.held_out, self._held_out = held_out, stored(held_out)
 
     def step_loss(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         for_encoder, for_loss = tf.unstack(tf.random.split(seed, 2))
-        blocks = self.encoder.blocks(True, hidden=tf.concat([links, self.held_out], 0), seed=for_encoder)
+        hidden = tf.concat([links, tf.cast(self._held_out.read(), tf.int64)], 0)
+        blocks = self.encoder.blocks(True, hidden=hidden, seed=for_encoder)
         return self.objective(blocks, links, for_loss)
 
     def held_out_mrr(self, candidates: np.ndarray) -> float:

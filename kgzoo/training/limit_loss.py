@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair
+from kgzoo.layers.stored import stored
 from kgzoo.training.shape_losses import Relations, TripleLoss
 
 
@@ -41,18 +42,19 @@ class LimitLoss(TripleLoss):
         super().__init__(pair, relations, batch_size, **kwargs)
         self.low, self.high, self.balance = *limits, balance
         self.entity_count, self.relation_count = pair.entity_count, pair.relation_count
-        self.true_keys = np.sort(self._keys(self.triples.astype(np.int64)))
+        self.true_keys = stored(np.sort(self._keys(self.triples.numpy().astype(np.int64))))
 
     def batch(self, seed: tf.Tensor) -> tf.Tensor:
         """One triple from each of as many equal stretches. In that order, they are found in the cache."""
         count = self.triples.shape[1]
         size = min(self.batch_size, count)
         luck = tf.random.stateless_uniform([size], seed, 0, count, tf.int64)
-        return tf.gather(self.triples, (tf.range(size, dtype=tf.int64) * count + luck) // size, axis=1)
+        return self.triples.take((tf.range(size, dtype=tf.int64) * count + luck) // size, axis=1)
 
     def penalty(self, gaps: tf.Tensor, triples: tf.Tensor) -> tf.Tensor:
         keys = self._keys(triples[:, gaps.shape[1] :])
-        is_false = tf.gather(self.true_keys, tf.searchsorted(self.true_keys[:-1], keys)) != keys
+        true_keys = tf.cast(self.true_keys.read(), tf.int64)
+        is_false = tf.gather(true_keys, tf.searchsorted(true_keys[:-1], keys)) != keys
         too_near = tf.where(tf.reshape(is_false, gaps[1:].shape), tf.nn.relu(self.high - gaps[1:]), 0.0)
         return tf.reduce_mean(tf.nn.relu(gaps[0] - self.low) + self.balance * tf.reduce_sum(too_near, 0))
 

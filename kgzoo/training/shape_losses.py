@@ -10,6 +10,7 @@ import tensorflow as tf
 from kgzoo.graph.arrays import starts, unique_rows
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.rules import Groundings
+from kgzoo.layers.stored import StoredArray, stored
 from kgzoo.layers.translation import translation_gaps
 from kgzoo.training.margin_loss import l1_distances
 from kgzoo.training.negatives import TruncatedNegatives
@@ -18,11 +19,16 @@ Relations = Callable[[tf.Tensor], tf.Tensor]
 """From the entities' [N, d] vectors to the relations' [R, d]."""
 
 
-def some_columns(table: np.ndarray, most: int, seed: tf.Tensor) -> tf.Tensor:
+def some_places(count: int, most: int, seed: tf.Tensor) -> tf.Tensor:
+    """All numbers below `count` or, if they are more than `most`, a random sample of them."""
+    if count <= most:
+        return tf.range(count, dtype=tf.int64)
+    return tf.random.stateless_uniform([most], seed, 0, count, tf.int64)
+
+
+def some_columns(table: StoredArray, most: int, seed: tf.Tensor) -> tf.Tensor:
     """A table's last axis in full or, if it is longer than `most`, a random sample of it."""
-    if table.shape[-1] <= most:
-        return tf.constant(table)
-    return tf.gather(table, tf.random.stateless_uniform([most], seed, 0, table.shape[-1], tf.int64), axis=-1)
+    return table.take(some_places(table.shape[-1], most, seed), axis=-1)
 
 
 class ApartLoss(keras.layers.Layer):
@@ -44,7 +50,10 @@ class Roles:
     def __init__(self, pair: GraphPair) -> None:
         heads, kinds, tails = pair.triples.T
         holders = unique_rows(np.r_[np.c_[2 * kinds, heads], np.c_[2 * kinds + 1, tails]])
-        self.start, self.entities = starts(holders[:, 0], 2 * pair.relation_count), holders[:, 1]
+        self.start, self.entities = (
+            stored(starts(holders[:, 0], 2 * pair.relation_count)),
+            stored(holders[:, 1]),
+        )
 
     def corrupt(self, triples: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """[3, P] triples, each with one end replaced by an entity of the same role."""
@@ -52,8 +61,8 @@ class Roles:
         luck, coin = tf.unstack(tf.random.stateless_uniform([2, heads.shape[0]], seed, 0, 2**40, tf.int64))
         is_head = coin < 2**39
         roles = 2 * kinds + tf.cast(~is_head, tf.int64)
-        first, last = tf.gather(self.start, roles), tf.gather(self.start, roles + 1)
-        other = tf.gather(self.entities, first + luck % (last - first))
+        first, last = self.start.take(roles), self.start.take(roles + 1)
+        other = self.entities.take(first + luck % (last - first))
         return tf.stack([tf.where(is_head, other, heads), kinds, tf.where(is_head, tails, other)])
 
 
@@ -94,7 +103,7 @@ class TripleLoss(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.triples = (pair.triples if triples is None else triples).T
+        self.triples = stored((pair.triples if triples is None else triples).T)
         self.relations, self.batch_size, self.in_role = relations, batch_size, in_role
         self.roles, self.truncated = Roles(pair) if in_role else None, truncated
         self.left_count, self.right_count = len(pair.left), len(pair.right)
@@ -147,7 +156,7 @@ class RuleLoss(keras.layers.Layer):
         self, groundings: Groundings, relations: Relations, batch_size: int, margin: float, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.groundings, self.relations = groundings.transpose(1, 2, 0), relations
+        self.groundings, self.relations = stored(groundings.transpose(1, 2, 0)), relations
         self.batch_size, self.margin, self.built = batch_size, margin, True
 
     def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
