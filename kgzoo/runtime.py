@@ -18,8 +18,11 @@ from kgzoo.errors import KgzooError
 
 # The numbers of mallopt's options.
 _M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
 _M_MMAP_MAX = -4
 _M_ARENA_MAX = -8
+_LARGEST_REUSED = 2**31 - 1
+"""A compiled step takes all its memory as one block. In the heap, the next step might not fit its hole."""
 
 _STORE_MAPPING = re.compile(rb"^(\w+)-(\w+) rw-s .*/plasma", re.MULTILINE)
 """The start and end of shared memory that belongs to Ray's store."""
@@ -29,8 +32,11 @@ OBJECTS_BETWEEN_COLLECTIONS = 20_000_000
 def reuse_large_blocks() -> None:
     """By default glibc maps each large array afresh, and its page faults cost more than its arithmetic."""
     if platform.libc_ver()[0] == "glibc":
-        for option, value in ((_M_TRIM_THRESHOLD, 2**31 - 1), (_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1)):
-            ctypes.CDLL(None).mallopt(option, value)
+        set_option = ctypes.CDLL(None).mallopt
+        set_option(_M_ARENA_MAX, 1)
+        set_option(_M_TRIM_THRESHOLD, _LARGEST_REUSED)
+        if not set_option(_M_MMAP_THRESHOLD, _LARGEST_REUSED):  # An older glibc takes no such threshold.
+            set_option(_M_MMAP_MAX, 0)
 
 
 def release_free_pages() -> None:
