@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from kgzoo.layers.xla import is_compiled
+
 _forced: ContextVar[bool | None] = ContextVar("forced", default=None)
 
 
@@ -18,7 +20,9 @@ def has_gpu() -> bool:
 
 
 def use_fused(training: bool | None) -> bool:
-    """Kernels serve training on a CPU. Inference stays plain, so that any export is portable."""
+    """Kernels serve training on a CPU without XLA. Inference stays plain, so that any export is portable."""
+    if is_compiled():
+        return False
     forced = _forced.get()
     return bool(training) and not has_gpu() if forced is None else forced
 
@@ -26,6 +30,8 @@ def use_fused(training: bool | None) -> bool:
 @contextmanager
 def fused_kernels(enabled: bool) -> Iterator[None]:
     """Force the fused kernels on or off for whatever runs, or is traced, inside the block.
+
+    What XLA compiles is always plain.
 
     Args:
         enabled: True for the CPU kernels, False for plain TensorFlow operations.

@@ -1,4 +1,4 @@
-"""Stateless dropout on a whole table of entities."""
+"""Stateless dropout on a whole table of entities, with the same masks on every device."""
 
 from collections.abc import Callable
 
@@ -6,12 +6,15 @@ import tensorflow as tf
 
 from kgzoo.kernels import manhattan
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
+from kgzoo.layers.xla import arange
 
 
 def table_dropout(table: tf.Tensor, rate: float, seed: tf.Tensor) -> tf.Tensor:
-    if not rate or not use_fused(training=True):
-        return tf.nn.experimental.stateless_dropout(table, rate, seed)
+    if not rate:
+        return table
     key = tf.random.stateless_uniform([], seed, 0, 2**32, tf.int64)
+    if not (use_fused(training=True) and table.dtype == tf.float32):
+        return hashed_dropout(table, rate, key)
 
     def mask(values: tf.Tensor) -> tf.Tensor:
         return run_kernel(
@@ -23,3 +26,14 @@ def table_dropout(table: tf.Tensor, rate: float, seed: tf.Tensor) -> tf.Tensor:
         return mask(table), mask
 
     return dropped(table)
+
+
+def hashed_dropout(table: tf.Tensor, rate: float, key: tf.Tensor) -> tf.Tensor:
+    """`manhattan.dropout` in plain operations. XLA computes a hash where it is used, and stores no mask."""
+    if not rate:
+        return table
+    positions = tf.cast(tf.reshape(arange(tf.size(table, tf.int64)), tf.shape(table)), tf.uint32)
+    bits = (positions * 0x9E3779B1) ^ tf.cast(key, tf.uint32)
+    bits = (bits ^ tf.bitwise.right_shift(bits, 16)) * 0x85EBCA6B
+    bits = (bits ^ tf.bitwise.right_shift(bits, 13)) * 0xC2B2AE35
+    return table * (tf.cast(bits >= int(rate * 2**32), table.dtype) / (1 - rate))

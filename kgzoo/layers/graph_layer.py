@@ -10,7 +10,6 @@ import tensorflow as tf
 from kgzoo.errors import KgzooError
 from kgzoo.graph.arrays import unique_rows
 from kgzoo.graph.pair import GraphPair
-from kgzoo.layers.backend import has_gpu
 from kgzoo.layers.stored import stored
 
 
@@ -28,7 +27,6 @@ class GraphLayer(keras.layers.Layer):
             raise KgzooError(f"The adjacency has an index outside its shape {self.sizes.tolist()}.")
         self.edge_ends = [stored(column) for column in cells.T]
         self.edge_values = stored(adjacency.values.numpy().astype(np.float32))
-        self.supports_jit = has_gpu()
 
     @property
     def ends(self) -> list[tf.Tensor]:

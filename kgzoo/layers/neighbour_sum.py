@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from kgzoo.kernels.edges import Edges, Index, edge_products, weighted_sum
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
-from kgzoo.layers.edge_blocks import edge_sums
+from kgzoo.layers.edge_blocks import Messages, edge_sums
 from kgzoo.layers.graph_layer import GraphLayer
 
 
@@ -41,7 +41,9 @@ class NeighbourSum(GraphLayer):
         if use_fused(training) and states.dtype == tf.float32:
             return _fused_sum(self._edges, weights, states)
         receivers, senders = self.ends
-        return edge_sums(tf.cast(weights, states.dtype), states, senders, receivers, int(self.sizes[0]))
+        return edge_sums(
+            [Messages(tf.cast(weights, states.dtype), states, senders)], receivers, int(self.sizes[0])
+        )
 
     def compute_output_shape(self, states_shape: tuple) -> tuple:
         return (int(self.sizes[0]), states_shape[1])

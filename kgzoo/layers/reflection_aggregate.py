@@ -10,7 +10,7 @@ import tensorflow as tf
 from kgzoo.kernels.edges import Edges
 from kgzoo.kernels.reflection import Reflection
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
-from kgzoo.layers.edge_blocks import edge_sums, for_each_edge, products
+from kgzoo.layers.edge_blocks import Messages, edge_sums, for_each_edge, products
 from kgzoo.layers.graph_layer import GraphLayer, segment_softmax
 
 
@@ -90,17 +90,18 @@ class ReflectionAggregate(GraphLayer):
     def _plain_sum(
         self, states: tf.Tensor, normals: tf.Tensor, on_message: tf.Tensor, on_relation: tf.Tensor
     ) -> tf.Tensor:
-        """A message is h − a·r, with a = 2·h·r. Both of its terms are weighed and summed on their own."""
+        """A message is h − a·r, with a = 2·h·r. Both of its terms are weighed on their own."""
         (receivers, senders, kinds), count = self.ends, int(self.sizes[0])
         logits = tf.gather(tf.linalg.matvec(states, on_message), senders)
         logits += tf.gather(tf.linalg.matvec(normals, on_relation), kinds)
         if not self.reflection:
-            return edge_sums(segment_softmax(logits, receivers, count), states, senders, receivers, count)
+            shares = segment_softmax(logits, receivers, count)
+            return edge_sums([Messages(shares, states, senders)], receivers, count)
         along = 2 * for_each_edge(products, [states, normals], [senders, kinds])
         logits -= along * tf.gather(tf.linalg.matvec(normals, on_message), kinds)
         shares = segment_softmax(logits, receivers, count)
-        unreflected = edge_sums(shares, states, senders, receivers, count)
-        return unreflected - edge_sums(shares * along, normals, kinds, receivers, count)
+        terms = [Messages(shares, states, senders), Messages(-shares * along, normals, kinds)]
+        return edge_sums(terms, receivers, count)
 
     def compute_output_shape(self, states_shape: tuple) -> tuple:
         return (int(self.sizes[0]), states_shape[1])

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.layers.translation import squared_distances
+from kgzoo.layers.xla import arange, uniform
 from kgzoo.search.embeddings import unit
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
@@ -52,7 +53,7 @@ class Matches(keras.layers.Layer):
     def swap(self, triples: tf.Tensor, seed: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """[3, P] triples with the head or the tail replaced by its match, and those matches' [P] cosines."""
         heads, kinds, tails = tf.unstack(triples)
-        is_head = tf.random.stateless_uniform(heads.shape, seed) < 0.5
+        is_head = uniform(heads.shape, seed) < 0.5
         ends = tf.where(is_head, heads, tails)
         other = tf.gather(self.partner, ends)
         swapped = tf.stack([tf.where(is_head, other, heads), kinds, tf.where(is_head, tails, other)])
@@ -60,7 +61,7 @@ class Matches(keras.layers.Layer):
 
     def distance_loss(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """The mean, over the left entities, of the squared distance to the match."""
-        ends = tf.stack([tf.range(self.left_count, dtype=tf.int64), self.partner[: self.left_count]])
+        ends = tf.stack([arange(self.left_count), self.partner[: self.left_count]])
         return tf.reduce_mean(squared_distances(tf.concat(blocks, 1), ends))
 
 

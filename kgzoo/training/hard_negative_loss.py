@@ -11,6 +11,7 @@ from kgzoo.kernels import hardest
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.dropout import table_dropout
 from kgzoo.layers.encoder import gather_rows
+from kgzoo.layers.xla import arange
 
 
 class HardNegativeLoss(keras.layers.Layer):
@@ -42,10 +43,10 @@ class HardNegativeLoss(keras.layers.Layer):
         for_negatives, for_dropout = tf.unstack(tf.random.split(seed, 2))
         count, ends = blocks[0].shape[0], tf.concat(tf.unstack(links, axis=1), 0)
         if self.negatives is None or self.negatives >= count:
-            pool_ids, places, pool = tf.range(count, dtype=tf.int64), ends, tf.concat(blocks, 1)
+            pool_ids, places, pool = arange(count), ends, tf.concat(blocks, 1)
         else:
             drawn = tf.random.stateless_uniform([self.negatives], for_negatives, 0, count, tf.int64)
-            pool_ids, places = tf.concat([ends, drawn], 0), tf.range(tf.size(ends))
+            pool_ids, places = tf.concat([ends, drawn], 0), arange(tf.size(ends))
             pool = gather_rows(blocks, pool_ids)
         pool = table_dropout(pool, self.dropout, for_dropout)
         anchors = tf.gather(pool, places)

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.stored import stored
+from kgzoo.layers.xla import arange, search_sorted
 from kgzoo.training.shape_losses import Relations, TripleLoss
 
 
@@ -49,12 +50,12 @@ class LimitLoss(TripleLoss):
         count = self.triples.shape[1]
         size = min(self.batch_size, count)
         luck = tf.random.stateless_uniform([size], seed, 0, count, tf.int64)
-        return self.triples.take((tf.range(size, dtype=tf.int64) * count + luck) // size, axis=1)
+        return self.triples.take((arange(size) * count + luck) // size, axis=1)
 
     def penalty(self, gaps: tf.Tensor, triples: tf.Tensor) -> tf.Tensor:
         keys = self._keys(triples[:, gaps.shape[1] :])
         true_keys = tf.cast(self.true_keys.read(), tf.int64)
-        is_false = tf.gather(true_keys, tf.searchsorted(true_keys[:-1], keys)) != keys
+        is_false = tf.gather(true_keys, search_sorted(true_keys, keys)) != keys
         too_near = tf.where(tf.reshape(is_false, gaps[1:].shape), tf.nn.relu(self.high - gaps[1:]), 0.0)
         return tf.reduce_mean(tf.nn.relu(gaps[0] - self.low) + self.balance * tf.reduce_sum(too_near, 0))
 

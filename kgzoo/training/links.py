@@ -7,6 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kgzoo.layers.xla import arange, uniform
+
 
 class LinkTable(keras.layers.Layer):
     """Up to `capacity` links, in weights of fixed shape: self-training changes them with no retracing."""
@@ -28,9 +30,9 @@ class LinkTable(keras.layers.Layer):
 
     def sample(self, size: int, seed: tf.Tensor) -> tf.Tensor:
         """[size, 2] links: a random subset or, if there are fewer, each equally often, copies adjacent."""
-        unused = tf.range(self.capacity, dtype=tf.int64) >= self.count
-        order = tf.argsort(tf.random.stateless_uniform([self.capacity], seed) + tf.cast(unused, tf.float32))
-        return tf.gather(self.table, tf.gather(order, tf.range(size, dtype=tf.int64) * self.count // size))
+        unused = arange(self.capacity) >= self.count
+        order = tf.argsort(uniform([self.capacity], seed) + tf.cast(unused, tf.float32))
+        return tf.gather(self.table, tf.gather(order, arange(size) * self.count // size))
 
 
 class FixedBatches(LinkTable):
@@ -39,4 +41,4 @@ class FixedBatches(LinkTable):
     def sample(self, size: int, seed: tf.Tensor) -> tf.Tensor:
         """[size, 2] links: one of the batches, at random."""
         batch = tf.random.stateless_uniform([], seed, 0, math.ceil(self.capacity / size), tf.int64)
-        return tf.gather(self.table, (batch * size + tf.range(size, dtype=tf.int64)) % self.capacity)
+        return tf.gather(self.table, (batch * size + arange(size)) % self.capacity)

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from kgzoo.kernels import manhattan
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
-from kgzoo.layers.dropout import table_dropout
+from kgzoo.layers.dropout import hashed_dropout, table_dropout
 from kgzoo.layers.edge_blocks import for_each_edge
 from kgzoo.layers.translation import squared_distances
 
@@ -97,11 +97,13 @@ def _with_negatives(
 
 def l1_distances(blocks: Sequence[tf.Tensor], ends: tf.Tensor, rate: float, seed: tf.Tensor) -> tf.Tensor:
     """[P] distances between the rows `ends` [2, P] of the blocks' concatenation, after dropout."""
-    if not use_fused(training=True):
-        table = tf.nn.experimental.stateless_dropout(tf.concat(blocks, 1), rate, seed)
-        return for_each_edge(lambda a, b: tf.reduce_sum(tf.abs(a - b), 1), [table, table], tf.unstack(ends))
-
     keys = tf.random.stateless_uniform([len(blocks)], seed, 0, 2**32, tf.int64)
+    if not use_fused(training=True):
+        tables = [
+            hashed_dropout(block, rate, key) for block, key in zip(blocks, tf.unstack(keys), strict=True)
+        ]
+        return tf.add_n([for_each_edge(_l1, [table, table], tf.unstack(ends)) for table in tables])
+
     shapes = [block.shape for block in blocks]
 
     def forward(ends: np.ndarray, keys: np.ndarray, *tables: np.ndarray) -> list[np.ndarray]:
@@ -118,3 +120,7 @@ def l1_distances(blocks: Sequence[tf.Tensor], ends: tf.Tensor, rate: float, seed
         return out, lambda upstream: run_kernel(backward, [upstream, ends, keys, *dropped], shapes)
 
     return distances(*blocks)
+
+
+def _l1(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(tf.abs(first - second), 1)

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair
+from kgzoo.layers.xla import arange
 from kgzoo.search.embeddings import Metric, unit
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
@@ -97,7 +98,7 @@ class EveryNearest(NearestNegatives):
     """Gives `k` adjacent copies of a link each of the `k` nearest once."""
 
     def draw(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        slots = tf.range(tf.shape(links, tf.int64)[0]) % self.k
+        slots = arange(tf.shape(links)[0]) % self.k
         return tf.gather(tf.reshape(self.nearest, [-1]), links * self.k + slots[:, None])
 
 

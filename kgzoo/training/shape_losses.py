@@ -12,6 +12,7 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.rules import Groundings
 from kgzoo.layers.stored import StoredArray, stored
 from kgzoo.layers.translation import translation_gaps
+from kgzoo.layers.xla import arange
 from kgzoo.training.margin_loss import l1_distances
 from kgzoo.training.negatives import TruncatedNegatives
 
@@ -22,7 +23,7 @@ Relations = Callable[[tf.Tensor], tf.Tensor]
 def some_places(count: int, most: int, seed: tf.Tensor) -> tf.Tensor:
     """All numbers below `count` or, if they are more than `most`, a random sample of them."""
     if count <= most:
-        return tf.range(count, dtype=tf.int64)
+        return arange(count)
     return tf.random.stateless_uniform([most], seed, 0, count, tf.int64)
 
 

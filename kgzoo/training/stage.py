@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from kgzoo.layers.backend import use_fused
+from kgzoo.layers.xla import is_compiled
 
 
 class Stage(keras.layers.Layer):
@@ -25,7 +26,8 @@ class Stage(keras.layers.Layer):
         )
 
     def either(self, before: Callable[[], tf.Tensor], after: Callable[[], tf.Tensor]) -> tf.Tensor:
-        """The value of the stage. A GPU computes both, since blocks of edges have no gradient in a branch."""
-        if use_fused(training=True):
+        """The value of the stage."""
+        if use_fused(training=True) or is_compiled():
             return tf.cond(self.has_begun > 0, after, before)
+        # Blocks of edges have no gradient in a branch.
         return tf.where(self.has_begun > 0, after(), before())
