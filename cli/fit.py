@@ -40,6 +40,9 @@ SHARE = click.FloatRange(0, 1)
 @decoder_option
 @settings_option
 @parts_option
+@click.option(
+    "--xla/--no-xla", default=None, help="Run the step that a GPU runs, compiled by XLA. Default: on a GPU."
+)
 @click.option("--resume", is_flag=True, help="Go on from the last checkpoint, or repair a finished run.")
 @click.option("--overwrite", is_flag=True, help="Replace the run in the folder.")
 @click.option(

@@ -50,6 +50,8 @@ class Job:
     parts: int = 1
     names_file: Path | None = None
     extras_folder: Path | None = None
+    xla: bool | None = None
+    """Whether XLA compiles the step. None leaves that to the model, whose default is to do so on a GPU."""
 
     @classmethod
     def plan(
@@ -64,6 +66,7 @@ class Job:
         names: PathLike | list[str] | None = None,
         extras: PathLike | None = None,
         parts: int | None = None,
+        xla: bool | None = None,
     ) -> Self:
         """Check the request and read what the model needs. `names` may also list one for each entity."""
         check_seed(seed)
@@ -72,6 +75,8 @@ class Job:
             raise KgzooError(
                 f"{spec.name} does not read names. Leave --names out, or choose a model that does."
             )
+        if xla and not spec.trains:
+            raise KgzooError(f"{spec.name} trains nothing, so it has no step to compile. Leave --xla out.")
         if extras and not spec.extras:
             readers = ", ".join(name for name, other in MODELS.items() if other.extras)
             raise KgzooError(
@@ -103,6 +108,7 @@ class Job:
             parts,
             names_file,
             Path(extras) if extras else None,
+            xla,
         )
 
     def with_seeds(self, seeds: np.ndarray, withheld: Entities = ()) -> Self:
@@ -150,9 +156,15 @@ class Job:
             )
         if self.parts > 1:
             return None
-        model = self.spec.make(self.task, self.settings)
+        model = self._make(self.task)
         if not isinstance(model, Embeddings):
             model.job = self
+        return model
+
+    def _make(self, task: Task) -> "Aligner | Embeddings":
+        model = self.spec.make(task, self.settings)
+        if self.xla is not None and not isinstance(model, Embeddings):
+            model.use_xla(self.xla)
         return model
 
     def embed(self, checkpoint: Path | None = None, **training: Any) -> Embeddings:
@@ -162,7 +174,7 @@ class Job:
 
         def embed_part(number: int, part: Task) -> Embeddings:
             own_checkpoint = checkpoint / f"{number}.npz" if checkpoint else None
-            return _trained(self.spec.make(part, self.settings), own_checkpoint, **training)
+            return _trained(self._make(part), own_checkpoint, **training)
 
         return embed_in_parts(self.task, self.settings, self.parts, embed_part)
 

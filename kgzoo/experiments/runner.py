@@ -11,6 +11,7 @@ from typing import Any
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from kgzoo.datasets.load import load_dataset
+from kgzoo.engine.device import warn_of_unused_gpu
 from kgzoo.engine.job import Job
 from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import DIRECTIONS, checked_test_links
@@ -28,13 +29,24 @@ Result = dict[str, Any]
 """What `kgzoo fit --json` prints, with its record's details; or only an `error`."""
 
 DIED = {"error": "Its process died. The usual cause is too little memory."}
-_NOT_IN_KEY = {"source", "names_file", "extras_folder", "versions", "beside", "serving_version"}
+_NOT_IN_KEY = {
+    "source",
+    "names_file",
+    "extras_folder",
+    "versions",
+    "device",
+    "xla",
+    "beside",
+    "serving_version",
+}
 """Where the inputs lie does not matter, since the record has their fingerprints."""
 _load = lru_cache(maxsize=2)(load_dataset)
 
 
 def run_cells(plan: Plan, cells: Sequence[Cell], folder: Path) -> list[tuple[Cell, Result]]:
     """Results are kept in the folder by what they were asked to do, so that no run is made twice."""
+    if not has_cluster():
+        warn_of_unused_gpu()
     known, outcomes = {}, []
     for path in folder.glob("results/*.json"):
         with reading(path, "Delete it, and that run is made again."):

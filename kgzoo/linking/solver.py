@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from kgzoo.engine.device import warn_of_unused_gpu
 from kgzoo.engine.job import Job
 from kgzoo.engine.memory import count_parts
 from kgzoo.errors import KgzooError
@@ -89,6 +90,8 @@ class Solver:
         if not encoder and self.evidence.languages_differ:
             logger.info("The graphs seem to be in different languages. %s", ENCODER_ADVICE)
         spec, settings, self.reason, self.needs_vectors = choose(self.pair, self.evidence, model, settings)
+        if spec.trains and self.needs_vectors:
+            warn_of_unused_gpu()
         reads_names = spec.settings(spec.fastest_recipe, settings).reads_names()
         self.job = Job.plan(
             spec,

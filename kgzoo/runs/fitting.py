@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from kgzoo.datasets.load import load_dataset
+from kgzoo.engine.device import device_name, warn_of_unused_gpu
 from kgzoo.engine.job import Job, check_seed
 from kgzoo.errors import KgzooError
 from kgzoo.files import PathLike, remove
@@ -45,6 +46,7 @@ def build(
     names: PathLike | None = None,
     extras: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
+    xla: bool | None = None,
 ) -> "Aligner":
     """A compiled, untrained Keras model. `model.fit()` trains it by its recipe.
 
@@ -57,6 +59,7 @@ def build(
         names: a file of entity names, or `translated` for the data set's translations.
         extras: a folder of attributes and relation seeds.
         settings: changes to the recipe's settings, which `kgzoo models MODEL` lists.
+        xla: True compiles the step as a GPU runs it, on any device. The default is True on a GPU.
 
     Example:
         >>> model = kgzoo.build("rrea-basic", settings={"width": 8})
@@ -73,6 +76,7 @@ def build(
         names=names,
         extras=extras,
         parts=1,
+        xla=xla,
     )
     if (aligner := _keras_model(job)) is None:
         raise KgzooError(f"{job.spec.name} has no weights to train, so it is no Keras model. Use kgzoo.fit.")
@@ -92,6 +96,7 @@ def fit(
     decoder: str | None = None,
     settings: Mapping[str, Any] | None = None,
     parts: int | None = None,
+    xla: bool | None = None,
     callbacks: Sequence["keras.callbacks.Callback"] = (),
     tensorboard: PathLike | None = None,
     resume: bool = False,
@@ -113,6 +118,7 @@ def fit(
         out: the run folder. The default is runs/MODEL-DATASET.
         decoder: how candidates are ranked. The default is the model's own.
         parts: how many parts to train in. The default is 1 up to 500,000 entities.
+        xla: True compiles the step as a GPU runs it, on any device. The default is True on a GPU.
         callbacks: Keras callbacks for `model.fit`.
         tensorboard: a folder for TensorBoard's logs.
         resume: go on from the folder's last checkpoint, or make again what a finished run has lost.
@@ -127,6 +133,8 @@ def fit(
     check_backend()
     if job := getattr(model, "job", None):
         _check_fits_built(job, dataset, recipe, candidates, names, extras, settings, parts, seed)
+        if xla is not None:
+            job.model.use_xla(xla)
     else:
         spec, pair = find_model(cast(Model, model)), _pair(dataset, seed)
         job = Job.plan(
@@ -139,6 +147,7 @@ def fit(
             names=names,
             extras=extras,
             parts=parts,
+            xla=xla,
         )
     record = Record.of(job, check_decoder(decoder or job.spec.decoder))
     folder = _folder(out, job.spec, job.pair)
@@ -156,7 +165,8 @@ def fit(
 
         with _timed(record, "build"):
             aligner = _keras_model(job)
-        _announce(job, aligner)
+        record.device, record.xla = device_name(), _is_compiled(job, aligner)
+        _announce(job, aligner, record)
         if not is_repair:  # What is left of a finished run stays until its replacement is ready.
             folder.begin(record, keep_checkpoint=earlier is not None)
         with _timed(record, "train"):
@@ -203,19 +213,29 @@ def _keras_model(job: Job) -> "Aligner | None":
     return None if isinstance(job.model, Embeddings) else job.model
 
 
-def _announce(job: Job, aligner: "Aligner | None") -> None:
-    pair = job.task.pair
-    on_gpu = aligner.device == "GPU" if aligner else gpu_is_present()
+def _is_compiled(job: Job, aligner: "Aligner | None") -> bool:
+    if aligner:
+        return bool(aligner.jit_compile)
+    # The models of a job in parts are not built yet.
+    return job.spec.trains and (gpu_is_present() if job.xla is None else job.xla)
+
+
+def _announce(job: Job, aligner: "Aligner | None", record: Record) -> None:
+    pair, on_gpu = job.task.pair, record.device != "CPU"
     logger.info(
-        "%s (%s recipe) on %s: %s + %s entities, %s seed links, on the %s.",
+        "%s (%s recipe) on %s: %s + %s entities, %s seed links, on the %s%s.",
         job.spec.name,
         job.recipe,
         "demo (generated data)" if pair.name == "demo" else pair.name,
         *(f"{len(part):,}" for part in (pair.left, pair.right, pair.train)),
-        "GPU" if on_gpu else "CPU",
+        record.device,
+        ", compiled by XLA" if record.xla else "",
     )
+    warn_of_unused_gpu()
     if aligner and on_gpu:
         logger.info("A GPU adds in no fixed order, so two runs with one seed differ a little.")
+    if record.xla and not on_gpu:
+        logger.info("This is the step that a GPU runs. A CPU is much faster without --xla.")
     is_long = aligner and not on_gpu and len(pair.edges) * aligner.epochs > LONG_RUN
     if is_long and job.recipe != "fast" and "fast" in job.spec.recipes:
         logger.info("This recipe is slow on a CPU. --recipe fast takes a fraction of the time.")

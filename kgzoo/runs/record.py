@@ -43,6 +43,8 @@ class Record(pydantic.BaseModel):
     fingerprints: dict[str, str | None]
     uses: list[str]
     versions: dict[str, str] = pydantic.Field(default_factory=library_versions)
+    device: str | None = None
+    xla: bool | None = None
     metrics: dict[str, int | float] | None = None
     beside: Comparisons = {}
     seconds: dict[str, float] = {}

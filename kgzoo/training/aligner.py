@@ -98,8 +98,11 @@ class Aligner(keras.Model):
 
     def embeddings(self) -> Embeddings:
         """All entities' vectors under the current weights."""
-        with fused_kernels(not has_gpu()):
-            vectors = tf.concat(self.blocks(), 1).numpy()
+        if self.jit_compile:
+            vectors = self.predict_on_batch(np.arange(self.entity_count))
+        else:
+            with fused_kernels(not has_gpu()):
+                vectors = tf.concat(self.blocks(), 1).numpy()
         if not np.isfinite(vectors).all():
             raise diverged("The embeddings are")
         name_width, name_trust = (self.names.vectors.shape[1], self.names.trust) if self.names else (0, 1.0)
@@ -107,6 +110,16 @@ class Aligner(keras.Model):
         relations = self.encoder.relation_table.numpy() if has_relations else None
         found = Embeddings(vectors, self.metric, name_width, relations=relations, name_trust=name_trust)
         return self.objective.with_pairs(found) if hasattr(self.objective, "with_pairs") else found
+
+    def use_xla(self, enabled: bool) -> None:
+        """Set `jit_compile`. Where Keras would warn and go on without XLA, this refuses."""
+        self.jit_compile = enabled
+        if enabled and (self.run_eagerly or not self.jit_compile):
+            raise KgzooError(
+                "XLA cannot compile this model: it runs eagerly, a layer has supports_jit=False, or "
+                "TensorFlow's op determinism is on. Leave --xla out."
+            )
+        self.train_function = self.test_function = self.predict_function = None
 
     @property
     def device(self) -> str:
