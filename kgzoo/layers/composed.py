@@ -12,6 +12,7 @@ from kgzoo.layers.backend import custom_gradient, fused_kernels, run_kernel, use
 from kgzoo.layers.dropout import table_dropout
 from kgzoo.layers.encoder import Encoder
 from kgzoo.layers.graph_layer import sparse_ones
+from kgzoo.layers.precision import unit_length, widened
 
 
 class Table(keras.layers.Layer):
@@ -32,7 +33,9 @@ class Table(keras.layers.Layer):
 
 
 def unit_rows(table: tf.Tensor) -> tf.Tensor:
-    return _unit_rows(table) if use_fused(training=True) else tf.nn.l2_normalize(table, 1)
+    if use_fused(training=True):
+        return tf.cast(_unit_rows(widened(table)), table.dtype)
+    return unit_length(table)
 
 
 @custom_gradient
@@ -73,6 +76,10 @@ class Composed(Encoder):
 
     def training_blocks(self, seed: tf.Tensor) -> list[tf.Tensor]:
         return self.blocks(True, seed)
+
+    def validation_blocks(self) -> list[tf.Tensor]:
+        """A model's loss may read other blocks than its output. Without a seed, nothing is dropped."""
+        return self.blocks(True)
 
 
 def built(layer: keras.layers.Layer, width: int) -> Any:

@@ -10,6 +10,7 @@ from kgzoo.layers.attention_propagation import AttentionPropagation
 from kgzoo.layers.cross_graph_gate import CrossGraphGate
 from kgzoo.layers.dropout import table_dropout
 from kgzoo.layers.encoder import Encoder
+from kgzoo.layers.precision import unit_length, widened
 from kgzoo.layers.stored import stored
 
 
@@ -59,7 +60,7 @@ class CrossGraphEmbedding(Encoder):
         """One [N, d] block. A stateless `seed` turns dropout on, at each layer's input."""
         states, context = tf.convert_to_tensor(self.table), self.context(hidden)
         if self.renormalise:
-            states = tf.nn.l2_normalize(states, 1)
+            states = unit_length(states)
         for depth, propagation in enumerate(self.propagations):
             if seed is not None:
                 states = table_dropout(states, self.dropout, tf.random.fold_in(seed, depth))
@@ -67,5 +68,6 @@ class CrossGraphEmbedding(Encoder):
                 states = self.gates[depth](states, context)
             states = propagation(states, training=training)
         if self.output_length:
+            states = widened(states)
             states *= self.output_length / tf.maximum(tf.reduce_sum(states, 1, keepdims=True), 1e-12)
         return [states]

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import keras
 import tensorflow as tf
 
-from kgzoo.layers.backend import fused_kernels, has_gpu
 from kgzoo.layers.graph_layer import GraphLayer
 
 
@@ -41,12 +39,9 @@ class Encoder(GraphLayer):
         """The blocks of a training step, with a stateless seed for any dropout between layers."""
         return self.blocks(training=True)
 
-    def make_weights(self) -> None:
-        """Run once if a layer inside makes its weights on its first call, so that they can be restored."""
-        inner = self._flatten_layers(include_self=False)
-        if any(not layer.built and type(layer).build is not keras.layers.Layer.build for layer in inner):
-            with fused_kernels(not has_gpu()):
-                self.blocks()
+    def validation_blocks(self) -> list[tf.Tensor]:
+        """The blocks on which `evaluate` computes the loss."""
+        return self.blocks(training=False)
 
     def build(self, entities_shape: tuple) -> None:
         """Encoders make their weights when they are constructed, since the graph fixes every shape."""

@@ -10,6 +10,7 @@ import tensorflow as tf
 from kgzoo.errors import KgzooError
 from kgzoo.graph.arrays import unique_rows
 from kgzoo.graph.pair import GraphPair
+from kgzoo.layers.precision import widened
 from kgzoo.layers.stored import stored
 
 
@@ -101,6 +102,7 @@ def row_means(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> 
 
 def segment_softmax(logits: tf.Tensor, segments: tf.Tensor, count: int) -> tf.Tensor:
     """Softmax within segments. `tf.sparse.softmax` has no GPU kernel and misplaces unsorted entries."""
-    highest = tf.stop_gradient(tf.math.unsorted_segment_max(logits, segments, count))
-    weights = tf.exp(logits - tf.gather(highest, segments))
-    return weights / tf.gather(tf.math.unsorted_segment_sum(weights, segments, count), segments)
+    highest = tf.stop_gradient(tf.math.unsorted_segment_max(widened(logits), segments, count))
+    weights = tf.exp(widened(logits) - tf.gather(highest, segments))
+    shares = weights / tf.gather(tf.math.unsorted_segment_sum(weights, segments, count), segments)
+    return tf.cast(shares, logits.dtype)

@@ -10,6 +10,7 @@ from kgzoo.kernels.edges import Edges, Index, edge_products, weighted_sum
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.edge_blocks import Messages, edge_sums
 from kgzoo.layers.graph_layer import GraphLayer
+from kgzoo.layers.precision import widened
 
 
 @keras.saving.register_keras_serializable("kgzoo")
@@ -34,16 +35,16 @@ class NeighbourSum(GraphLayer):
         return Edges(receivers, senders, (self.sizes[0], self.sizes[1]))
 
     def call(self, states: tf.Tensor, weights: tf.Tensor | None = None, training: bool = False) -> tf.Tensor:
-        states = self.check_rows(states, 1)
+        states = widened(self.check_rows(states, 1))
         weights = tf.ensure_shape(
             self.edge_values.read() if weights is None else weights, self.edge_values.shape
         )
+        weights = tf.cast(weights, states.dtype)
         if use_fused(training) and states.dtype == tf.float32:
-            return _fused_sum(self._edges, weights, states)
+            return tf.cast(_fused_sum(self._edges, weights, states), self.compute_dtype)
         receivers, senders = self.ends
-        return edge_sums(
-            [Messages(tf.cast(weights, states.dtype), states, senders)], receivers, int(self.sizes[0])
-        )
+        sums = edge_sums([Messages(weights, states, senders)], receivers, int(self.sizes[0]))
+        return tf.cast(sums, self.compute_dtype)
 
     def compute_output_shape(self, states_shape: tuple) -> tuple:
         return (int(self.sizes[0]), states_shape[1])

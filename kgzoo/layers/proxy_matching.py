@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from kgzoo.layers.dual_aspect_embedding import DualAspectEmbedding
+from kgzoo.layers.precision import unit_length
 
 
 @keras.saving.register_keras_serializable("kgzoo")
@@ -34,7 +35,7 @@ class ProxyMatching(keras.layers.Layer):
 
     def call(self, states: tf.Tensor) -> tf.Tensor:
         cosines = tf.matmul(
-            tf.nn.l2_normalize(states, 1), tf.nn.l2_normalize(self.proxies, 1), transpose_b=True
+            unit_length(states), unit_length(tf.convert_to_tensor(self.proxies)), transpose_b=True
         )
         common = tf.matmul(tf.nn.softmax(cosines), self.proxies)
         return states - (1 - tf.sigmoid(tf.matmul(states - common, self.kernel) + self.bias)) * common

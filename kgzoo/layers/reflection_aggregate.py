@@ -12,6 +12,7 @@ from kgzoo.kernels.reflection import Reflection
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.edge_blocks import Messages, edge_sums, for_each_edge, products
 from kgzoo.layers.graph_layer import GraphLayer, segment_softmax
+from kgzoo.layers.precision import unit_length, widened
 
 
 def reflect(states: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
@@ -25,7 +26,7 @@ def reflect(states: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
         >>> reflect(tf.constant([[1.0, 2.0]]), tf.constant([[1.0, 0.0]])).numpy().tolist()
         [[-1.0, 2.0]]
     """
-    normals = tf.nn.l2_normalize(relations, axis=-1)
+    normals = unit_length(relations)
     return states - 2 * tf.reduce_sum(states * normals, axis=-1, keepdims=True) * normals
 
 
@@ -75,17 +76,16 @@ class ReflectionAggregate(GraphLayer):
         self.attention = self.add_weight((parts * states_shape[1], 1), "glorot_uniform", name="attention")
 
     def call(self, states: tf.Tensor, relations: tf.Tensor, training: bool = False) -> tf.Tensor:
-        states = self.check_rows(states, 1)
-        relations = tf.ensure_shape(relations, (self.sizes[2], states.shape[1]))
-        parts = tf.unstack(tf.reshape(self.attention, (-1, states.shape[1])))
+        states = widened(self.check_rows(states, 1))
+        relations = widened(tf.ensure_shape(relations, (self.sizes[2], states.shape[1])))
+        parts = tf.unstack(widened(tf.reshape(self.attention, (-1, states.shape[1]))))
         # The receiver's part is the same for all of its messages, so it cancels in the softmax.
         on_message = parts[1] if self.attend_to_states else tf.zeros_like(parts[0])
         if use_fused(training) and states.dtype == tf.float32:
-            attention = tf.stack([on_message, parts[-1]])
-            return self.activation(_fused_sum(self._kernel, states, relations, attention))
-        return self.activation(
-            self._plain_sum(states, tf.nn.l2_normalize(relations, axis=1), on_message, parts[-1])
-        )
+            sums = _fused_sum(self._kernel, states, relations, tf.stack([on_message, parts[-1]]))
+        else:
+            sums = self._plain_sum(states, unit_length(relations), on_message, parts[-1])
+        return self.activation(tf.cast(sums, self.compute_dtype))
 
     def _plain_sum(
         self, states: tf.Tensor, normals: tf.Tensor, on_message: tf.Tensor, on_relation: tf.Tensor

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from kgzoo.layers.graph_layer import GraphLayer
 from kgzoo.layers.neighbour_sum import NeighbourSum
+from kgzoo.layers.precision import widened
 
 
 @keras.saving.register_keras_serializable("kgzoo")
@@ -50,10 +51,11 @@ class RelationalConvolution(GraphLayer):
     def call(self, states: tf.Tensor, training: bool = False, kept: tf.Tensor | None = None) -> tf.Tensor:
         out, shares = tf.matmul(states, self.matrices[0]), self.neighbours.edge_values.read()
         if kept is not None:
+            kept = widened(kept)
             degrees = tf.math.unsorted_segment_sum(kept, self.ends[0], self.sizes[0])
             shares = kept / tf.gather(tf.maximum(degrees, 1), self.ends[0])
         for coefficients, basis in zip(tf.unstack(self.coefficients), self.matrices[1:], strict=True):
-            weights = tf.gather(coefficients, self.ends[2]) * shares
+            weights = tf.gather(widened(coefficients), self.ends[2]) * shares
             out += tf.matmul(self.neighbours(states, weights, training=training), basis)
         return out
 

@@ -46,5 +46,5 @@ def stored(array: np.ndarray) -> StoredArray:
     elif array.dtype.kind in "iu" and array.max(initial=0) < 2**31:
         array = array.astype(np.int32)
     array = np.ascontiguousarray(array)
-    key = array.dtype, array.shape, hashlib.sha256(array).digest()
+    key = array.dtype, array.shape, hashlib.sha256(array.data).digest()
     return _in_use.get(key) or _in_use.setdefault(key, StoredArray(array))

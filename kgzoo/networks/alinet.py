@@ -12,6 +12,7 @@ from kgzoo.layers.composed import Composed, Pass, Table, unit_rows
 from kgzoo.layers.copied_edges import CopiedEdgeConvolution
 from kgzoo.layers.graph_layer import from_scipy, segment_softmax
 from kgzoo.layers.neighbour_sum import NeighbourSum
+from kgzoo.layers.precision import widened
 from kgzoo.layers.transformation import Constraint, Transformation
 from kgzoo.matching.decoders import sure_matches
 from kgzoo.models.alinet import AlinetSettings
@@ -58,7 +59,8 @@ def relation_loss(pair: GraphPair, batch_size: int, triples: np.ndarray | None =
     heads, relations, tails = pair.triples.T
     signs = np.repeat([1.0, -1.0], len(relations))
     cells = np.r_[relations, relations], np.r_[heads, tails]
-    offsets = NeighbourSum(from_scipy(sp.coo_array((signs, cells), (pair.relation_count, pair.entity_count))))
+    matrix = sp.coo_array((signs, cells), (pair.relation_count, pair.entity_count))
+    offsets = NeighbourSum(from_scipy(matrix), dtype="float32")
     return TripleLoss(
         pair, lambda vectors: -unit_rows(offsets(vectors, training=True)), batch_size, triples=triples
     )
@@ -127,7 +129,7 @@ def _encoder(
         receivers, senders = far_sum.ends
         scores = tf.stack([tf.reduce_sum(matrix(states) * states, 1) for matrix in (as_receiver, as_sender)])
         own, other = tf.unstack(run.drop(tf.tanh(scores), settings.dropout if is_source else 0))
-        logits = (tf.gather(own, receivers) + tf.gather(other, senders)) * far_sum.edge_values.read()
+        logits = widened(tf.gather(own, receivers) + tf.gather(other, senders)) * far_sum.edge_values.read()
         return segment_softmax(tf.nn.leaky_relu(logits), receivers, count)
 
     def convolve(states: tf.Tensor, depth: int, run: Pass) -> tf.Tensor:

@@ -20,6 +20,9 @@ from kgzoo.search.embeddings import Embeddings
 from kgzoo.training.aligner import Aligner
 from kgzoo.training.bootstrapping import Bonus, Bootstrapping, Matches
 from kgzoo.training.limit_loss import LimitLoss
+from kgzoo.training.losses import (
+    reads_no_links,
+)
 from kgzoo.training.negatives import TruncatedNegatives
 from kgzoo.training.shape_losses import some_columns
 from kgzoo.training.weighted_losses import WeightedLosses
@@ -71,6 +74,7 @@ def build(task: Task, settings: BooteaSettings) -> Aligner:
 
     own_triples = stored(pair.triples.T)
 
+    @reads_no_links
     def on_matches(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """−log σ(−f) of the triples in which a match stands in."""
         for_batch, for_swap = tf.unstack(tf.random.split(seed, 2))

@@ -12,9 +12,13 @@ from kgzoo.models.spec import Task
 from kgzoo.networks.baseline import assemble, unit_table
 from kgzoo.networks.transe import sharing
 from kgzoo.training.aligner import Aligner
+from kgzoo.training.losses import (
+    Term,
+    reads_no_links,
+)
 from kgzoo.training.prediction import sampled_cross_entropy, standardised
 from kgzoo.training.shape_losses import some_columns
-from kgzoo.training.weighted_losses import Term, WeightedLosses
+from kgzoo.training.weighted_losses import WeightedLosses
 
 
 def build(task: Task, settings: ConveSettings) -> Aligner:
@@ -30,6 +34,7 @@ def build(task: Task, settings: ConveSettings) -> Aligner:
         """Wrong answers from the other graph would teach above all to keep the graphs apart."""
         edges = stored(pair.edges[(side.start <= pair.edges[:, 0]) & (pair.edges[:, 0] < side.stop)].T)
 
+        @reads_no_links
         def loss(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
             for_batch, for_dropout, for_negatives = tf.unstack(tf.random.split(seed, 3))
             heads, tails, kinds = tf.unstack(some_columns(edges, settings.batch_size, for_batch))

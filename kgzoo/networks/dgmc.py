@@ -9,9 +9,9 @@ import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair
 from kgzoo.kernels.consensus import row_dots
-from kgzoo.layers.backend import fused_kernels, has_gpu
 from kgzoo.layers.composed import Composed, Pass, built
 from kgzoo.layers.directed_convolutions import DirectedConvolutions
+from kgzoo.layers.precision import widened
 from kgzoo.models.dgmc import DgmcSettings
 from kgzoo.models.names_only import name_vectors
 from kgzoo.models.spec import Task
@@ -19,6 +19,9 @@ from kgzoo.networks.baseline import assemble, optimizer
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.training.aligner import Aligner
+from kgzoo.training.losses import (
+    link_mean,
+)
 from kgzoo.training.stage import Stage
 
 SCALE = 4
@@ -42,14 +45,20 @@ class Correspondence(keras.layers.Layer):
         self.refining = Stage(round(settings.preliminary_share * settings.epochs))
         self.built = True
 
-    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    def call(
+        self,
+        blocks: list[tf.Tensor],
+        links: tf.Tensor,
+        seed: tf.Tensor,
+        sample_weight: tf.Tensor | None = None,
+    ) -> tf.Tensor:
         """The links' negative log-likelihood, before the refinement or after it."""
         left, answers, candidates = links[:, 0], links[:, 1:], tf.convert_to_tensor(self.candidates)
         own = tf.gather(candidates, left)
 
         def initial() -> tf.Tensor:
             drawn = tf.random.stateless_uniform(
-                own.shape, seed, len(self.pair.left), self.pair.entity_count, tf.int64
+                tf.shape(own), seed, len(self.pair.left), self.pair.entity_count, tf.int64
             )
             others = tf.gather(
                 blocks[0], tf.concat([answers, tf.where(own == answers, drawn[::-1], own), drawn], 1)
@@ -61,7 +70,7 @@ class Correspondence(keras.layers.Layer):
             logits = self.refine(candidates, tf.convert_to_tensor(self.logits), Pass(True, seed))
             return tf.reduce_sum(tf.where(own == answers, tf.nn.log_softmax(tf.gather(logits, left)), 0.0), 1)
 
-        return -tf.reduce_mean(self.refining.either(initial, refined))
+        return -link_mean(self.refining.either(initial, refined), sample_weight)
 
     def refine(self, candidates: tf.Tensor, logits: tf.Tensor, run: Pass) -> tf.Tensor:
         """[n, k] logits. Random colours cross to the candidates, spread in both graphs and are compared."""
@@ -94,8 +103,7 @@ class Correspondence(keras.layers.Layer):
     def with_pairs(self, embeddings: Embeddings) -> Embeddings:
         vectors, candidates = embeddings.vectors, self.search(embeddings.vectors)
         logits = tf.constant(row_dots(vectors[: len(candidates)], vectors, candidates))
-        with fused_kernels(not has_gpu()):
-            logits = self.refine(tf.constant(candidates), logits, Pass(False, tf.constant([0, 0], tf.int64)))
+        logits = self.refine(tf.constant(candidates), logits, Pass(False, tf.constant([0, 0], tf.int64)))
         pairs = np.c_[self.pair.sides[0].repeat(candidates.shape[1]), candidates.ravel()]
         return replace(embeddings, pairs=pairs, pair_scores=tf.nn.softmax(logits).numpy().ravel())
 
@@ -109,18 +117,20 @@ def build(task: Task, settings: DgmcSettings) -> Aligner:
     def encode(run: Pass) -> tf.Tensor:
         """Centred, since a part that all share would make hubs of the entities that have most of it."""
         states = network.spread(tf.convert_to_tensor(features), run, settings.dropout)
-        return states - tf.reduce_mean(states, 0)
+        return states - tf.cast(tf.reduce_mean(widened(states), 0), states.dtype)
 
     def forward(run: Pass) -> list[tf.Tensor]:
         if not run.training:
             return [encode(run)]
-        unused = tf.zeros((pair.entity_count, settings.width))
+        unused = tf.zeros((pair.entity_count, settings.width), network.compute_dtype)
         return [correspondence.refining.either(lambda: encode(run), lambda: unused)]
 
     def refresh(epoch: int, _: dict) -> None:
         # Without dropout, the seeds would all look certain, and leave the refinement nothing to learn from.
         if epoch % REFRESH_EVERY == 0:
-            correspondence.refresh(encode(Pass(True, tf.constant([task.seed, epoch], tf.int64))).numpy())
+            with model.kernels():
+                states = encode(Pass(True, tf.constant([task.seed, epoch], tf.int64)))
+            correspondence.refresh(widened(states).numpy())
 
     callbacks = [correspondence.refining.clock(), keras.callbacks.LambdaCallback(on_epoch_begin=refresh)]
     encoder = Composed(pair.entity_count, [network], forward)

@@ -14,10 +14,16 @@ from kgzoo.models.gcn_align import GcnAlignSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks.baseline import PER_HINGE, assemble, unit_table
 from kgzoo.training.aligner import Aligner
+from kgzoo.training.losses import (
+    Term,
+    reads_links,
+    reads_no_links,
+    weight_argument,
+)
 from kgzoo.training.margin_loss import MarginLoss
 from kgzoo.training.negatives import UniformNegatives
 from kgzoo.training.shape_losses import ApartLoss
-from kgzoo.training.weighted_losses import Term, WeightedLosses
+from kgzoo.training.weighted_losses import WeightedLosses
 
 LEAST_WEIGHT = 0.3
 """The release's floor under a relation's functionality."""
@@ -81,7 +87,12 @@ def build(task: Task, settings: GcnAlignSettings) -> Aligner:
         return [(1 - ATTRIBUTE_SHARE) * by_structure, ATTRIBUTE_SHARE * by_attributes]
 
     def loss_on(block: int) -> Term:
-        return lambda blocks, links, seed: loss([blocks[block]], links, seed)
+        def term(
+            blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor, sample_weight: tf.Tensor | None = None
+        ) -> tf.Tensor:
+            return loss([blocks[block]], links, seed, **weight_argument(loss, sample_weight))
+
+        return term if reads_links(loss) else reads_no_links(term)
 
     encoder = Composed(count, [entities, *matrices, attributes], both)
     objective = WeightedLosses([(weight, loss_on(0)), (weight, loss_on(1))])

@@ -11,6 +11,7 @@ from kgzoo.graph.arrays import starts, unique_rows
 from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.composed import Composed, Pass, built
 from kgzoo.layers.directed_convolutions import DirectedConvolutions
+from kgzoo.layers.precision import unit_length
 from kgzoo.layers.stored import stored
 from kgzoo.models.gmnn import GmnnSettings
 from kgzoo.models.names_only import name_vectors
@@ -19,6 +20,9 @@ from kgzoo.networks.baseline import assemble
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.training.aligner import Aligner
+from kgzoo.training.losses import (
+    link_mean,
+)
 
 HOPS = 2
 """The depth of both convolutions, as in the paper."""
@@ -70,21 +74,29 @@ class GraphMatching(keras.layers.Layer):
         self.judge = built(keras.layers.Dense(1, use_bias=False), MATCHING_WIDTH)
         self.built = True
 
-    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    def call(
+        self,
+        blocks: list[tf.Tensor],
+        links: tf.Tensor,
+        seed: tf.Tensor,
+        sample_weight: tf.Tensor | None = None,
+    ) -> tf.Tensor:
         """The negative log-likelihood of some links, each beside some of its left end's other candidates."""
         for_links, for_negatives = tf.unstack(tf.random.split(seed))
-        count = min(self.batch_size, links.shape[0])
-        chosen = tf.random.stateless_uniform([count], for_links, 0, links.shape[0], tf.int64)
+        link_count = tf.shape(links, tf.int64)[0]
+        count = tf.minimum(link_count, self.batch_size)
+        chosen = tf.random.stateless_uniform([count], for_links, 0, link_count, tf.int64)
         left, answers = tf.split(tf.gather(links, chosen), 2, axis=1)
         own = self.candidates.take(left[:, 0])
         ranks = tf.random.stateless_uniform([count, self.negatives], for_negatives, 0, own.shape[1], tf.int64)
         wrong = tf.gather(own, ranks, batch_dims=1)
         right = tf.concat([answers, wrong], 1)
         logits = self.logits(blocks[0], tf.repeat(left, right.shape[1]), tf.reshape(right, [-1]))
-        true, false = tf.split(tf.reshape(logits, right.shape), [1, self.negatives], axis=1)
+        true, false = tf.split(tf.reshape(logits, tf.shape(right)), [1, self.negatives], axis=1)
         losses = tf.where(wrong == answers, 0.0, tf.nn.softplus(false - true))
         # An answer that is no candidate would teach that the least alike name is right.
-        return tf.reduce_mean(tf.where(tf.reduce_any(own == answers, 1, keepdims=True), losses, 0.0))
+        losses = tf.where(tf.reduce_any(own == answers, 1, keepdims=True), losses, 0.0)
+        return link_mean(losses, None if sample_weight is None else tf.gather(sample_weight, chosen))
 
     def logits(self, vectors: tf.Tensor, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
         """[P] for the pairs of [P] left and right entities, from [N, d] unit vectors."""
@@ -142,6 +154,6 @@ def build(task: Task, settings: GmnnSettings) -> Aligner:
 
     def forward(run: Pass) -> list[tf.Tensor]:
         states = network.spread(tf.convert_to_tensor(features), run, settings.dropout)
-        return [tf.nn.l2_normalize(states, 1)]
+        return [unit_length(states)]
 
     return assemble(task, settings, Composed(pair.entity_count, [network], forward), matching)

@@ -12,8 +12,12 @@ from kgzoo.networks.bootea import bootstrapping
 from kgzoo.networks.transe import shape_builder, sharing
 from kgzoo.training.aligner import Aligner
 from kgzoo.training.bootstrapping import Matches
+from kgzoo.training.losses import (
+    Term,
+    reads_no_links,
+)
 from kgzoo.training.shape_losses import some_columns, some_places
-from kgzoo.training.weighted_losses import Term, WeightedLosses
+from kgzoo.training.weighted_losses import WeightedLosses
 
 
 def build(task: Task, settings: IptranseSettings) -> Aligner:
@@ -25,6 +29,7 @@ def build(task: Task, settings: IptranseSettings) -> Aligner:
         near, far = tf.split(translation_gaps(table, relations.unit(), tf.concat([true, false], 1), True), 2)
         return tf.nn.relu(settings.margin + near - far)
 
+    @reads_no_links
     def on_paths(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """r₁ + r₂ is to lie nearer to r than to a random relation."""
         for_batch, for_wrong = tf.unstack(tf.random.split(seed, 2))
@@ -34,6 +39,7 @@ def build(task: Task, settings: IptranseSettings) -> Aligner:
         losses = hinges(relations.unit(), true, tf.concat([true[:2], wrong], 0))
         return tf.reduce_mean(reliabilities.take(chosen) * losses)
 
+    @reads_no_links
     def on_matches(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """Soft alignment: the triples in which a match stands in, each weighed by its cosine."""
         for_batch, for_swap, for_corruption = tf.unstack(tf.random.split(seed, 3))

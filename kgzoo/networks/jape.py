@@ -15,8 +15,12 @@ from kgzoo.networks.baseline import assemble, unit_table
 from kgzoo.networks.transe import shared_relations, sharing
 from kgzoo.signals.attribute_likeness import attribute_profiles, likeness_across, likeness_within
 from kgzoo.training.aligner import Aligner
+from kgzoo.training.losses import (
+    Term,
+    reads_no_links,
+)
 from kgzoo.training.shape_losses import Relations, TripleLoss
-from kgzoo.training.weighted_losses import Term, WeightedLosses
+from kgzoo.training.weighted_losses import WeightedLosses
 
 WITHIN_WEIGHT = 0.05
 """β, the weight of likeness within a graph beside that across, as in the release."""
@@ -36,8 +40,9 @@ class DifferenceLoss(TripleLoss):
 def likeness_loss(likeness: sp.csr_array) -> Term:
     """The mean of ‖e − direction of Σ likeness · e′‖², over all entities. One that is like none costs 0."""
     rows = np.flatnonzero(np.diff(likeness.indptr))
-    blend, entities = NeighbourSum(from_scipy(likeness[rows].tocoo())), stored(rows)
+    blend, entities = NeighbourSum(from_scipy(likeness[rows].tocoo()), dtype="float32"), stored(rows)
 
+    @reads_no_links
     def loss(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         cosines = tf.gather(blocks[0], entities.read()) * unit_rows(blend(blocks[0], training=True))
         return 2 * (len(rows) - tf.reduce_sum(cosines)) / likeness.shape[0]

@@ -13,11 +13,14 @@ from kgzoo.models.kecg import KecgSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks.baseline import PER_HINGE, TRIPLES_PER_STEP, assemble, glorot_table, unit_table
 from kgzoo.training.aligner import Aligner
+from kgzoo.training.losses import (
+    Term,
+)
 from kgzoo.training.margin_loss import MarginLoss
 from kgzoo.training.negatives import EveryNearest, NearestNegatives
 from kgzoo.training.shape_losses import TripleLoss
 from kgzoo.training.turns import Turns
-from kgzoo.training.weighted_losses import Term, WeightedLosses
+from kgzoo.training.weighted_losses import WeightedLosses
 
 # These three are those of KECG's release.
 DEPTH = 2

@@ -18,10 +18,14 @@ from kgzoo.models.mugnn import MugnnSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks.baseline import PER_HINGE, TRIPLES_PER_STEP, assemble, unit_table
 from kgzoo.training.aligner import Aligner
+from kgzoo.training.losses import (
+    Term,
+    reads_no_links,
+)
 from kgzoo.training.margin_loss import MarginLoss
 from kgzoo.training.negatives import EveryNearest, NearestNegatives, UniformNegatives
 from kgzoo.training.shape_losses import RuleLoss, TripleLoss
-from kgzoo.training.weighted_losses import Term, WeightedLosses
+from kgzoo.training.weighted_losses import WeightedLosses
 
 logger = logging.getLogger(__name__)
 
@@ -91,6 +95,7 @@ def build(task: Task, settings: MugnnSettings) -> Aligner:
         objective = WeightedLosses(_terms(task, settings, relations, nearest))
         return assemble(task, settings, encoder, objective, nearest=nearest)
 
+    @reads_no_links
     def decay(*_: tf.Tensor) -> tf.Tensor:
         return tf.add_n([tf.nn.l2_loss(weight) for weight in encoder.trainable_weights])
 
@@ -124,8 +129,15 @@ def _terms(
     if len(pair.relation_links):
         negatives = UniformNegatives(pair.relation_count)
         loss = MarginLoss(negatives, settings.margin, repeats=RELATION_NEGATIVES, distance="l2")
-        seeds = tf.constant(pair.relation_links)
-        terms.append((link_weight, lambda _, __, seed: loss([relations.unit()], seeds, seed)))
+        seeds = stored(pair.relation_links)
+        terms.append(
+            (
+                link_weight,
+                reads_no_links(
+                    lambda _, __, seed: loss([relations.unit()], tf.cast(seeds.read(), tf.int64), seed)
+                ),
+            )
+        )
     if settings.rules and len(groundings := task.keep("groundings", lambda: ground_rules(pair))):
         terms.append((1, RuleLoss(groundings, unit_relations, batch_size, TRUTH_MARGIN)))
     return terms

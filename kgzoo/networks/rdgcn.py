@@ -9,6 +9,7 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.composed import Composed, Pass, built
 from kgzoo.layers.graph_layer import from_scipy, segment_softmax, sparse_ones
 from kgzoo.layers.neighbour_sum import NeighbourSum
+from kgzoo.layers.precision import widened
 from kgzoo.layers.stored import stored
 from kgzoo.models.hgcn import GatedSettings
 from kgzoo.models.spec import Task
@@ -52,7 +53,7 @@ def build(task: Task, settings: GatedSettings) -> Aligner:
         for mix, score_dual, score_primal in zip(MIXES, dual_scorers, primal_scorers, strict=True):
             implied = tf.reshape(means(states, training=run.training), [-1, 2 * width])
             own, other = map(tf.gather, tf.unstack(score_dual(implied), axis=1), dual.ends)
-            logits = (own + other) * dual.edge_values.read()
+            logits = widened(own + other) * dual.edge_values.read()
             relations = attend(dual, implied if relations is None else relations, logits, run)
             logits = tf.gather(score_primal(relations)[:, 0], kinds.read())
             states = first + mix * attend(primal, states, logits, run)

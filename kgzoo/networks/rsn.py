@@ -10,6 +10,9 @@ from kgzoo.models.rsn import RsnSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks.baseline import assemble, glorot_table
 from kgzoo.training.aligner import Aligner
+from kgzoo.training.losses import (
+    reads_no_links,
+)
 from kgzoo.training.prediction import noise_contrast, standardised
 from kgzoo.training.shape_losses import some_columns
 from kgzoo.training.weighted_losses import WeightedLosses
@@ -34,6 +37,7 @@ def build(task: Task, settings: RsnSettings) -> Aligner:
             inputs = outputs
         return inputs
 
+    @reads_no_links
     def loss(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         for_batch, for_dropout, for_entities, for_relations = tf.unstack(tf.random.split(seed, 4))
         batch = some_columns(walks, settings.batch_size, for_batch)

@@ -9,12 +9,16 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.composed import Composed, Pass, Table
 from kgzoo.layers.graph_layer import sparse_ones
 from kgzoo.layers.neighbour_sum import NeighbourSum
+from kgzoo.layers.precision import widened
 from kgzoo.layers.stored import stored
 from kgzoo.layers.transformation import Transformation
 from kgzoo.models.spec import Task
 from kgzoo.models.transe import MtranseSettings, TranseSettings, TripleSettings
 from kgzoo.networks.baseline import assemble, unit_table
 from kgzoo.training.aligner import Aligner
+from kgzoo.training.losses import (
+    link_mean,
+)
 from kgzoo.training.shape_losses import Relations, TripleLoss
 from kgzoo.training.weighted_losses import WeightedLosses
 
@@ -57,9 +61,11 @@ def build_mapping(task: Task, settings: MtranseSettings) -> Aligner:
         vectors = entities.unit()
         return [vectors if run.training else tf.concat([mapping(vectors[:split]), vectors[split:]], 0)]
 
-    def mapping_loss(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    def mapping_loss(
+        blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor, sample_weight: tf.Tensor | None = None
+    ) -> tf.Tensor:
         left, right = tf.unstack(tf.gather(blocks[0], links), axis=1)
-        return tf.reduce_mean(tf.reduce_sum(tf.square(mapping(left) - right), 1))
+        return link_mean(tf.reduce_sum(tf.square(widened(mapping(left)) - right), 1), sample_weight)
 
     encoder = Composed(task.pair.entity_count, [entities, relations, mapping], forward)
     return assemble(

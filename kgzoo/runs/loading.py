@@ -13,6 +13,7 @@ from kgzoo.runs.folder import RunFolder
 from kgzoo.runs.pretrained import WEIGHTS, load_weights, manifest, verified_folder
 from kgzoo.runs.record import Record
 from kgzoo.runs.run import Dataset, Run, own_job, own_pair
+from kgzoo.runtime import load_keras
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +57,11 @@ def unpack(shelved: Path, target: Path, dataset: Dataset | None = None) -> None:
     record = Record.load(RunFolder(shelved).record)
     job = own_job(record, own_pair(record, shelved.name, dataset))
     record.names_file = os.path.abspath(job.names_file) if job.names_file else None
-    aligner: Any = job.model
+    load_keras()
+    from kgzoo.layers.precision import dtype_policy
+
+    with dtype_policy("float32"):  # The folder is kept for all later programs, whatever this one's policy.
+        aligner: Any = job.model
     weights = load_weights(shelved / WEIGHTS, [variable.numpy() for variable in aligner.trainable_weights])
     for variable, values in zip(aligner.trainable_weights, weights, strict=True):
         variable.assign(values)

@@ -61,7 +61,7 @@ class Served(tf.Module):
         }
         if model is not None:
             encode = tf.function(
-                lambda entities, side: {"embeddings": model.call(self._find(entities, side))}, autograph=False
+                lambda entities, side: {"embeddings": model(self._find(entities, side))}, autograph=False
             )
             with fused_kernels(False):
                 self.signatures["encode"] = encode.get_concrete_function(ENTITIES, SIDE)

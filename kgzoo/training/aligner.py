@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,34 +15,45 @@ from kgzoo.engine.job import Job
 from kgzoo.engine.memory import ON_THE_CPU
 from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import checked_test_links, measure, rank
-from kgzoo.files import PathLike, reading, staged
+from kgzoo.files import PathLike
 from kgzoo.graph.pair import scored_on
 from kgzoo.layers.backend import fused_kernels, has_gpu
 from kgzoo.layers.dual_aspect_embedding import DualAspectEmbedding
 from kgzoo.layers.encoder import Encoder, gather_rows
+from kgzoo.layers.precision import dtype_policy, widened
 from kgzoo.search.embeddings import Embeddings, Metric
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
+from kgzoo.training import arguments, checkpoints
 from kgzoo.training.callbacks import Checkpoint, Progress, StopOnNaN, diverged
 from kgzoo.training.job_config import job_from_config, job_to_config
 from kgzoo.training.links import LinkTable
+from kgzoo.training.losses import (
+    SeedWeights,
+    reads_links,
+    weight_argument,
+)
 from kgzoo.training.name_channel import NameChannel
+from kgzoo.training.self_training import SelfTraining
 
 logger = logging.getLogger(__name__)
 
 SCORES = ("hits@1", "hits@10", "mrr")
+LEAST_EVALUATED = 1024
+"""Each batch of `evaluate` encodes the whole graph, so by default it has at least this many links."""
 
 
 @keras.saving.register_keras_serializable("kgzoo")
 class Aligner(keras.Model):
     """The Keras model of every trained spec. Entity numbers [...] in, vectors [..., D] out.
 
-    An epoch is one step on the whole graph. All its randomness comes from `seed` and the step's
-    number, so a resumed run ends exactly as an unbroken one.
+    An epoch is one step on the whole graph. Its draws come from `seed` and the step's number, and a
+    checkpoint holds the layers' seed generators, so a resumed run ends exactly as an unbroken one.
 
     Args:
         encoder: an `Encoder`, which gives every entity a vector.
-        objective: maps the encoder's blocks, [B, 2] links and a stateless seed to the loss. If it scores
-            pairs too, its method `with_pairs` adds them to the model's `Embeddings`.
+        objective: maps the encoder's blocks, [B, 2] links and a stateless seed to the loss, in 32 bits.
+            To weigh links, its `call` also takes a [B] `sample_weight`. If it scores pairs too, its method
+            `with_pairs` adds them to the model's `Embeddings`.
         links: the [n, 2] links to train on.
         epochs: the recipe's length.
         seed: for the draws of links, negatives and dropout.
@@ -74,9 +85,14 @@ class Aligner(keras.Model):
         schedule: Sequence[keras.callbacks.Callback] = (),
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
         if not isinstance(encoder, Encoder):
             raise KgzooError("An Aligner's encoder must be a kgzoo.training.Encoder, with a method `blocks`.")
+        super().__init__(**{"dtype": encoder.dtype_policy, **kwargs})
+        if self.variable_dtype != "float32":
+            raise KgzooError(
+                f"An Aligner keeps its weights in float32, so it cannot use the dtype policy "
+                f"{self.dtype_policy.name}. Choose float32, mixed_float16 or mixed_bfloat16."
+            )
         self.encoder, self.objective = encoder, objective
         if not isinstance(links, LinkTable):
             # Self-training may link every entity of the smaller graph.
@@ -85,11 +101,55 @@ class Aligner(keras.Model):
         self.epochs, self.seed, self.metric = epochs, seed, metric
         self.names, self.schedule = names, tuple(schedule)
         self.job: Job | None = None
-        encoder.make_weights()
+        self._first_links = links.numpy()
+        self._given_links: np.ndarray | None = None
         self.built = True
+        self._prepare_layers()
 
-    def call(self, entities: tf.Tensor, training: bool = False) -> tf.Tensor:
-        return gather_rows(self.blocks(training), tf.cast(entities, tf.int64))
+    def _prepare_layers(self) -> None:
+        """Put the objective in 32 bits, and make all weights now, so that a checkpoint can be restored."""
+        of_encoder = self.encoder._flatten_layers()
+        others = [layer for layer in self._flatten_layers(include_self=False) if layer not in of_encoder]
+        for layer in others:
+            layer.dtype_policy = "float32"
+        default_builds = (keras.layers.Layer.build, Encoder.build)
+        if any(not layer.built and type(layer).build not in default_builds for layer in of_encoder + others):
+            with self.kernels():
+                self(self.links.numpy()[: self.batch_size], training=False, seed=self._evaluation_seed())
+
+    def call(
+        self,
+        entities: tf.Tensor | None,
+        training: bool = False,
+        seed: tf.Tensor | None = None,
+        sample_weight: tf.Tensor | None = None,
+    ) -> tf.Tensor:
+        """The float32 vectors of the entities, or of all for None.
+
+        With a stateless `seed`, the entities are [B, 2] links, and the objective joins the model's `losses`.
+        """
+        if entities is None:
+            return widened(tf.concat(self.blocks(training), 1))
+        entities = tf.cast(entities, tf.int64)
+        if seed is None:
+            return widened(gather_rows(self.blocks(training), entities))
+        blocks, for_loss = self.loss_blocks(entities, seed, training)
+        blocks = [widened(block) for block in blocks]
+        if regularizer := self.encoder.activity_regularizer:  # Keras applies it in the encoder's call only.
+            self.add_loss(regularizer(tf.concat(blocks, 1)) / self.entity_count)
+        options: dict[str, Any] = weight_argument(self.objective, sample_weight)
+        if isinstance(self.objective, keras.layers.Layer):
+            options["training"] = training
+        self.add_loss(self.objective(blocks, entities, for_loss, **options))
+        return gather_rows(blocks, entities)
+
+    def loss_blocks(
+        self, links: tf.Tensor, seed: tf.Tensor, training: bool
+    ) -> tuple[list[tf.Tensor], tf.Tensor]:
+        """The blocks and the seed that the objective gets for a step's links."""
+        if training:
+            return self.encoder.training_blocks(tf.random.fold_in(seed, 1)), seed
+        return self.encoder.validation_blocks(), seed
 
     def blocks(self, training: bool = False) -> list[tf.Tensor]:
         """All entities' final vectors as [N, d] blocks of columns."""
@@ -101,15 +161,22 @@ class Aligner(keras.Model):
         if self.jit_compile:
             vectors = self.predict_on_batch(np.arange(self.entity_count))
         else:
-            with fused_kernels(not has_gpu()):
-                vectors = tf.concat(self.blocks(), 1).numpy()
+            with self.kernels():
+                vectors = self(None, training=False).numpy()
         if not np.isfinite(vectors).all():
             raise diverged("The embeddings are")
         name_width, name_trust = (self.names.vectors.shape[1], self.names.trust) if self.names else (0, 1.0)
         has_relations = isinstance(self.encoder, DualAspectEmbedding)
         relations = self.encoder.relation_table.numpy() if has_relations else None
         found = Embeddings(vectors, self.metric, name_width, relations=relations, name_trust=name_trust)
-        return self.objective.with_pairs(found) if hasattr(self.objective, "with_pairs") else found
+        if not hasattr(self.objective, "with_pairs"):
+            return found
+        with self.kernels():
+            return self.objective.with_pairs(found)
+
+    def kernels(self) -> AbstractContextManager[None]:
+        """Within it, work between the steps uses the CPU's fused kernels just if the steps do."""
+        return fused_kernels(not (has_gpu() or self.jit_compile))
 
     def use_xla(self, enabled: bool) -> None:
         """Set `jit_compile`. Where Keras would warn and go on without XLA, this refuses."""
@@ -129,52 +196,157 @@ class Aligner(keras.Model):
     def entity_count(self) -> int:
         return int(self.encoder.sizes[0])
 
-    def step_loss(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        blocks = self.encoder.training_blocks(tf.random.fold_in(seed, 1))
-        return sum(self.encoder.losses, self.objective(blocks, links, seed))
+    @property
+    def seeds(self) -> np.ndarray:
+        """The known [n, 2] links, without those that the model finds itself."""
+        return self.job.task.pair.train if self.job else self._first_links
 
-    def train_step(self, data: tf.Tensor) -> dict[str, tf.Tensor]:
-        step = tf.stack([tf.constant(self.seed, tf.int64), tf.cast(self.optimizer.iterations, tf.int64)])
+    @property
+    def trained_links(self) -> np.ndarray:
+        """The [n, 2] links that the steps draw from: those given to a running `fit`, or the model's own."""
+        return self.links.numpy() if self._given_links is None else self._given_links
+
+    def compile(
+        self,
+        optimizer: Any = "rmsprop",
+        loss: Any = None,
+        loss_weights: Any = None,
+        metrics: Any = None,
+        weighted_metrics: Any = None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        """`keras.Model.compile`. A metric gets the links' right vectors as y_true, and the left as y_pred."""
+        arguments.refuse_unusable(loss=loss, loss_weights=loss_weights)
+        arguments.check_metrics(metrics)
+        arguments.check_metrics(weighted_metrics)
+        if self.distribute_strategy.num_replicas_in_sync > 1:
+            raise KgzooError(
+                "Every step encodes the whole graph, so a tf.distribute strategy cannot share it out. "
+                "Build the model outside the strategy's scope, and train large graphs in parts."
+            )
+        super().compile(optimizer, None, None, metrics, weighted_metrics, *args, **kwargs)
+
+    def train_step(self, data: Any) -> dict[str, tf.Tensor]:
+        # This count goes on while gradients accumulate, where `iterations` would repeat the draws.
+        steps_done = self._inner_optimizer.variables[0]
+        step = tf.stack([tf.constant(self.seed, tf.int64), tf.cast(steps_done, tf.int64)])
         for_batch, for_loss = tf.unstack(tf.random.split(step, 2))
-        links = (
-            self.links.sample(self.batch_size, for_batch) if data.shape.rank == 0 else tf.cast(data, tf.int64)
-        )
+        links, sample_weight = self._batch(data, for_batch)
         with tf.GradientTape() as tape:
-            loss = self.step_loss(links, for_loss)
+            loss, logs = self._loss_and_logs(links, sample_weight, for_loss, training=True)
+            scaled = self.optimizer.scale_loss(loss)
         weights = self.trainable_weights
-        gradients = tape.gradient(loss, [weight.value for weight in weights], unconnected_gradients="zero")
+        gradients = tape.gradient(scaled, [weight.value for weight in weights], unconnected_gradients="zero")
         self.optimizer.apply([tf.convert_to_tensor(gradient) for gradient in gradients], weights)
-        for metric in self.metrics:
-            metric.update_state(loss)
-        return self.get_metrics_result()
+        return logs
+
+    def test_step(self, data: Any) -> dict[str, tf.Tensor]:
+        links, _, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
+        return self._loss_and_logs(links, sample_weight, self._evaluation_seed(), training=False)[1]
+
+    def _batch(self, data: Any, seed: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor | None]:
+        """A step's links and their weights. Unless the data holds links, they are drawn from the model's."""
+        if isinstance(data, SeedWeights):
+            links = self.links.sample(self.batch_size, seed)
+            return links, data.look_up(links)
+        links, _, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
+        return (links if len(links.shape) else self.links.sample(self.batch_size, seed)), sample_weight
+
+    def _loss_and_logs(
+        self, links: tf.Tensor, sample_weight: tf.Tensor | None, seed: tf.Tensor, training: bool
+    ) -> tuple[tf.Tensor, dict[str, tf.Tensor]]:
+        ends = self(links, training=training, seed=seed, sample_weight=sample_weight)
+        left, right = tf.unstack(ends, 2, axis=1)
+        loss = self.compute_loss(links, right, left, sample_weight, training)
+        self.metrics[0].update_state(loss, tf.shape(links)[0])  # Keras puts the mean loss first.
+        return loss, self.compute_metrics(links, right, left, sample_weight)
+
+    def compute_loss(
+        self,
+        x: Any = None,
+        y: Any = None,
+        y_pred: Any = None,
+        sample_weight: Any = None,
+        training: bool = True,
+    ) -> tf.Tensor:
+        """The objective, plus every layer's added losses and regularisers, in 32 bits."""
+        return tf.add_n([tf.reduce_sum(tf.cast(loss, tf.float32)) for loss in self.losses])
+
+    def _evaluation_seed(self) -> tf.Tensor:
+        return tf.constant([self.seed, 0], tf.int64)
+
+    @property
+    def _inner_optimizer(self) -> keras.optimizers.Optimizer:
+        """Without the wrapper that scales the loss."""
+        return getattr(self.optimizer, "inner_optimizer", self.optimizer)
 
     def fit(
-        self, x: np.ndarray | None = None, *, validation_data: np.ndarray | None = None, **kwargs: Any
+        self,
+        x: np.ndarray | None = None,
+        y: None = None,
+        *,
+        sample_weight: np.ndarray | None = None,
+        validation_data: Any = None,
+        **kwargs: Any,
     ) -> keras.callbacks.History:
         """`keras.Model.fit` with the recipe's data, epochs and callbacks filled in.
 
         Args:
             x: other [n, 2] links to train on, for models that do not train on their own matches.
+            y: refused, since links have no targets.
+            sample_weight: the confidence in each link of `x` or, without it, in each seed of `pair.train`.
             validation_data: [n, 2] links that give `val_loss`, `val_hits@1`, `val_hits@10` and `val_mrr`.
         """
+        arguments.refuse_unusable(y=y, **kwargs)
+        options = {"epochs": self.epochs, **kwargs}
         if x is None:
-            data, defaults = (
-                tf.data.Dataset.from_tensors(0).repeat(),
-                {"steps_per_epoch": 1, "shuffle": False},
-            )
+            options = {"steps_per_epoch": 1, "shuffle": False, **options}
+            arguments.check_recipe_data(options, self.steps_per_execution)
+            options["x"] = self._recipe_data(sample_weight)
         else:
-            data, defaults = self._checked_links(x), {"batch_size": len(x)}
+            x, sample_weight = self._checked_training_batch(x, sample_weight)
+            self._refuse_self_training(range(options.get("initial_epoch", 0), options["epochs"]))
+            options = {"x": x, "sample_weight": sample_weight, "batch_size": len(x), **options}
         if validation_data is not None:
-            kwargs["validation_data"] = self._checked_links(validation_data, "validation_data")
-            if x is None and np.isin(kwargs["validation_data"], self.links.numpy()).all():
-                logger.warning("Warning: the model trains on all validation entities. Hold some seeds out.")
-        kwargs["callbacks"] = [*self.schedule, *(kwargs.get("callbacks") or ())]
-        for callback in kwargs["callbacks"]:
+            options["validation_data"] = self._checked_validation(validation_data, x)
+        options["callbacks"] = [*self.schedule, *(options.get("callbacks") or ())]
+        for callback in options["callbacks"]:
             # Keras knows the direction of its own metrics alone.
             if getattr(callback, "mode", None) == "auto" and callback.monitor.removeprefix("val_") in SCORES:
                 callback.mode = "max"
-        with _sums_in_written_order():
-            return super().fit(data, **{"epochs": self.epochs, **defaults, **kwargs})
+        self._given_links = x
+        try:
+            with _sums_in_written_order():
+                return super().fit(**options)
+        finally:
+            self._given_links = None
+
+    def train_on_batch(self, x: Any, y: None = None, sample_weight: Any = None, **kwargs: Any) -> Any:
+        arguments.refuse_unusable(y=y, **kwargs)
+        links, sample_weight = self._checked_training_batch(x, sample_weight)
+        return super().train_on_batch(links, None, sample_weight, **kwargs)
+
+    def test_on_batch(self, x: Any, y: None = None, sample_weight: Any = None, **kwargs: Any) -> Any:
+        arguments.refuse_unusable(y=y)
+        links = self._checked_links(x)
+        with self.kernels():
+            return super().test_on_batch(links, None, self._checked_weights(sample_weight, links), **kwargs)
+
+    def _recipe_data(self, sample_weight: np.ndarray | None) -> tf.data.Dataset:
+        """A step draws its own links, so the data holds nothing but the seeds' weights, if any."""
+        weights = self._checked_weights(sample_weight, self.seeds)
+        return tf.data.Dataset.from_tensors(
+            0 if weights is None else SeedWeights.of(self.seeds, weights)
+        ).repeat()
+
+    def _refuse_self_training(self, epochs: range) -> None:
+        rounds = (callback.epochs for callback in self.schedule if isinstance(callback, SelfTraining))
+        if any(epoch in starts for starts in rounds for epoch in epochs):
+            raise KgzooError(
+                "This model trains on its seeds and its own matches, so it takes no other links as x. "
+                "Build it on a pair with those seeds. sample_weight then weighs them, without x."
+            )
 
     def learn(
         self,
@@ -213,50 +385,58 @@ class Aligner(keras.Model):
             ) from None
 
     def save_checkpoint(self, path: Path, epochs_done: int) -> None:
-        with staged(path) as draft:
-            np.savez(draft, *(variable.numpy() for variable in self._state()), epochs_done=epochs_done)
+        checkpoints.save(self, path, epochs_done)
 
     def restore(self, path: Path) -> int:
         """Load a checkpoint, and return the number of epochs done."""
-        with reading(path), np.load(path) as saved:
-            for number, variable in enumerate(self._state()):
-                variable.assign(saved[f"arr_{number}"])
-            return int(saved["epochs_done"])
+        return checkpoints.restore(self, path)
 
-    def _state(self) -> list[keras.Variable]:
-        if not self.optimizer.built:
-            self.optimizer.build(self.trainable_weights)
-        scheduled = [
-            variable for callback in self.schedule for variable in getattr(callback, "variables", ())
-        ]
-        return [*self.weights, *self.optimizer.variables, *scheduled]
-
-    def evaluate(self, x: np.ndarray | None = None, *, return_dict: bool = False, **kwargs: Any) -> Any:
+    def evaluate(
+        self,
+        x: np.ndarray | None = None,
+        y: None = None,
+        *,
+        sample_weight: np.ndarray | None = None,
+        return_dict: bool = False,
+        **kwargs: Any,
+    ) -> Any:
         """The loss, Hits@1, Hits@10 and MRR, by the spec's decoder, among as many candidates as in tests.
+
+        Any other metrics of the model follow those four.
 
         Args:
             x: [n, 2] links. The default is the data set's test links.
+            y: refused, since links have no targets.
+            sample_weight: each link's weight in the loss and in the `weighted_metrics`.
             return_dict: give a dictionary in place of a list.
         """
-        if self.job is None:
-            links = self._checked_links(x)
-            pools = np.unique(links[:, 0]), np.unique(links[:, 1])
-            scores = rank(
-                ScoreMatrix(self.embeddings().vectors, pools, ScoreFormula.plain(self.metric, pools)), links
-            ).scores()
-        else:
-            pair = self.job.decoded_pair
-            links = checked_test_links(pair) if x is None else self._checked_links(x)
-            if (links[:, 0] >= len(pair.left)).any() or (links[:, 1] < len(pair.left)).any():
-                raise KgzooError(
-                    "A link is a left entity's number, then a right one's. `pair.number` makes links."
-                )
-            scores = measure(
-                self.embeddings(), scored_on(links, pair), self.job.spec.decoder, self.job.task.candidates
+        arguments.refuse_unusable(y=y)
+        links = (
+            checked_test_links(self.job.decoded_pair) if self.job and x is None else self._checked_links(x)
+        )
+        scores, weights = self._scores(links), self._checked_weights(sample_weight, links)
+        batch_size = kwargs.pop("batch_size", None) or max(self.batch_size, LEAST_EVALUATED)
+        options = {"verbose": 0, **kwargs, "_use_cached_eval_dataset": False}
+        with self.kernels():
+            logs = super().evaluate(
+                links, None, batch_size, sample_weight=weights, return_dict=True, **options
             )
-        loss = self.step_loss(tf.constant(links[: self.batch_size]), tf.constant([self.seed, 0], tf.int64))
-        logs = {"loss": float(loss)} | {name: scores[name] for name in SCORES}
+        logs = {"loss": logs["loss"]} | {name: scores[name] for name in SCORES} | logs
         return logs if return_dict else list(logs.values())
+
+    def _scores(self, links: np.ndarray) -> dict[str, float]:
+        if self.job is None:
+            pools = np.unique(links[:, 0]), np.unique(links[:, 1])
+            matrix = ScoreMatrix(self.embeddings().vectors, pools, ScoreFormula.plain(self.metric, pools))
+            return rank(matrix, links).scores()
+        pair = self.job.decoded_pair
+        if (links[:, 0] >= len(pair.left)).any() or (links[:, 1] < len(pair.left)).any():
+            raise KgzooError(
+                "A link is a left entity's number, then a right one's. `pair.number` makes links."
+            )
+        return measure(
+            self.embeddings(), scored_on(links, pair), self.job.spec.decoder, self.job.task.candidates
+        )
 
     def export(self, filepath: PathLike, format: str = "tf_saved_model", **kwargs: Any) -> None:
         """`keras.Model.export`, with [n] entity numbers as the input."""
@@ -270,30 +450,55 @@ class Aligner(keras.Model):
                 "A model is saved as the way to build it. Build this one in a kgzoo.ModelSpec, get it from "
                 "kgzoo.build, or use save_weights."
             )
-        return {"job": job_to_config(self.job)}
+        return {"job": job_to_config(self.job), "dtype_policy": self.dtype_policy.name}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Any:
-        return job_from_config(config["job"]).model
+        with dtype_policy(config.get("dtype_policy", "float32")):
+            return job_from_config(config["job"]).model
 
     def get_compile_config(self) -> dict[str, Any]:
         # An optimizer for each kind of weight cannot be serialised, and the spec makes it again anyway.
-        is_the_specs = isinstance(self.optimizer, keras.optimizers.MultiOptimizer)
+        is_the_specs = isinstance(self._inner_optimizer, keras.optimizers.MultiOptimizer)
         return {"optimizer": None} if is_the_specs else super().get_compile_config()
 
     def compile_from_config(self, config: dict[str, Any]) -> None:
-        if config["optimizer"] is None:
-            self.optimizer.build(self.trainable_weights)
-        else:
-            # Whether XLA can run the step depends on the machine that loads it.
-            super().compile_from_config(config | {"jit_compile": "auto"})
+        if config["optimizer"] is not None:
+            # Whether XLA should run the step depends on the machine that loads it.
+            self.compile(**keras.saving.deserialize_keras_object(config | {"jit_compile": "auto"}))
+        self.optimizer.build(self.trainable_weights)
 
     def _checked_links(self, links: Any, name: str = "x") -> np.ndarray:
-        links = np.asarray(links)
-        is_links = links.ndim == 2 and links.shape[1] == 2 and len(links) and links.dtype.kind in "iu"
-        if not (is_links and links.min() >= 0 and links.max() < self.entity_count):
-            raise KgzooError(f"{name} must hold [n, 2] entity numbers below {self.entity_count}.")
-        return links.astype(np.int64)
+        return arguments.checked_links(links, self.entity_count, name)
+
+    def _checked_weights(self, sample_weight: Any, links: np.ndarray) -> np.ndarray | None:
+        if sample_weight is None:
+            return None
+        self._check_reads_links("sample_weight")
+        return arguments.checked_weights(sample_weight, len(links))
+
+    def _checked_training_batch(self, x: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray | None]:
+        links = self._checked_links(x)
+        weights = self._checked_weights(sample_weight, links)
+        self._check_reads_links("links as x")
+        return links, weights
+
+    def _check_reads_links(self, given: str) -> None:
+        if not reads_links(self.objective):
+            raise KgzooError(
+                f"This model's loss reads no links, so it takes no {given}. Any seeds are built into the "
+                "model. Build it on a pair with the seeds that you trust."
+            )
+
+    def _checked_validation(self, data: Any, x: np.ndarray | None) -> tuple:
+        links, y, sample_weight = keras.utils.unpack_x_y_sample_weight(
+            data if type(data) is tuple else (data,)
+        )
+        links = self._checked_links(links, "validation_data")
+        arguments.refuse_unusable(y=y)
+        if x is None and np.isin(links, self.links.numpy()).all():
+            logger.warning("Warning: the model trains on all validation entities. Hold some seeds out.")
+        return links, None, self._checked_weights(sample_weight, links)
 
 
 @contextmanager

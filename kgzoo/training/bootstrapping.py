@@ -12,6 +12,9 @@ from kgzoo.layers.translation import squared_distances
 from kgzoo.layers.xla import arange, uniform
 from kgzoo.search.embeddings import unit
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
+from kgzoo.training.losses import (
+    reads_no_links,
+)
 
 CANDIDATES = 10
 """An entity's match is among this many of its nearest, as in TransEdge's release."""
@@ -59,6 +62,7 @@ class Matches(keras.layers.Layer):
         swapped = tf.stack([tf.where(is_head, other, heads), kinds, tf.where(is_head, tails, other)])
         return swapped, tf.gather(self.cosine, ends)
 
+    @reads_no_links
     def distance_loss(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """The mean, over the left entities, of the squared distance to the match."""
         ends = tf.stack([arange(self.left_count), self.partner[: self.left_count]])

@@ -7,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from kgzoo.evaluation.ranks import rank
-from kgzoo.layers.backend import fused_kernels, has_gpu
 from kgzoo.layers.cross_graph_embedding import CrossGraphEmbedding
+from kgzoo.layers.precision import widened
 from kgzoo.layers.stored import stored
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.training.aligner import Aligner
@@ -27,19 +27,21 @@ class ContextualAligner(Aligner):
         super().__init__(*args, **kwargs)
         self.held_out, self._held_out = held_out, stored(held_out)
 
-    def step_loss(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    def loss_blocks(
+        self, links: tf.Tensor, seed: tf.Tensor, training: bool
+    ) -> tuple[list[tf.Tensor], tf.Tensor]:
         for_encoder, for_loss = tf.unstack(tf.random.split(seed, 2))
         hidden = tf.concat([links, tf.cast(self._held_out.read(), tf.int64)], 0)
-        blocks = self.encoder.blocks(True, hidden=hidden, seed=for_encoder)
-        return self.objective(blocks, links, for_loss)
+        return self.encoder.blocks(training, hidden=hidden, seed=for_encoder if training else None), for_loss
 
     def held_out_mrr(self, candidates: np.ndarray) -> float:
         """How well the held-out links are found among the right `candidates`, while they are hidden."""
-        with fused_kernels(not has_gpu()):
+        with self.kernels():
             (vectors,) = self.encoder.blocks(hidden=tf.constant(self.held_out))
         pools = (np.unique(self.held_out[:, 0]), np.union1d(candidates, self.held_out[:, 1]))
         return rank(
-            ScoreMatrix(vectors.numpy(), pools, ScoreFormula.plain(self.metric, pools)), self.held_out
+            ScoreMatrix(widened(vectors).numpy(), pools, ScoreFormula.plain(self.metric, pools)),
+            self.held_out,
         ).mrr()
 
 

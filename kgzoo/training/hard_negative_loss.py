@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import keras
 import tensorflow as tf
 
 from kgzoo.kernels import hardest
@@ -12,13 +11,18 @@ from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.dropout import table_dropout
 from kgzoo.layers.encoder import gather_rows
 from kgzoo.layers.xla import arange
+from kgzoo.training.losses import (
+    LossLayer,
+    link_mean,
+)
 
 
-class HardNegativeLoss(keras.layers.Layer):
+class HardNegativeLoss(LossLayer):
     """log Σ_j exp(sharpness · z_j) from each end of each link (Mao et al., WWW 2021).
 
     For a link (a, b), ℓ_j = margin + ‖a − b‖² − ‖a − x_j‖², or 0 where j is a or b, and z is ℓ
-    standardised over j. Call with [N, d] blocks, [B, 2] links and a stateless seed.
+    standardised over j. Call with [N, d] blocks, [B, 2] links, a stateless seed and any [B]
+    `sample_weight`.
 
     Args:
         negatives: how many random entities join the batch as the x_j. None takes all entities.
@@ -37,9 +41,15 @@ class HardNegativeLoss(keras.layers.Layer):
     ) -> None:
         super().__init__(**kwargs)
         self.negatives, self.margin, self.dropout, self.sharpness = negatives, margin, dropout, sharpness
-        self.built = True
 
-    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    def call(
+        self,
+        blocks: list[tf.Tensor],
+        links: tf.Tensor,
+        seed: tf.Tensor,
+        sample_weight: tf.Tensor | None = None,
+        training: bool = True,
+    ) -> tf.Tensor:
         for_negatives, for_dropout = tf.unstack(tf.random.split(seed, 2))
         count, ends = blocks[0].shape[0], tf.concat(tf.unstack(links, axis=1), 0)
         if self.negatives is None or self.negatives >= count:
@@ -48,12 +58,12 @@ class HardNegativeLoss(keras.layers.Layer):
             drawn = tf.random.stateless_uniform([self.negatives], for_negatives, 0, count, tf.int64)
             pool_ids, places = tf.concat([ends, drawn], 0), arange(tf.size(ends))
             pool = gather_rows(blocks, pool_ids)
-        pool = table_dropout(pool, self.dropout, for_dropout)
+        pool = table_dropout(pool, self.dropout if training else 0, for_dropout)
         anchors = tf.gather(pool, places)
         a, b = tf.split(anchors, 2)
         reach = self.margin + tf.tile(tf.reduce_sum(tf.square(a - b), 1), [2])
         losses = soft_hardest(anchors, pool, reach, tf.tile(links, [2, 1]), pool_ids, self.sharpness)
-        return 2 * tf.reduce_mean(losses)
+        return 2 * link_mean(losses, None if sample_weight is None else tf.tile(sample_weight, [2]))
 
 
 def soft_hardest(

@@ -12,12 +12,16 @@ from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.dropout import hashed_dropout, table_dropout
 from kgzoo.layers.edge_blocks import for_each_edge
 from kgzoo.layers.translation import squared_distances
+from kgzoo.training.losses import (
+    LossLayer,
+    link_mean,
+)
 
 
-class MarginLoss(keras.layers.Layer):
+class MarginLoss(LossLayer):
     """The mean of [λ + D(a, b) − D(a, b′)]₊ + [λ + D(a, b) − D(a′, b)]₊, with D the `distance`.
 
-    RREA's Eq. 19 and 20. Call with [N, d] blocks, [B, 2] links and a stateless seed.
+    RREA's Eq. 19 and 20. Call with [N, d] blocks, [B, 2] links, a stateless seed and any [B] `sample_weight`.
 
     Args:
         negatives: draws a′ and b′.
@@ -43,21 +47,30 @@ class MarginLoss(keras.layers.Layer):
     ) -> None:
         super().__init__(**kwargs)
         self.negatives, self.margin, self.dropout, self.repeats = negatives, margin, dropout, repeats
-        self.distance, self.built = distance, True
+        self.distance = distance
 
-    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    def call(
+        self,
+        blocks: list[tf.Tensor],
+        links: tf.Tensor,
+        seed: tf.Tensor,
+        sample_weight: tf.Tensor | None = None,
+        training: bool = True,
+    ) -> tf.Tensor:
         for_negatives, for_dropout = tf.unstack(tf.random.split(seed, 2))
+        rate = self.dropout if training else 0
         ends = _with_negatives(links, self.negatives, self.repeats, for_negatives)
         if self.distance == "l1":
-            distances = l1_distances(blocks, ends, self.dropout, for_dropout)
+            distances = l1_distances(blocks, ends, rate, for_dropout)
         else:
-            table = table_dropout(tf.concat(blocks, 1), self.dropout, for_dropout)
+            table = table_dropout(tf.concat(blocks, 1), rate, for_dropout)
             distances = tf.sqrt(squared_distances(table, ends) + 1e-12)
         near, far_b, far_a = tf.split(distances, 3)
-        return tf.reduce_mean(tf.nn.relu(self.margin + near - far_b) + tf.nn.relu(self.margin + near - far_a))
+        hinges = tf.nn.relu(self.margin + near - far_b) + tf.nn.relu(self.margin + near - far_a)
+        return link_mean(hinges, sample_weight)
 
 
-class ContrastiveLoss(keras.layers.Layer):
+class ContrastiveLoss(LossLayer):
     """AliNet's loss: the mean of D(a, b) + weight · Σ [λ − D(negative)]₊, with D the squared L2.
 
     Args:
@@ -77,13 +90,18 @@ class ContrastiveLoss(keras.layers.Layer):
     ) -> None:
         super().__init__(**kwargs)
         self.negatives, self.margin, self.repeats, self.weight = negatives, margin, repeats, weight
-        self.built = True
 
-    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    def call(
+        self,
+        blocks: list[tf.Tensor],
+        links: tf.Tensor,
+        seed: tf.Tensor,
+        sample_weight: tf.Tensor | None = None,
+    ) -> tf.Tensor:
         ends = _with_negatives(links, self.negatives, self.repeats, seed)
         near, far_b, far_a = tf.split(squared_distances(tf.concat(blocks, 1), ends), 3)
         apart = tf.nn.relu(self.margin - far_b) + tf.nn.relu(self.margin - far_a)
-        return tf.reduce_mean(near + self.weight * self.repeats * apart)
+        return link_mean(near + self.weight * self.repeats * apart, sample_weight)
 
 
 def _with_negatives(

@@ -3,6 +3,8 @@
 import numpy as np
 import tensorflow as tf
 
+from kgzoo.layers.precision import widened
+
 
 class NameChannel:
     """Fixed [N, d] name vectors that join a model's own, so that their cosine has `share` of the say.
@@ -24,5 +26,5 @@ class NameChannel:
         self.trust = trust
 
     def join(self, blocks: list[tf.Tensor]) -> list[tf.Tensor]:
-        structure = (1 - self.share) ** 0.5 * tf.nn.l2_normalize(tf.concat(blocks, 1), 1)
+        structure = (1 - self.share) ** 0.5 * tf.nn.l2_normalize(widened(tf.concat(blocks, 1)), 1)
         return [structure, tf.convert_to_tensor(self.vectors)]

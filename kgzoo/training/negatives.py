@@ -167,4 +167,4 @@ class RefreshNegatives(keras.callbacks.Callback):
 
     def on_epoch_begin(self, epoch: int, logs: dict | None = None) -> None:
         if epoch in self.epochs:
-            self.negatives.refresh(self.model.embeddings().vectors, self.model.links.numpy())
+            self.negatives.refresh(self.model.embeddings().vectors, self.model.trained_links)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
@@ -13,6 +12,9 @@ from kgzoo.graph.rules import Groundings
 from kgzoo.layers.stored import StoredArray, stored
 from kgzoo.layers.translation import translation_gaps
 from kgzoo.layers.xla import arange
+from kgzoo.training.losses import (
+    LossLayer,
+)
 from kgzoo.training.margin_loss import l1_distances
 from kgzoo.training.negatives import TruncatedNegatives
 
@@ -32,17 +34,24 @@ def some_columns(table: StoredArray, most: int, seed: tf.Tensor) -> tf.Tensor:
     return table.take(some_places(table.shape[-1], most, seed), axis=-1)
 
 
-class ApartLoss(keras.layers.Layer):
+class ShapeLoss(LossLayer):
+    reads_links = False
+
+
+class ApartLoss(ShapeLoss):
     """The mean of [λ − ‖a − b‖₁]₊ over as many random pairs as there are entities: RREA's Eq. 6."""
 
     def __init__(self, margin: float, dropout: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.margin, self.dropout, self.built = margin, dropout, True
+        self.margin, self.dropout = margin, dropout
 
-    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    def call(
+        self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor, training: bool = True
+    ) -> tf.Tensor:
         (for_ends, for_dropout), count = tf.unstack(tf.random.split(seed, 2)), blocks[0].shape[0]
         ends = tf.random.stateless_uniform([2, count], for_ends, 0, count, tf.int64)
-        return tf.reduce_mean(tf.nn.relu(self.margin - l1_distances(blocks, ends, self.dropout, for_dropout)))
+        distances = l1_distances(blocks, ends, self.dropout if training else 0, for_dropout)
+        return tf.reduce_mean(tf.nn.relu(self.margin - distances))
 
 
 class Roles:
@@ -67,7 +76,7 @@ class Roles:
         return tf.stack([tf.where(is_head, other, heads), kinds, tf.where(is_head, tails, other)])
 
 
-class TripleLoss(keras.layers.Layer):
+class TripleLoss(ShapeLoss):
     """The mean of [margin + f(triple) − f(corrupted)]₊, where f = ‖h + r − t‖ in L1 or `squared` L2.
 
     A corruption replaces the head or the tail by an entity of the same graph.
@@ -108,7 +117,7 @@ class TripleLoss(keras.layers.Layer):
         self.relations, self.batch_size, self.in_role = relations, batch_size, in_role
         self.roles, self.truncated = Roles(pair) if in_role else None, truncated
         self.left_count, self.right_count = len(pair.left), len(pair.right)
-        self.negatives, self.margin, self.squared, self.built = negatives, margin, squared, True
+        self.negatives, self.margin, self.squared = negatives, margin, squared
 
     def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         for_batch, for_corruption = tf.unstack(tf.random.split(seed, 2))
@@ -147,7 +156,7 @@ class TripleLoss(keras.layers.Layer):
         return tf.stack([tf.where(is_head, other, heads), kinds, tf.where(is_head, tails, other)])
 
 
-class RuleLoss(keras.layers.Layer):
+class RuleLoss(ShapeLoss):
     """MuGNN's loss on grounded rules: the mean of [margin − I(grounding) + I(it with another relation)]₊.
 
     A triple's truth is 1 − ‖h + r − t‖₁ / (3√d), and a grounding's is 1 + I(p₁)·I(p₂)·(I(conclusion) − 1).
@@ -158,7 +167,7 @@ class RuleLoss(keras.layers.Layer):
     ) -> None:
         super().__init__(**kwargs)
         self.groundings, self.relations = stored(groundings.transpose(1, 2, 0)), relations
-        self.batch_size, self.margin, self.built = batch_size, margin, True
+        self.batch_size, self.margin = batch_size, margin
 
     def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         (for_batch, for_wrong), entities = tf.unstack(tf.random.split(seed, 2)), tf.concat(blocks, 1)

@@ -7,10 +7,15 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from kgzoo.training.weighted_losses import Term
+from kgzoo.training.losses import (
+    LossLayer,
+    Term,
+    reads_links,
+    weight_argument,
+)
 
 
-class Turns(keras.layers.Layer):
+class Turns(LossLayer):
     """One of the `terms` in each epoch, in rotation. `parts` are the layers whose weights only they use."""
 
     def __init__(
@@ -19,10 +24,21 @@ class Turns(keras.layers.Layer):
         super().__init__(**kwargs)
         self.terms, self.parts = list(terms), list(parts)
         self.turn = self.add_weight((), "zeros", "int64", trainable=False, name="turn")
-        self.built = True
 
-    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        branches = [partial(term, blocks, links, seed) for term in self.terms]
+    @property
+    def reads_links(self) -> bool:
+        return any(map(reads_links, self.terms))
+
+    def call(
+        self,
+        blocks: list[tf.Tensor],
+        links: tf.Tensor,
+        seed: tf.Tensor,
+        sample_weight: tf.Tensor | None = None,
+    ) -> tf.Tensor:
+        branches = [
+            partial(term, blocks, links, seed, **weight_argument(term, sample_weight)) for term in self.terms
+        ]
         return tf.switch_case(tf.cast(self.turn, tf.int32), branches)
 
     def rotation(self) -> keras.callbacks.Callback:

@@ -1,16 +1,15 @@
 """An objective made of several terms."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import keras
 import tensorflow as tf
 
-Term = Callable[[list[tf.Tensor], tf.Tensor, tf.Tensor], tf.Tensor]
-"""From [N, d] blocks, [B, 2] links and a stateless seed to a scalar."""
+from kgzoo.training.losses import LossLayer, Term, reads_links, weight_argument
 
 
-class WeightedLosses(keras.layers.Layer):
+class WeightedLosses(LossLayer):
     """The weighted sum of terms, each with a seed of its own.
 
     Args:
@@ -29,9 +28,25 @@ class WeightedLosses(keras.layers.Layer):
     ) -> None:
         super().__init__(**kwargs)
         self.factors, self.terms = [factor for factor, _ in terms], [term for _, term in terms]
-        self.parts, self.built = list(parts), True
+        self.parts = list(parts)
 
-    def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    @property
+    def reads_links(self) -> bool:
+        return any(reads_links(term) for factor, term in zip(self.factors, self.terms, strict=True) if factor)
+
+    def call(
+        self,
+        blocks: list[tf.Tensor],
+        links: tf.Tensor,
+        seed: tf.Tensor,
+        sample_weight: tf.Tensor | None = None,
+    ) -> tf.Tensor:
         seeds = tf.unstack(tf.random.split(seed, len(self.terms)))
         terms = zip(self.factors, self.terms, seeds, strict=True)
-        return tf.add_n([factor * term(blocks, links, own) for factor, term, own in terms if factor])
+        return tf.add_n(
+            [
+                factor * term(blocks, links, own, **weight_argument(term, sample_weight))
+                for factor, term, own in terms
+                if factor
+            ]
+        )
