@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from kgzoo.graph.pair import no_links
 from kgzoo.kernels import scaling
+from kgzoo.layers import draws
 from kgzoo.layers.backend import custom_gradient, fused_kernels, run_kernel, use_fused
 from kgzoo.layers.dropout import table_dropout
 from kgzoo.layers.encoder import Encoder
@@ -54,7 +55,7 @@ class Pass:
         if self.seed is None or not rate:
             return table
         self.masks += 1
-        return table_dropout(table, rate, tf.random.fold_in(self.seed, self.masks))
+        return table_dropout(table, rate, draws.fold_in(self.seed, self.masks))
 
 
 class Composed(Encoder):

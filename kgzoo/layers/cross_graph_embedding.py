@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kgzoo.layers import draws
 from kgzoo.layers.attention_propagation import AttentionPropagation
 from kgzoo.layers.cross_graph_gate import CrossGraphGate
 from kgzoo.layers.dropout import table_dropout
@@ -63,7 +64,7 @@ class CrossGraphEmbedding(Encoder):
             states = unit_length(states)
         for depth, propagation in enumerate(self.propagations):
             if seed is not None:
-                states = table_dropout(states, self.dropout, tf.random.fold_in(seed, depth))
+                states = table_dropout(states, self.dropout, draws.fold_in(seed, depth))
             if self.gates:
                 states = self.gates[depth](states, context)
             states = propagation(states, training=training)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from kgzoo.kernels import manhattan
+from kgzoo.layers import draws
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.xla import arange
 
@@ -12,7 +13,7 @@ from kgzoo.layers.xla import arange
 def table_dropout(table: tf.Tensor, rate: float, seed: tf.Tensor) -> tf.Tensor:
     if not rate:
         return table
-    key = tf.random.stateless_uniform([], seed, 0, 2**32, tf.int64)
+    key = draws.integers([], seed, 2**32)
     if not (use_fused(training=True) and table.dtype == tf.float32):
         return hashed_dropout(table, rate, key)
 

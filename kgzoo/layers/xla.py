@@ -5,8 +5,6 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.compiler.tf2xla.python import xla
 
-MANTISSA = 2**23
-
 
 def is_compiled() -> bool:
     """Whether the caller is being traced for XLA, as under `jit_compile=True`."""
@@ -21,11 +19,6 @@ def arange(count: Any) -> tf.Tensor:
     # TensorFlow cannot evaluate an operation of XLA's own, and so leaves the range alone.
     hidden = xla.dynamic_slice([count], [0], [1])[0]
     return tf.ensure_shape(tf.range(hidden), [tf.get_static_value(count)])
-
-
-def uniform(shape: Any, seed: tf.Tensor) -> tf.Tensor:
-    """The floats in [0, 1) that `tf.random.stateless_uniform` draws without XLA, and not with it."""
-    return tf.cast(tf.random.stateless_uniform(shape, seed, 0, MANTISSA, tf.int32), tf.float32) / MANTISSA
 
 
 def search_sorted(ordered: tf.Tensor, values: tf.Tensor) -> tf.Tensor:

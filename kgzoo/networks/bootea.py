@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from kgzoo.graph.bridges import shared_rows, swapped_triples
 from kgzoo.graph.pair import GraphPair
+from kgzoo.layers import draws
 from kgzoo.layers.composed import Composed
 from kgzoo.layers.stored import stored
 from kgzoo.layers.translation import translation_gaps
@@ -77,7 +78,7 @@ def build(task: Task, settings: BooteaSettings) -> Aligner:
     @reads_no_links
     def on_matches(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """−log σ(−f) of the triples in which a match stands in."""
-        for_batch, for_swap = tf.unstack(tf.random.split(seed, 2))
+        for_batch, for_swap = draws.split(seed)
         triples, cosines = matches.swap(some_columns(own_triples, settings.batch_size, for_batch), for_swap)
         gaps = translation_gaps(blocks[0], relations.unit(), triples, squared=True)
         return tf.reduce_mean(tf.where(cosines != 0, tf.nn.softplus(gaps), 0.0))

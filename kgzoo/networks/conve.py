@@ -5,6 +5,7 @@ import math
 import keras
 import tensorflow as tf
 
+from kgzoo.layers import draws
 from kgzoo.layers.composed import Pass, built
 from kgzoo.layers.stored import stored
 from kgzoo.models.conve import ConveSettings
@@ -36,7 +37,7 @@ def build(task: Task, settings: ConveSettings) -> Aligner:
 
         @reads_no_links
         def loss(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-            for_batch, for_dropout, for_negatives = tf.unstack(tf.random.split(seed, 3))
+            for_batch, for_dropout, for_negatives = draws.split(seed, 3)
             heads, tails, kinds = tf.unstack(some_columns(edges, settings.batch_size, for_batch))
             queries = predict(
                 tf.gather(blocks[0], heads), tf.gather(relations.unit(), kinds), Pass(True, for_dropout)

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair
 from kgzoo.kernels.consensus import row_dots
+from kgzoo.layers import draws
 from kgzoo.layers.composed import Composed, Pass, built
 from kgzoo.layers.directed_convolutions import DirectedConvolutions
 from kgzoo.layers.precision import widened
@@ -57,9 +58,7 @@ class Correspondence(keras.layers.Layer):
         own = tf.gather(candidates, left)
 
         def initial() -> tf.Tensor:
-            drawn = tf.random.stateless_uniform(
-                tf.shape(own), seed, len(self.pair.left), self.pair.entity_count, tf.int64
-            )
+            drawn = draws.integers(tf.shape(own), seed, self.pair.entity_count, start=len(self.pair.left))
             others = tf.gather(
                 blocks[0], tf.concat([answers, tf.where(own == answers, drawn[::-1], own), drawn], 1)
             )
@@ -75,7 +74,7 @@ class Correspondence(keras.layers.Layer):
     def refine(self, candidates: tf.Tensor, logits: tf.Tensor, run: Pass) -> tf.Tensor:
         """[n, k] logits. Random colours cross to the candidates, spread in both graphs and are compared."""
         count = candidates.shape[0]
-        for seed in tf.unstack(tf.random.split(run.seed, self.refinements)):
+        for seed in draws.split(run.seed, self.refinements):
             colours = tf.random.stateless_normal((count, self.colours), seed)
             sent = tf.nn.softmax(logits)[:, :, None] * colours[:, None]
             received = tf.math.unsorted_segment_sum(sent, candidates - count, len(self.pair.right))

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from kgzoo.graph.arrays import starts, unique_rows
 from kgzoo.graph.pair import GraphPair
+from kgzoo.layers import draws
 from kgzoo.layers.composed import Composed, Pass, built
 from kgzoo.layers.directed_convolutions import DirectedConvolutions
 from kgzoo.layers.precision import unit_length
@@ -82,13 +83,13 @@ class GraphMatching(keras.layers.Layer):
         sample_weight: tf.Tensor | None = None,
     ) -> tf.Tensor:
         """The negative log-likelihood of some links, each beside some of its left end's other candidates."""
-        for_links, for_negatives = tf.unstack(tf.random.split(seed))
+        for_links, for_negatives = draws.split(seed)
         link_count = tf.shape(links, tf.int64)[0]
         count = tf.minimum(link_count, self.batch_size)
-        chosen = tf.random.stateless_uniform([count], for_links, 0, link_count, tf.int64)
+        chosen = draws.integers([count], for_links, link_count)
         left, answers = tf.split(tf.gather(links, chosen), 2, axis=1)
         own = self.candidates.take(left[:, 0])
-        ranks = tf.random.stateless_uniform([count, self.negatives], for_negatives, 0, own.shape[1], tf.int64)
+        ranks = draws.integers([count, self.negatives], for_negatives, own.shape[1])
         wrong = tf.gather(own, ranks, batch_dims=1)
         right = tf.concat([answers, wrong], 1)
         logits = self.logits(blocks[0], tf.repeat(left, right.shape[1]), tf.reshape(right, [-1]))

@@ -3,6 +3,7 @@
 import tensorflow as tf
 
 from kgzoo.graph.walks import two_step_paths
+from kgzoo.layers import draws
 from kgzoo.layers.stored import stored
 from kgzoo.layers.translation import translation_gaps
 from kgzoo.models.iptranse import IptranseSettings
@@ -32,17 +33,17 @@ def build(task: Task, settings: IptranseSettings) -> Aligner:
     @reads_no_links
     def on_paths(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """r₁ + r₂ is to lie nearer to r than to a random relation."""
-        for_batch, for_wrong = tf.unstack(tf.random.split(seed, 2))
+        for_batch, for_wrong = draws.split(seed)
         chosen = some_places(paths.shape[0], TRIPLES_PER_STEP, for_batch)
         true = tf.transpose(paths.take(chosen))
-        wrong = tf.random.stateless_uniform([1, *chosen.shape], for_wrong, 0, pair.relation_count, tf.int64)
+        wrong = draws.integers([1, *chosen.shape], for_wrong, pair.relation_count)
         losses = hinges(relations.unit(), true, tf.concat([true[:2], wrong], 0))
         return tf.reduce_mean(reliabilities.take(chosen) * losses)
 
     @reads_no_links
     def on_matches(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """Soft alignment: the triples in which a match stands in, each weighed by its cosine."""
-        for_batch, for_swap, for_corruption = tf.unstack(tf.random.split(seed, 3))
+        for_batch, for_swap, for_corruption = draws.split(seed, 3)
         true, cosines = matches.swap(some_columns(on_triples.triples, TRIPLES_PER_STEP, for_batch), for_swap)
         return tf.reduce_mean(cosines * hinges(blocks[0], true, on_triples.corrupt(true, for_corruption)))
 

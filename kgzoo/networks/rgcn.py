@@ -2,10 +2,10 @@
 
 import tensorflow as tf
 
+from kgzoo.layers import draws
 from kgzoo.layers.composed import Composed, Pass, built
 from kgzoo.layers.graph_layer import relational_adjacency
 from kgzoo.layers.relational_convolution import RelationalConvolution
-from kgzoo.layers.xla import uniform
 from kgzoo.models.rgcn import RgcnSettings
 from kgzoo.models.spec import Task
 from kgzoo.networks.baseline import OWN_START, assemble, unit_table
@@ -31,7 +31,7 @@ def build(task: Task, settings: RgcnSettings) -> Aligner:
     def forward(run: Pass) -> list[tf.Tensor]:
         states, kept = entities.unit(), None
         if settings.form == "source" and run.seed is not None:
-            luck = uniform(adjacency.values.shape, run.seed)
+            luck = draws.uniform(adjacency.values.shape, run.seed)
             kept = tf.cast(luck >= EDGE_DROPOUT, tf.float32)
         for depth, layer in enumerate(layers):
             states = layer(tf.nn.relu(states) if depth else states, training=run.training, kept=kept)

@@ -4,6 +4,7 @@ import keras
 import tensorflow as tf
 
 from kgzoo.graph.walks import biased_walks
+from kgzoo.layers import draws
 from kgzoo.layers.composed import Composed, Pass, Table, built
 from kgzoo.layers.stored import stored
 from kgzoo.models.rsn import RsnSettings
@@ -39,7 +40,7 @@ def build(task: Task, settings: RsnSettings) -> Aligner:
 
     @reads_no_links
     def loss(blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        for_batch, for_dropout, for_entities, for_relations = tf.unstack(tf.random.split(seed, 4))
+        for_batch, for_dropout, for_entities, for_relations = draws.split(seed, 4)
         batch = some_columns(walks, settings.batch_size, for_batch)
         heads, kinds, tails = (tf.reshape(part, [-1]) for part in (batch[:-1:2], batch[1::2], batch[2::2]))
         subjects, predicates = (

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from kgzoo.graph.arrays import starts
 from kgzoo.graph.pair import GraphPair
+from kgzoo.layers import draws
 from kgzoo.layers.composed import Table, unit_rows
 from kgzoo.layers.stored import stored
 from kgzoo.models.spec import Task
@@ -32,10 +33,10 @@ class MatrixLoss(TripleLoss):
         self.changes = self.add_weight((pair.relation_count, self.width, self.width), "zeros", name="changes")
 
     def batch(self, seed: tf.Tensor) -> tf.Tensor:
-        for_kinds, for_members = tf.unstack(tf.random.split(seed, 2))
+        for_kinds, for_members = draws.split(seed)
         kinds = some_columns(self.triples, self.groups, for_kinds)[1, :, None]
         first, last = self.start.take(kinds), self.start.take(kinds + 1)
-        luck = tf.random.stateless_uniform([self.groups, GROUP], for_members, 0, 2**40, tf.int64)
+        luck = draws.integers([self.groups, GROUP], for_members, 2**40)
         return self.triples.take(tf.reshape(first + luck % (last - first), [-1]), axis=1)
 
     def measure(self, entities: tf.Tensor, relations: tf.Tensor, triples: tf.Tensor) -> tf.Tensor:

@@ -17,6 +17,7 @@ from kgzoo.errors import KgzooError
 from kgzoo.evaluation.ranks import checked_test_links, measure, rank
 from kgzoo.files import PathLike
 from kgzoo.graph.pair import scored_on
+from kgzoo.layers import draws
 from kgzoo.layers.backend import fused_kernels, has_gpu
 from kgzoo.layers.dual_aspect_embedding import DualAspectEmbedding
 from kgzoo.layers.encoder import Encoder, gather_rows
@@ -148,7 +149,7 @@ class Aligner(keras.Model):
     ) -> tuple[list[tf.Tensor], tf.Tensor]:
         """The blocks and the seed that the objective gets for a step's links."""
         if training:
-            return self.encoder.training_blocks(tf.random.fold_in(seed, 1)), seed
+            return self.encoder.training_blocks(draws.fold_in(seed, 1)), seed
         return self.encoder.validation_blocks(), seed
 
     def blocks(self, training: bool = False) -> list[tf.Tensor]:
@@ -231,7 +232,7 @@ class Aligner(keras.Model):
         # This count goes on while gradients accumulate, where `iterations` would repeat the draws.
         steps_done = self._inner_optimizer.variables[0]
         step = tf.stack([tf.constant(self.seed, tf.int64), tf.cast(steps_done, tf.int64)])
-        for_batch, for_loss = tf.unstack(tf.random.split(step, 2))
+        for_batch, for_loss = draws.split(step)
         links, sample_weight = self._batch(data, for_batch)
         with tf.GradientTape() as tape:
             loss, logs = self._loss_and_logs(links, sample_weight, for_loss, training=True)

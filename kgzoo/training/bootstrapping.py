@@ -8,8 +8,9 @@ import numpy as np
 import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair, Pools
+from kgzoo.layers import draws
 from kgzoo.layers.translation import squared_distances
-from kgzoo.layers.xla import arange, uniform
+from kgzoo.layers.xla import arange
 from kgzoo.search.embeddings import unit
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.training.losses import (
@@ -56,7 +57,7 @@ class Matches(keras.layers.Layer):
     def swap(self, triples: tf.Tensor, seed: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """[3, P] triples with the head or the tail replaced by its match, and those matches' [P] cosines."""
         heads, kinds, tails = tf.unstack(triples)
-        is_head = uniform(heads.shape, seed) < 0.5
+        is_head = draws.uniform(heads.shape, seed) < 0.5
         ends = tf.where(is_head, heads, tails)
         other = tf.gather(self.partner, ends)
         swapped = tf.stack([tf.where(is_head, other, heads), kinds, tf.where(is_head, tails, other)])

@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from kgzoo.evaluation.ranks import rank
+from kgzoo.layers import draws
 from kgzoo.layers.cross_graph_embedding import CrossGraphEmbedding
 from kgzoo.layers.precision import widened
 from kgzoo.layers.stored import stored
@@ -30,7 +31,7 @@ class ContextualAligner(Aligner):
     def loss_blocks(
         self, links: tf.Tensor, seed: tf.Tensor, training: bool
     ) -> tuple[list[tf.Tensor], tf.Tensor]:
-        for_encoder, for_loss = tf.unstack(tf.random.split(seed, 2))
+        for_encoder, for_loss = draws.split(seed)
         hidden = tf.concat([links, tf.cast(self._held_out.read(), tf.int64)], 0)
         return self.encoder.blocks(training, hidden=hidden, seed=for_encoder if training else None), for_loss
 

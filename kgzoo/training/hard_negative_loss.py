@@ -7,6 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from kgzoo.kernels import hardest
+from kgzoo.layers import draws
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.dropout import table_dropout
 from kgzoo.layers.encoder import gather_rows
@@ -50,12 +51,12 @@ class HardNegativeLoss(LossLayer):
         sample_weight: tf.Tensor | None = None,
         training: bool = True,
     ) -> tf.Tensor:
-        for_negatives, for_dropout = tf.unstack(tf.random.split(seed, 2))
+        for_negatives, for_dropout = draws.split(seed)
         count, ends = blocks[0].shape[0], tf.concat(tf.unstack(links, axis=1), 0)
         if self.negatives is None or self.negatives >= count:
             pool_ids, places, pool = arange(count), ends, tf.concat(blocks, 1)
         else:
-            drawn = tf.random.stateless_uniform([self.negatives], for_negatives, 0, count, tf.int64)
+            drawn = draws.integers([self.negatives], for_negatives, count)
             pool_ids, places = tf.concat([ends, drawn], 0), arange(tf.size(ends))
             pool = gather_rows(blocks, pool_ids)
         pool = table_dropout(pool, self.dropout if training else 0, for_dropout)

@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair
+from kgzoo.layers import draws
 from kgzoo.layers.stored import stored
 from kgzoo.layers.xla import arange, search_sorted
 from kgzoo.training.shape_losses import Relations, TripleLoss
@@ -49,7 +50,7 @@ class LimitLoss(TripleLoss):
         """One triple from each of as many equal stretches. In that order, they are found in the cache."""
         count = self.triples.shape[1]
         size = min(self.batch_size, count)
-        luck = tf.random.stateless_uniform([size], seed, 0, count, tf.int64)
+        luck = draws.integers([size], seed, count)
         return self.triples.take((arange(size) * count + luck) // size, axis=1)
 
     def penalty(self, gaps: tf.Tensor, triples: tf.Tensor) -> tf.Tensor:

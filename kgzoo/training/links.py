@@ -7,7 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kgzoo.layers.xla import arange, uniform
+from kgzoo.layers import draws
+from kgzoo.layers.xla import arange
 
 
 class LinkTable(keras.layers.Layer):
@@ -31,7 +32,7 @@ class LinkTable(keras.layers.Layer):
     def sample(self, size: int, seed: tf.Tensor) -> tf.Tensor:
         """[size, 2] links: a random subset or, if there are fewer, each equally often, copies adjacent."""
         unused = arange(self.capacity) >= self.count
-        order = tf.argsort(uniform([self.capacity], seed) + tf.cast(unused, tf.float32))
+        order = tf.argsort(draws.uniform([self.capacity], seed) + tf.cast(unused, tf.float32))
         return tf.gather(self.table, tf.gather(order, arange(size) * self.count // size))
 
 
@@ -40,5 +41,5 @@ class FixedBatches(LinkTable):
 
     def sample(self, size: int, seed: tf.Tensor) -> tf.Tensor:
         """[size, 2] links: one of the batches, at random."""
-        batch = tf.random.stateless_uniform([], seed, 0, math.ceil(self.capacity / size), tf.int64)
+        batch = draws.integers([], seed, math.ceil(self.capacity / size))
         return tf.gather(self.table, (batch * size + arange(size)) % self.capacity)

@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from kgzoo.kernels import manhattan
+from kgzoo.layers import draws
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.dropout import hashed_dropout, table_dropout
 from kgzoo.layers.edge_blocks import for_each_edge
@@ -57,7 +58,7 @@ class MarginLoss(LossLayer):
         sample_weight: tf.Tensor | None = None,
         training: bool = True,
     ) -> tf.Tensor:
-        for_negatives, for_dropout = tf.unstack(tf.random.split(seed, 2))
+        for_negatives, for_dropout = draws.split(seed)
         rate = self.dropout if training else 0
         ends = _with_negatives(links, self.negatives, self.repeats, for_negatives)
         if self.distance == "l1":
@@ -115,7 +116,7 @@ def _with_negatives(
 
 def l1_distances(blocks: Sequence[tf.Tensor], ends: tf.Tensor, rate: float, seed: tf.Tensor) -> tf.Tensor:
     """[P] distances between the rows `ends` [2, P] of the blocks' concatenation, after dropout."""
-    keys = tf.random.stateless_uniform([len(blocks)], seed, 0, 2**32, tf.int64)
+    keys = draws.integers([len(blocks)], seed, 2**32)
     if not use_fused(training=True):
         tables = [
             hashed_dropout(block, rate, key) for block, key in zip(blocks, tf.unstack(keys), strict=True)

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from kgzoo.graph.pair import GraphPair
+from kgzoo.layers import draws
 from kgzoo.layers.xla import arange
 from kgzoo.search.embeddings import Metric, unit
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
@@ -36,7 +37,7 @@ class UniformNegatives(keras.layers.Layer):
 
     def draw(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """[B, 2] links to [B, 2] replacements."""
-        return tf.random.stateless_uniform(tf.shape(links), seed, 0, self.count, tf.int64)
+        return draws.integers(tf.shape(links), seed, self.count)
 
 
 class OwnGraphNegatives(keras.layers.Layer):
@@ -48,7 +49,7 @@ class OwnGraphNegatives(keras.layers.Layer):
 
     def draw(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """[B, 2] links to [B, 2] replacements."""
-        luck = tf.random.stateless_uniform(tf.shape(links), seed, 0, 2**40, tf.int64)
+        luck = draws.integers(tf.shape(links), seed, 2**40)
         return luck % tf.constant(self.sizes, tf.int64) + tf.constant([0, self.sizes[0]], tf.int64)
 
 
@@ -78,7 +79,7 @@ class NearestNegatives(keras.layers.Layer):
 
     def draw(self, links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """[B, 2] links to [B, 2] replacements."""
-        slots = tf.random.stateless_uniform(tf.shape(links), seed, 0, self.k, tf.int64)
+        slots = draws.integers(tf.shape(links), seed, self.k)
         return tf.gather(tf.reshape(self.nearest, [-1]), links * self.k + slots)
 
     def refresh(self, vectors: np.ndarray, links: np.ndarray) -> None:

@@ -4,6 +4,8 @@ import math
 
 import tensorflow as tf
 
+from kgzoo.layers import draws
+
 
 def sampled_cross_entropy(
     queries: tf.Tensor, table: tf.Tensor, answers: tf.Tensor, rows: range, negatives: int, seed: tf.Tensor
@@ -12,7 +14,7 @@ def sampled_cross_entropy(
 
     The queries are [B, d], the table is [N, d], and the [B] answers are its row numbers.
     """
-    drawn = tf.random.stateless_uniform([negatives], seed, rows.start, rows.stop, tf.int64)
+    drawn = draws.integers([negatives], seed, rows.stop, start=rows.start)
     right = tf.reduce_sum(queries * tf.gather(table, answers), 1)
     wrong = tf.matmul(queries, tf.gather(table, drawn), transpose_b=True)
     # The log of a row's sum of exponentials, by TensorFlow's one fused operation for it.
@@ -35,7 +37,7 @@ def noise_contrast(
 
     The queries are [B, d], the table is [N, d], its biases are [N, 1], and the [B] answers are row numbers.
     """
-    drawn = tf.gather(answers, tf.random.stateless_uniform([negatives], seed, 0, answers.shape[0], tf.int64))
+    drawn = tf.gather(answers, draws.integers([negatives], seed, answers.shape[0]))
     offsets = biases[:, 0] - math.log(negatives)
     right = tf.reduce_sum(queries * tf.gather(table, answers), 1) + tf.gather(offsets, answers)
     wrong = tf.matmul(queries, tf.gather(table, drawn), transpose_b=True) + tf.gather(offsets, drawn)

@@ -9,6 +9,7 @@ import tensorflow as tf
 from kgzoo.graph.arrays import starts, unique_rows
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.rules import Groundings
+from kgzoo.layers import draws
 from kgzoo.layers.stored import StoredArray, stored
 from kgzoo.layers.translation import translation_gaps
 from kgzoo.layers.xla import arange
@@ -26,7 +27,7 @@ def some_places(count: int, most: int, seed: tf.Tensor) -> tf.Tensor:
     """All numbers below `count` or, if they are more than `most`, a random sample of them."""
     if count <= most:
         return arange(count)
-    return tf.random.stateless_uniform([most], seed, 0, count, tf.int64)
+    return draws.integers([most], seed, count)
 
 
 def some_columns(table: StoredArray, most: int, seed: tf.Tensor) -> tf.Tensor:
@@ -48,8 +49,8 @@ class ApartLoss(ShapeLoss):
     def call(
         self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor, training: bool = True
     ) -> tf.Tensor:
-        (for_ends, for_dropout), count = tf.unstack(tf.random.split(seed, 2)), blocks[0].shape[0]
-        ends = tf.random.stateless_uniform([2, count], for_ends, 0, count, tf.int64)
+        (for_ends, for_dropout), count = draws.split(seed), blocks[0].shape[0]
+        ends = draws.integers([2, count], for_ends, count)
         distances = l1_distances(blocks, ends, self.dropout if training else 0, for_dropout)
         return tf.reduce_mean(tf.nn.relu(self.margin - distances))
 
@@ -68,7 +69,7 @@ class Roles:
     def corrupt(self, triples: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """[3, P] triples, each with one end replaced by an entity of the same role."""
         heads, kinds, tails = tf.unstack(triples)
-        luck, coin = tf.unstack(tf.random.stateless_uniform([2, heads.shape[0]], seed, 0, 2**40, tf.int64))
+        luck, coin = tf.unstack(draws.integers([2, heads.shape[0]], seed, 2**40))
         is_head = coin < 2**39
         roles = 2 * kinds + tf.cast(~is_head, tf.int64)
         first, last = self.start.take(roles), self.start.take(roles + 1)
@@ -120,11 +121,11 @@ class TripleLoss(ShapeLoss):
         self.negatives, self.margin, self.squared = negatives, margin, squared
 
     def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        for_batch, for_corruption = tf.unstack(tf.random.split(seed, 2))
+        for_batch, for_corruption = draws.split(seed)
         entities, triples = tf.concat(blocks, 1), self.batch(for_batch)
         sets = [triples, self.corrupt(tf.tile(triples, [1, self.negatives - self.in_role]), for_corruption)]
         if self.roles:
-            for_roles = tf.random.fold_in(for_corruption, 1)
+            for_roles = draws.fold_in(for_corruption, 1)
             sets.append(self.roles.corrupt(tf.tile(triples, [1, self.in_role]), for_roles))
         triples = tf.concat(sets, 1)
         gaps = self.measure(entities, self.relations(entities), triples)
@@ -145,7 +146,7 @@ class TripleLoss(ShapeLoss):
     def corrupt(self, triples: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
         """[3, P] triples, each with one end replaced."""
         heads, kinds, tails = tf.unstack(triples)
-        luck, coin = tf.unstack(tf.random.stateless_uniform([2, heads.shape[0]], seed, 0, 2**40, tf.int64))
+        luck, coin = tf.unstack(draws.integers([2, heads.shape[0]], seed, 2**40))
         is_head = coin < 2**39
         if self.truncated:
             other = self.truncated.pick(tf.where(is_head, heads, tails), luck)
@@ -170,10 +171,10 @@ class RuleLoss(ShapeLoss):
         self.batch_size, self.margin = batch_size, margin
 
     def call(self, blocks: list[tf.Tensor], links: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        (for_batch, for_wrong), entities = tf.unstack(tf.random.split(seed, 2)), tf.concat(blocks, 1)
+        (for_batch, for_wrong), entities = draws.split(seed), tf.concat(blocks, 1)
         relations = self.relations(entities)
         first, second, right = tf.unstack(some_columns(self.groundings, self.batch_size, for_batch))
-        kinds = tf.random.stateless_uniform(right.shape[1:], for_wrong, 0, relations.shape[0], tf.int64)
+        kinds = draws.integers(right.shape[1:], for_wrong, relations.shape[0])
         triples = tf.concat([first, second, right, tf.stack([right[0], kinds, right[2]])], 1)
         gaps = translation_gaps(entities, relations, triples, squared=False)
         truth = tf.split(1 - gaps / (3 * entities.shape[1] ** 0.5), 4)

@@ -6,6 +6,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from kgzoo.layers import draws
 from kgzoo.training.losses import LossLayer, Term, reads_links, weight_argument
 
 
@@ -41,7 +42,7 @@ class WeightedLosses(LossLayer):
         seed: tf.Tensor,
         sample_weight: tf.Tensor | None = None,
     ) -> tf.Tensor:
-        seeds = tf.unstack(tf.random.split(seed, len(self.terms)))
+        seeds = draws.split(seed, len(self.terms))
         terms = zip(self.factors, self.terms, seeds, strict=True)
         return tf.add_n(
             [
