@@ -30,6 +30,7 @@ from kgzoo.runtime import release_free_pages
 from kgzoo.search.embeddings import Embeddings
 from kgzoo.search.score_matrix import ScoreMatrix
 from kgzoo.signals.evidence import Evidence
+from kgzoo.text import ngrams
 
 if TYPE_CHECKING:
     from kgzoo.training.aligner import Aligner
@@ -67,6 +68,7 @@ class Job:
         extras: PathLike | None = None,
         parts: int | None = None,
         xla: bool | None = None,
+        ngram_version: int = ngrams.VERSION,
     ) -> Self:
         """Check the request and read what the model needs. `names` may also list one for each entity."""
         check_seed(seed)
@@ -93,7 +95,7 @@ class Job:
             names_file = locate_names(pair, names)
             seen = with_names(seen, names_file)
 
-        task = Task(seen, pair.choose_candidates(candidates), seed)
+        task = Task(seen, pair.choose_candidates(candidates), seed, ngram_version=ngram_version)
         if chosen.reads_names():
             task = replace(task, names=names if isinstance(names, list) else main_names(seen))
         if chosen.reads_attributes() or (extras and spec.reads_extra("attributes")):

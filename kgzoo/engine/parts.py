@@ -79,7 +79,7 @@ def partition(pair: GraphPair, links: np.ndarray, parts: int) -> np.ndarray:
 def _first_consensus(task: Task) -> Consensus:
     """What can be matched without training, among all unseeded entities."""
     if task.names:
-        untrained = Embeddings(ngrams.encode(task.names, WIDTH), name_width=WIDTH)
+        untrained = Embeddings(ngrams.encode(task.names, WIDTH, task.ngram_version), name_width=WIDTH)
     else:
         untrained = propagate(task, LiteSettings())
     return reach_consensus(untrained, task.pair, replace(task, candidates="all").pools)
@@ -105,7 +105,7 @@ def _restrict(task: Task, members: np.ndarray, seeds: np.ndarray, seed: int) -> 
         attributes = attributes[attributes[:, 0] >= 0]
     withheld = np.flatnonzero(np.isin(members, task.withheld)).tolist()
     part = GraphPair(pair.name, graphs[0], graphs[1], train, relation_links=pair.relation_links)
-    return Task(part, "all", seed, names, attributes, withheld)
+    return Task(part, "all", seed, names, attributes, withheld, task.ngram_version)
 
 
 def _project(vectors: np.ndarray, seed: int) -> np.ndarray:

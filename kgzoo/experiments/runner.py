@@ -110,6 +110,14 @@ def _split(plan: Plan, cell: Cell) -> GraphPair:
     return load(holdout=plan.holdout)
 
 
+def _key(record: Record) -> str:
+    """What a result is kept under. It must not change with the run folder's format, which no result has."""
+    left_out = _NOT_IN_KEY if "names" in record.uses else _NOT_IN_KEY | {"ngram_version"}
+    return fingerprint([record.model_copy(update={"format_version": 1}).model_dump_json(exclude=left_out)])[
+        :20
+    ]
+
+
 def _run(plan: Plan, cell: Cell, known: Mapping[str, Result], checkpoints: Path | None) -> Result:
     row, began = cell.row, time.perf_counter()
     pair = _split(plan, cell)
@@ -125,7 +133,7 @@ def _run(plan: Plan, cell: Cell, known: Mapping[str, Result], checkpoints: Path 
         extras=Path(plan.extras, pair.name) if plan.extras and row.takes_extras else None,
     )
     record = Record.of(job, row.decoder or job.spec.decoder)
-    key = fingerprint([record.model_dump_json(exclude=_NOT_IN_KEY)])[:20]
+    key = _key(record)
     if key in known:
         return known[key]
     embeddings = job.embed(checkpoints / f"{key}.npz" if checkpoints else None, progress=False)

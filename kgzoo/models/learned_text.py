@@ -71,7 +71,7 @@ def _views(task: Task, settings: Settings) -> Iterator[View]:
     encoded, names = name_vectors(task, settings), task.names or []
     if settings.name_encoder != "ngrams":
         yield partial(mapping.mapped, mapping.centred(encoded, left_count), left_count)
-    spellings = tf_idf(ngrams(romanised(name)) for name in names)
+    spellings = tf_idf(ngrams(romanised(name), task.ngram_version) for name in names)
     yield lambda _: spellings
     if any(map(has_foreign_letters, names)):
         sounds = tf_idf(map(sound_terms, names))

@@ -36,7 +36,7 @@ class NameSettings(Settings):
 def encoded_names(task: Task, settings: NameSettings) -> np.ndarray:
     if not (names := task.names):
         raise KgzooError("This task has no names. Derive the model's settings from kgzoo.NameSettings.")
-    encoder = settings.name_encoder, settings.name_model, settings.name_width
+    encoder = settings.name_encoder, settings.name_model, settings.name_width, task.ngram_version
     return task.keep("name vectors", lambda: encode_names(names, *encoder))
 
 

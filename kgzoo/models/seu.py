@@ -33,7 +33,7 @@ def embed(task: Task, settings: SeuSettings) -> Embeddings:
     """The steps lie side by side, so that a cosine is the mean of theirs. The names come last."""
     names = name_vectors(task, settings)
     if settings.name_encoder != "ngrams":
-        names = unit(np.c_[names, ngrams.encode(task.names or [], settings.name_width)])
+        names = unit(np.c_[names, ngrams.encode(task.names or [], settings.name_width, task.ngram_version)])
     adjacency, steps = rarity_adjacency(task.pair), [names]
     for _ in range(settings.depth):
         steps.append(unit(adjacency @ steps[-1], in_place=True))

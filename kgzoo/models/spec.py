@@ -15,6 +15,7 @@ from kgzoo.graph.pair import Candidates, Entities, GraphPair, Pools
 from kgzoo.matching.decoders import check_decoder
 from kgzoo.runtime import load_keras
 from kgzoo.search.embeddings import Embeddings, checked_embeddings
+from kgzoo.text import ngrams
 
 if TYPE_CHECKING:
     from kgzoo.training.aligner import Aligner
@@ -65,6 +66,7 @@ class Task:
         names: one for each entity, if the settings read names. That of a nameless entity is empty.
         attributes: [n, 2] entities, each with the number of an attribute, if the settings read those.
         withheld: right entities that must not be matched.
+        ngram_version: how names are cut into n-grams. Only a run of an earlier release has a lower one.
 
     Example:
         >>> task = kgzoo.Task(kgzoo.load_dataset(), "all", seed=0)
@@ -78,6 +80,7 @@ class Task:
     names: list[str] | None = None
     attributes: np.ndarray | None = None
     withheld: Entities = ()
+    ngram_version: int = ngrams.VERSION
     _kept: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @property

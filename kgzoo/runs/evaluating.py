@@ -95,7 +95,7 @@ def _name_vectors(record: Record, embeddings: Embeddings, pair: GraphPair) -> np
     names = main_names(with_names(pair, Path(record.names_file)) if record.names_file else pair)
     if fingerprint(names) != record.fingerprints["names"]:
         return None
-    return encode_names(names, "ngrams", "", record.settings["name_width"])
+    return encode_names(names, "ngrams", "", record.settings["name_width"], record.ngram_version)
 
 
 def _of_built(

@@ -137,10 +137,10 @@ def fit(
             job.model.use_xla(xla)
     else:
         spec, pair = find_model(cast(Model, model)), _pair(dataset, seed)
+        resumed = _folder(out, spec, pair).resumed_options(spec.name, recipe) if resume else {}
         job = Job.plan(
             spec,
             pair,
-            recipe=_folder(out, spec, pair).resumed_recipe(spec.name, recipe) if resume else recipe,
             settings=settings,
             seed=seed,
             candidates=candidates,
@@ -148,6 +148,7 @@ def fit(
             extras=extras,
             parts=parts,
             xla=xla,
+            **{"recipe": recipe, **resumed},
         )
     record = Record.of(job, check_decoder(decoder or job.spec.decoder))
     folder = _folder(out, job.spec, job.pair)

@@ -3,6 +3,7 @@
 import zipfile
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 from kgzoo.errors import KgzooError
 from kgzoo.files import LOCK, STAGING_PREFIX, claimed, remove
@@ -43,11 +44,12 @@ class RunFolder:
             missing.append(self.saved_model)
         return [path.name for path in missing]
 
-    def resumed_recipe(self, model: str, asked: str | None) -> str | None:
-        """The recipe to go on with. The run may have been begun when its recipe had another name."""
+    def resumed_options(self, model: str, recipe: str | None) -> dict[str, Any]:
+        """What `Job.plan` takes from the run to go on with. Its recipe may since have got another name."""
         if not self.record.exists() or (earlier := Record.load(self.record)).model != model:
-            return asked
-        return stored_recipe(model, asked or earlier.recipe, earlier.settings)
+            return {}
+        recipe = stored_recipe(model, recipe or earlier.recipe, earlier.settings)
+        return {"recipe": recipe, "ngram_version": earlier.ngram_version}
 
     def earlier_run(self, wanted: Record, resume: bool, overwrite: bool) -> Record | None:
         """The run to go on with, if there is one. Refuses to lose anything unasked; changes nothing."""

@@ -17,8 +17,10 @@ from kgzoo.formats.packed import read_text
 from kgzoo.graph.pair import Candidates, Source
 from kgzoo.matching.decoders import ONE_TO_ONE, READS_TEXT
 from kgzoo.models.former_recipes import stored_recipe
+from kgzoo.text import ngrams
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Of the run folder. In format 1, the checkpoint went by position and the n-grams had version 1."""
 
 
 def library_versions() -> dict[str, str]:
@@ -36,6 +38,7 @@ class Record(pydantic.BaseModel):
     candidates: Candidates
     decoder: str
     parts: int = 1
+    ngram_version: int = ngrams.VERSION
     dataset: str
     source: Source | None
     names_file: str | None = None
@@ -61,6 +64,7 @@ class Record(pydantic.BaseModel):
             candidates=job.task.candidates,
             decoder=decoder,
             parts=job.parts,
+            ngram_version=job.task.ngram_version,
             dataset=job.pair.name,
             source=job.pair.source,
             names_file=os.path.abspath(job.names_file) if job.names_file else None,
@@ -123,7 +127,7 @@ class Record(pydantic.BaseModel):
             content = json.loads(read_text(path))
             if content["format_version"] > FORMAT_VERSION:
                 raise KgzooError(f"{path} was written by a newer kgzoo. Upgrade kgzoo to open it.")
-            record = cls.model_validate(content)
+            record = cls.model_validate({"ngram_version": 1} | content)
             record.recipe = stored_recipe(record.model, record.recipe, record.settings)
             return record
         except (ValueError, KeyError, TypeError):

@@ -163,7 +163,7 @@ def own_job(
     job = Job.plan(
         found,
         pair,
-        **record.model_dump(include={"recipe", "settings", "seed", "candidates", "parts"}),
+        **record.model_dump(include={"recipe", "settings", "seed", "candidates", "parts", "ngram_version"}),
         names=names or record.names_file,
         extras=extras or record.extras_folder,
     )

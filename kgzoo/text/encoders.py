@@ -15,12 +15,14 @@ from kgzoo.text import ngrams, sentences, word_vectors
 NameEncoder = Literal["ngrams", "words", "multilingual"]
 
 
-def encode_names(texts: Sequence[str], encoder: NameEncoder, model: str, width: int) -> np.ndarray:
+def encode_names(
+    texts: Sequence[str], encoder: NameEncoder, model: str, width: int, ngram_version: int = ngrams.VERSION
+) -> np.ndarray:
     """[names, d] rows of unit length, or zero for an empty name. `width` is d for n-grams only."""
     if encoder == "ngrams":
         if model:
             raise KgzooError("name_model needs an encoder. Add --set name_encoder=words or =multilingual.")
-        return unit(ngrams.encode(texts, width))
+        return unit(ngrams.encode(texts, width, ngram_version))
     if encoder == "multilingual":
         return unit(sentences.encode(texts, model or sentences.DEFAULT_MODEL))
     if not (path := Path(model)).is_file():

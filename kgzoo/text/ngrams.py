@@ -7,20 +7,25 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import scipy.sparse as sp
 
+from kgzoo.graph.words import words
 from kgzoo.text.tokens import Tokens
 
+VERSION = 2
+"""Of the cutting into words. A stored run has its name vectors made again, and so keeps its own version."""
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _LETTERS = re.compile(r"[^\W_]+")
 
 
-def ngrams(text: str) -> list[str]:
-    """Each word's 2- and 3-grams, with its ends marked.
-
-    Stored runs have their name vectors made again from these, so the cutting is fixed here.
-    """
-    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    padded = [f" {word} " for word in _LETTERS.findall(unicodedata.normalize("NFC", plain))]
+def ngrams(text: str, version: int) -> list[str]:
+    """Each word's 2- and 3-grams, with its ends marked."""
+    padded = [f" {word} " for word in (_words_of_version_1 if version == 1 else words)(text)]
     return [word[i : i + n] for word in padded for n in (2, 3) for i in range(len(word) - n + 1)]
+
+
+def _words_of_version_1(text: str) -> list[str]:
+    """It drops vowel signs, and the signs that end C++ and C#."""
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return _LETTERS.findall(unicodedata.normalize("NFC", plain))
 
 
 def tf_idf(documents: Iterable[Iterable[str]]) -> sp.csr_array:
@@ -43,12 +48,12 @@ def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
     return matrix
 
 
-def encode(texts: Sequence[str], width: int) -> np.ndarray:
+def encode(texts: Sequence[str], width: int, version: int) -> np.ndarray:
     """[names, width]: each n-gram's weight goes to one random column.
 
     Collisions move a cosine by about 1/√width. No value is negative, so a ReLU loses nothing.
     """
-    weights = tf_idf(map(ngrams, texts))
+    weights = tf_idf(ngrams(text, version) for text in texts)
     columns = np.random.default_rng(0).integers(width, size=weights.shape[1])
     return sp.csr_array(
         (weights.data, columns[weights.indices], weights.indptr), (len(texts), width)

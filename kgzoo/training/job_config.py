@@ -40,6 +40,7 @@ def job_to_config(job: Job) -> dict[str, Any]:
         "settings": job.settings.model_dump(mode="json"),
         "seed": task.seed,
         "candidates": task.candidates,
+        "ngram_version": task.ngram_version,
         "names_file": job.names_file and job.names_file.name,
         "arrays": base64.b64encode(packed.getvalue()).decode(),
     }
@@ -67,6 +68,7 @@ def job_from_config(config: Mapping[str, Any]) -> Job:
         json.loads(arrays["names"].tobytes()),
         arrays.get("attributes"),
         arrays["withheld"],
+        config.get("ngram_version", 1),
     )
     task._kept.update({key.removeprefix(_KEPT): arrays[key] for key in arrays if key.startswith(_KEPT)})
     names_file = Path(config["names_file"]) if config["names_file"] else None
