@@ -22,10 +22,12 @@ from kgzoo.formats.layouts import write_id_layout
 
 DWY_ENTITIES, DWY_TRIPLES, TRIPLES_PER_ENTITY, SEEDS = 100_000, (463_294, 448_774), 5, 0.3
 SCORED_LINKS = 2_000
+DATA = Path(tempfile.gettempdir(), "kgzoo-scale")
 SIZES = {"10k": 10_000, "100k": 100_000, "1m": 1_000_000}
 DWY = {
     "dwy-fast": "rrea-semi --dataset dwy_wd --recipe fast",
     "dwy-paper": "rrea-semi --dataset dwy_wd --set epochs=5 --set rounds=2",
+    "dwy-xla": "rrea-semi --dataset dwy_wd --set epochs=2 --set rounds=2 --xla",
 }
 ALIGN = "align left.tsv right.tsv --seeds seeds.tsv --out links.tsv"
 TASKS = [*DWY, *(f"{kind}-{size}" for kind in ("align", "fit") for size in SIZES)]
@@ -52,10 +54,15 @@ def write_tables(pair: kgzoo.GraphPair, folder: Path) -> None:
             (draft / f"{name}.tsv").write_text("".join(lines))
 
 
+def generated_dwy(data: Path) -> Path:
+    """A folder with the layout and the counts of DWY100K's dwy_wd."""
+    if not (folder := data / "dwy_wd").exists():
+        write_id_layout(sized(DWY_ENTITIES, DWY_TRIPLES, unmatched_share=0), folder)
+    return folder
+
+
 def fit_dwy(options: str, data: Path) -> dict:
-    if not (data / "dwy_wd").exists():
-        write_id_layout(sized(DWY_ENTITIES, DWY_TRIPLES, unmatched_share=0), data / "dwy_wd")
-    os.environ["KGZOO_DATA"] = str(data)
+    os.environ["KGZOO_DATA"] = str(generated_dwy(data).parent)
     return {"command": f"kgzoo fit {options}", "entities_a_side": DWY_ENTITIES} | measure(options, [])
 
 
@@ -104,7 +111,7 @@ def fit(size: int, data: Path) -> dict:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tasks", nargs="*", default=TASKS)
-    parser.add_argument("--data", type=Path, default=Path(tempfile.gettempdir(), "kgzoo-scale"))
+    parser.add_argument("--data", type=Path, default=DATA)
     given = parser.parse_args()
     for task in given.tasks:
         (kind, size), data = task.split("-"), given.data.absolute()
