@@ -140,7 +140,9 @@ class Served(tf.Module):
         """The `ScoreFormula`, for some left rows against the whole right graph."""
         left = tf.gather(self.vectors, rows)
         if self.metric == "cosine":
-            similarity = tf.matmul(tf.nn.l2_normalize(left, 1, epsilon=1e-24), right, transpose_b=True)
+            # A GPU would multiply in TensorFloat-32, and a SavedModel cannot turn that off as `predict` does.
+            with tf.device("CPU:0"):
+                similarity = tf.matmul(tf.nn.l2_normalize(left, 1, epsilon=1e-24), right, transpose_b=True)
         else:
             order = 1 if self.metric == "l1" else 2
             similarity = tf.map_fn(lambda row: -tf.norm(right - row, order, 1), left, parallel_iterations=1)
