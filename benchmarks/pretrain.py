@@ -1,11 +1,13 @@
 """Train pretrained models anew, and write their weights, cards and manifest to saved_models/.
 
-Usage: python benchmarks/pretrain.py [NAME...]
+Usage: python benchmarks/pretrain.py [--export] [NAME...]
+
+With --export the weights stay, and only the demo models' SavedModels are written again.
 """
 
+import argparse
 import json
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -14,9 +16,9 @@ from measure import hardware
 import kgzoo
 from kgzoo.engine.job import Job
 from kgzoo.evaluation.ranks import measure
-from kgzoo.files import staged
+from kgzoo.files import remove, staged
 from kgzoo.models import MODELS
-from kgzoo.runs.folder import RunFolder
+from kgzoo.runs.folder import SERVING_VERSION, RunFolder
 from kgzoo.runs.loading import unpack
 from kgzoo.runs.pretrained import WEIGHTS, checksums, manifest, save_weights, shelf
 from kgzoo.runs.record import Record
@@ -49,6 +51,24 @@ It answers for the entities of this pair of graphs alone. `kgzoo evaluate {name}
 """
 
 
+def ship_saved_model(run: Path, folder: Path) -> None:
+    """Git has no hard links, so the numbered folder holds symbolic ones. Copies would add 18 MB."""
+    shipped, numbered = RunFolder(folder).saved_model, str(SERVING_VERSION)
+    remove(shipped)
+    shutil.copytree(RunFolder(run).saved_model, shipped, ignore=shutil.ignore_patterns(numbered))
+    names = [path.name for path in shipped.iterdir()]
+    (shipped / numbered).mkdir()
+    for name in names:
+        (shipped / numbered / name).symlink_to(Path("..", name))
+
+
+def export_again(name: str, folder: Path, scratch: Path) -> dict:
+    shutil.copytree(shelf() / name, folder, symlinks=True)
+    unpack(folder, scratch)
+    ship_saved_model(scratch, folder)
+    return manifest()[name] | {"files": checksums(folder)}
+
+
 def pretrain(name: str, folder: Path, scratch: Path) -> dict:
     model, dataset = ENTRIES[name]
     spec, pair = MODELS[model], kgzoo.load_dataset(dataset)
@@ -68,7 +88,7 @@ def pretrain(name: str, folder: Path, scratch: Path) -> dict:
     record.metrics = measure(*reopen(kgzoo.load(scratch), pair), spec.decoder, record.candidates)
     record.save(RunFolder(folder).record)
     if dataset == "demo":
-        shutil.copytree(RunFolder(scratch).saved_model, RunFolder(folder).saved_model)
+        ship_saved_model(scratch, folder)
 
     entry = kgzoo.Run(folder, record).result | {"uncompacted_hits@1": uncompacted, "hardware": hardware()}
     del entry["run"]
@@ -83,9 +103,13 @@ def pretrain(name: str, folder: Path, scratch: Path) -> dict:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ENTRIES:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--export", action="store_true")
+    given = parser.parse_args()
+    for name in given.names or ([f"{model}-demo" for model in ON_DEMO] if given.export else ENTRIES):
         with staged(shelf() / name) as draft, tempfile.TemporaryDirectory() as scratch:
-            entry = pretrain(name, draft, Path(scratch, "run"))
+            entry = (export_again if given.export else pretrain)(name, draft, Path(scratch, "run"))
         entries = dict(sorted((manifest() | {name: entry}).items()))
         (shelf() / "manifest.json").write_text(json.dumps(entries, indent=1) + "\n")
         print(name, entry["hits@1"], entry["uncompacted_hits@1"], flush=True)

@@ -1,4 +1,6 @@
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ import kgzoo
 from kgzoo.datasets import catalog
 from kgzoo.runs import pretrained
 
+ROOT = Path(__file__).parents[1]
 MANIFEST = pretrained.manifest()
 ON_DEMO = [name for name in MANIFEST if name.endswith("-demo")]
 
@@ -28,11 +31,50 @@ def test_a_demo_model_gives_its_cards_scores_and_its_saved_model_agrees(name, cl
     assert_allclose(found["embeddings"], kgzoo.load(name).embed(entities), atol=1e-4)
 
 
+def signatures_of_the_manual():
+    page = (ROOT / "docs" / "serving.md").read_text("utf-8")
+    return {name for cell in re.findall(r"(?m)^\| (`.*?) \|", page) for name in re.findall(r"`(\w+)`", cell)}
+
+
+@pytest.mark.parametrize("name", ON_DEMO)
+def test_a_shipped_saved_model_has_the_manuals_signatures_and_its_numbered_folder(name):
+    folder, entity = pretrained.shelf() / name / "saved_model", kgzoo.load_dataset().left.entities[0]
+    served = tf.saved_model.load(folder / "1").signatures
+    assert set(served) == signatures_of_the_manual()
+    answer = served["serving_default"](entities=tf.constant([entity, "nobody"]))
+    assert answer["known"].numpy().tolist() == [True, False]
+    assert answer["candidates"].shape == (2, 10)
+    assert float(answer["scores"][0, 0]) == pytest.approx(
+        kgzoo.load(name).predict([entity])[0][0].score, abs=1e-3
+    )
+
+
+def test_a_clone_that_converts_line_ends_leaves_the_pretrained_models_whole(monkeypatch):
+    shutil.copytree(pretrained.shelf() / "rgcn-demo", "saved_models/rgcn-demo", symlinks=True)
+    shutil.copy(pretrained.shelf() / "manifest.json", "saved_models")
+    shutil.copy(ROOT / ".gitattributes", ".")
+    for command in (
+        "init -q",
+        "add .",
+        "-c core.autocrlf=true -c core.symlinks=false checkout-index --all --prefix=clone/",
+    ):
+        subprocess.run(["git", *command.split()], check=True)
+    monkeypatch.setattr(pretrained, "shelf", lambda: Path("clone/saved_models"))
+    assert pretrained.verified_folder("rgcn-demo").is_dir()
+
+
+def test_a_lost_saved_model_is_named_with_its_remedy():
+    run = kgzoo.load("rgcn-demo")
+    shutil.rmtree(run.saved_model)
+    with pytest.raises(kgzoo.KgzooError, match="saved_model is missing or damaged"):
+        print(run.saved_model)
+
+
 @pytest.mark.slow
 def test_a_dbp15k_model_is_joined_with_its_data(real_data, cli):
     name = "rrea-semi-zh_en"
     assert cli.json("evaluate", name)["hits@1"] == pytest.approx(MANIFEST[name]["hits@1"], abs=3e-4)
-    assert (kgzoo.load(name).path / "saved_model" / "saved_model.pb").is_file()
+    assert set(tf.saved_model.load(kgzoo.load(name).saved_model).signatures) == signatures_of_the_manual()
     (prediction,) = cli.json("predict", name, "http://zh.dbpedia.org/resource/德国")["predictions"]
     assert prediction["candidates"][0]["entity"] == "http://dbpedia.org/resource/Germany"
 
@@ -71,7 +113,7 @@ def test_the_shelf_is_listed_small_and_holds_no_benchmark_data(cli):
         if name not in ON_DEMO:
             assert set(entry["files"]) == {"kgzoo.json", "weights.npz"}
             assert entry["uncompacted_hits@1"] - entry["hits@1"] < 0.002
-    assert sum(path.stat().st_size for path in pretrained.shelf().rglob("*")) < 45e6
+    assert sum(path.lstat().st_size for path in pretrained.shelf().rglob("*")) < 45e6
 
 
 def test_compact_weights_are_within_half_a_step(tmp_path):

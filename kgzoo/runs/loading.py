@@ -17,7 +17,7 @@ from kgzoo.runtime import load_keras
 
 logger = logging.getLogger(__name__)
 
-LAYOUT = 2
+LAYOUT = 3
 """Raised when a joined model's folder gains a part, so that one in the cache is joined again."""
 
 

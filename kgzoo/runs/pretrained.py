@@ -32,7 +32,9 @@ def manifest() -> dict[str, dict[str, Any]]:
 
 
 def checksums(folder: Path) -> dict[str, str]:
-    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.suffix != ".md")
+    """Of all files but cards and symbolic links, which a clone on Windows may turn into text."""
+    paths = (path for path in folder.rglob("*") if path.suffix != ".md" and not path.is_symlink())
+    files = sorted(path for path in paths if path.is_file())
     return {p.relative_to(folder).as_posix(): hashlib.sha256(p.read_bytes()).hexdigest() for p in files}
 
 

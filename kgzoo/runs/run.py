@@ -55,6 +55,14 @@ class Run:
         result = record.label(record.metrics or _UNSCORED, record.decoder, record.candidates, DIRECTIONS[0])
         return result | record.beside | {"run": str(self.path)}
 
+    @property
+    def saved_model(self) -> Path:
+        """The folder of its SavedModel, for `tf.saved_model.load` or TensorFlow Serving."""
+        folder = RunFolder(self.path)
+        if folder.saved_model.name in folder.missing_parts(self.record, has_checkpoint=False):
+            raise KgzooError(f"{folder.saved_model} is missing or damaged. {_REMAKE}")
+        return folder.saved_model
+
     def embed(self, entities: Sequence[str], side: Side = "left") -> np.ndarray:
         """The [n, D] vectors of some entities.
 
