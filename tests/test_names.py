@@ -103,6 +103,12 @@ def test_ngrams_forgive_accents_case_and_typos_and_leave_empty_names_zero():
     assert not v[4:].any()
 
 
+@pytest.mark.parametrize("names", [("मीना", "मोनू"), ("C++", "C#"), ("กิน", "กัน")])
+def test_ngrams_tell_names_apart_by_their_vowel_signs_and_symbols(names):
+    first, second, _ = encode_names([*names, "other"], "ngrams", "", 512)
+    assert first @ second < 0.5
+
+
 @pytest.mark.parametrize("header", ["", "4 2\n"], ids=["glove", "fasttext"])
 def test_word_vectors_are_summed_and_cached(write, monkeypatch, header):
     file = write({"v.txt": header + "new 3 0\nnew york 9 9\nyork 0 4\nUS 0 -1\n"}) / "v.txt"

@@ -308,7 +308,8 @@ class Aligner(keras.Model):
         else:
             x, sample_weight = self._checked_training_batch(x, sample_weight)
             self._refuse_self_training(range(options.get("initial_epoch", 0), options["epochs"]))
-            options = {"x": x, "sample_weight": sample_weight, "batch_size": len(x), **options}
+            # Keras drops the sample weights of data without targets, so the links stand in for those.
+            options = {"x": x, "y": x, "sample_weight": sample_weight, "batch_size": len(x), **options}
         if validation_data is not None:
             options["validation_data"] = self._checked_validation(validation_data, x)
         options["callbacks"] = [*self.schedule, *(options.get("callbacks") or ())]
@@ -411,16 +412,17 @@ class Aligner(keras.Model):
             sample_weight: each link's weight in the loss and in the `weighted_metrics`.
             return_dict: give a dictionary in place of a list.
         """
-        arguments.refuse_unusable(y=y)
+        if not kwargs.pop("_use_cached_eval_dataset", False):  # Keras' `fit` passes that, and its own y.
+            arguments.refuse_unusable(y=y)
         links = (
             checked_test_links(self.job.decoded_pair) if self.job and x is None else self._checked_links(x)
         )
         scores, weights = self._scores(links), self._checked_weights(sample_weight, links)
         batch_size = kwargs.pop("batch_size", None) or max(self.batch_size, LEAST_EVALUATED)
-        options = {"verbose": 0, **kwargs, "_use_cached_eval_dataset": False}
+        options = {"verbose": 0, **kwargs}
         with self.kernels():
             logs = super().evaluate(
-                links, None, batch_size, sample_weight=weights, return_dict=True, **options
+                links, links, batch_size, sample_weight=weights, return_dict=True, **options
             )
         logs = {"loss": logs["loss"]} | {name: scores[name] for name in SCORES} | logs
         return logs if return_dict else list(logs.values())

@@ -35,13 +35,18 @@ class ContextualAligner(Aligner):
         hidden = tf.concat([links, tf.cast(self._held_out.read(), tf.int64)], 0)
         return self.encoder.blocks(training, hidden=hidden, seed=for_encoder if training else None), for_loss
 
+    def hidden_vectors(self) -> tf.Tensor:
+        """All entities' [N, d] vectors while the held-out links are hidden."""
+        (vectors,) = self.encoder.blocks(hidden=self._held_out.read())
+        return widened(vectors)
+
     def held_out_mrr(self, candidates: np.ndarray) -> float:
         """How well the held-out links are found among the right `candidates`, while they are hidden."""
         with self.kernels():
-            (vectors,) = self.encoder.blocks(hidden=tf.constant(self.held_out))
+            vectors = self.hidden_vectors()
         pools = (np.unique(self.held_out[:, 0]), np.union1d(candidates, self.held_out[:, 1]))
         return rank(
-            ScoreMatrix(widened(vectors).numpy(), pools, ScoreFormula.plain(self.metric, pools)),
+            ScoreMatrix(vectors.numpy(), pools, ScoreFormula.plain(self.metric, pools)),
             self.held_out,
         ).mrr()
 
