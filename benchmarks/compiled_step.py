@@ -13,6 +13,8 @@ class Program(NamedTuple):
 
     function: Any
     arguments: tuple = ()
+    by_handle: tuple = ()
+    """Variables that it may use by their handles, which TensorFlow does not list among a trace's."""
 
     def traced(self) -> Any:
         return self.function.get_concrete_function(*self.arguments)
@@ -22,6 +24,12 @@ class Program(NamedTuple):
         text = self.function.experimental_get_compiler_ir(*self.arguments)(stage=stage)
         # JAX's GPU compiler refuses this operation of an older dialect. A conversion copies too.
         return text.replace("mhlo.copy", "stablehlo.convert")
+
+    def inputs(self) -> list[Any]:
+        """What the compiled program takes, in its order: the arguments, then the variables that it reads."""
+        traced = self.traced()
+        variables = {id(variable.handle): variable for variable in (*traced.variables, *self.by_handle)}
+        return [*self.arguments, *(variables.get(id(own), own) for own in traced.captured_inputs)]
 
 
 class _FirstStepError(Exception):
@@ -47,4 +55,4 @@ def training_step(model: keras.Model) -> Program:
     with suppress(_FirstStepError):
         model.fit(callbacks=[interception], verbose=0)
     model.train_function = None
-    return interception.step
+    return interception.step._replace(by_handle=tuple(own.value for own in model.optimizer.variables))

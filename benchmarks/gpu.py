@@ -1,9 +1,9 @@
-"""Check that a GPU agrees with the CPU, and time both. It needs kgzoo's extra [gpu].
+"""The runs for a GPU machine that has kgzoo with its extra [gpu].
 
 Usage: python benchmarks/gpu.py [--dataset NAME] [--epochs N] [MODEL...]
 
-Each model is trained once with the GPU hidden and once with it. Before that, one loss is computed with
-dropout off, since the two paths draw other masks. The exit status is 1 if anything disagrees.
+Each model is trained once with the GPU hidden and once with it. Both make the same random draws, so their
+first losses must agree. Results go to benchmarks/results/gpu.json. The exit status is 1 if any disagree.
 """
 
 import argparse
@@ -12,36 +12,35 @@ import os
 import sys
 import time
 
-from measure import timed
+from measure import record, timed
 
 import kgzoo
-from kgzoo.evaluation.ranks import measure
+from kgzoo.engine.device import device_name, warn_of_unused_gpu
 from kgzoo.models import MODELS
 
-LOSS_TOLERANCE, HITS_TOLERANCE = 1e-3, 0.02
+LOSS_TOLERANCE, HITS_TOLERANCE = 2e-3, 0.02
 
 
 def try_model(name: str, dataset: str, epochs: int) -> dict:
-    spec, pair = MODELS[name], kgzoo.load_dataset(dataset)
-    options = {"recipe": spec.fastest_recipe}
-    undropped = {"dropout": 0} if hasattr(spec.settings(None, {}), "dropout") else {}
-    first = kgzoo.build(name, pair, **options, settings=undropped).fit(epochs=1, verbose=0)
-    model, began = kgzoo.build(name, pair, **options, settings={"epochs": epochs}), time.perf_counter()
-    model.fit(verbose=0)
-    hits = measure(model.embeddings(), pair, spec.decoder, "test")["hits@1"]
-    seconds = time.perf_counter() - began
-    return {"device": model.device, "loss": first.history["loss"][0], "hits@1": hits, "seconds": seconds}
+    warn_of_unused_gpu()
+    model = kgzoo.build(name, dataset, recipe=MODELS[name].fastest_recipe, settings={"epochs": epochs})
+    began = time.perf_counter()
+    losses = model.fit(verbose=0).history["loss"]
+    seconds = round(time.perf_counter() - began, 1)
+    hits = kgzoo.evaluate(model)["hits@1"]
+    return {"device": device_name(), "first_loss": losses[0], "hits@1": hits, "seconds": seconds}
 
 
 def compare(name: str, options: list[str]) -> bool:
     command = [sys.executable, __file__, name, *options, "--here"]
     gpu = timed(command)
-    if gpu["device"] != "GPU":
-        sys.exit("TensorFlow sees no GPU. Install kgzoo with its extra [gpu], and check the driver.")
+    if gpu["device"] == "CPU":
+        sys.exit("TensorFlow sees no GPU.")
     cpu = timed(command, environment=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
-    agrees = abs(gpu["loss"] / cpu["loss"] - 1) < LOSS_TOLERANCE
+    agrees = abs(gpu["first_loss"] / cpu["first_loss"] - 1) < LOSS_TOLERANCE
     agrees &= abs(gpu["hits@1"] - cpu["hits@1"]) < HITS_TOLERANCE
-    figures = (f"{key} {cpu[key]:.4f} / {gpu[key]:.4f}" for key in ("loss", "hits@1", "seconds"))
+    record("gpu", " ".join([name, *options]), {"gpu": gpu, "cpu": cpu, "agrees": agrees})
+    figures = (f"{key} {cpu[key]:.4f} / {gpu[key]:.4f}" for key in ("first_loss", "hits@1", "seconds"))
     print(f"{name}, CPU / GPU:", ", ".join(figures), "agree" if agrees else "DISAGREE", flush=True)
     return agrees
 

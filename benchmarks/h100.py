@@ -12,10 +12,6 @@ import sys
 import time
 from pathlib import Path
 
-# Tuning kernels would need the card.
-os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"
-os.environ["JAX_PLATFORMS"], os.environ["JAX_SKIP_CUDA_CONSTRAINTS_CHECK"] = "cpu", "1"
-
 import jax
 from jax.experimental.topologies import get_topology_desc
 from jax.extend.backend import get_compile_options
@@ -67,4 +63,8 @@ def compile_for_card(program: str) -> dict:
 
 
 if __name__ == "__main__":
+    # Tuning kernels would need the card.
+    os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"
+    os.environ["JAX_SKIP_CUDA_CONSTRAINTS_CHECK"] = "1"
+    jax.config.update("jax_platforms", "cpu")
     print(json.dumps(compile_for_card(Path(sys.argv[1]).read_text())))

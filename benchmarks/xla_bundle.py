@@ -1,111 +1,177 @@
-"""Check the GPU path on a machine that has JAX and no TensorFlow. This half needs kgzoo.
+"""Write the bundles for a GPU machine that has JAX and no TensorFlow.
 
-Usage: python benchmarks/xla_bundle.py write MODEL BUNDLE.npz [--dataset NAME] [--epochs N]
-       python benchmarks/xla_train.py BUNDLE.npz OUTCOME.npz     # on the other machine
-       python benchmarks/xla_bundle.py score OUTCOME.npz
+Usage: python benchmarks/xla_bundle.py FOLDER [--only PATTERN]
+       python benchmarks/xla_train.py FOLDER benchmarks/results/xla.json    # on that machine
 
-A bundle holds the model's training step as StableHLO, in the plain operations that a GPU runs, with its
-first weights. `score` adds the outcome to benchmarks/results/xla.json.
+A bundle holds the step of `kgzoo fit --xla` as StableHLO, with its inputs and the recipe's schedule.
+It holds the data set's edges and links too, so it is not to be committed.
 """
 
 import argparse
 import json
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from measure import commit, record
+from compiled_step import Program, training_step
+from measure import commit
+from scale import DATA, generated_dwy
 
 import kgzoo
-from kgzoo.evaluation.ranks import measure
-from kgzoo.layers.backend import fused_kernels
-from kgzoo.models import MODELS
-from kgzoo.networks.baseline import REFRESH_EVERY
-from kgzoo.search.embeddings import Embeddings
+from kgzoo.layers import draws
+from kgzoo.layers.stored import stored
+from kgzoo.training import Aligner, NearestNegatives, RefreshNegatives, SelfTraining
 from kgzoo.training.contextual import KeepBest
-from kgzoo.training.negatives import RefreshNegatives
 
-MAX_BYTES = 50_000_000
-"""A bundle must be easy to send."""
+RUNS: dict[str, dict[str, Any]] = {
+    "rrea-semi paper dwy_wd": {"settings": {"epochs": 200, "rounds": 2}},
+    "rrea-semi paper zh_en": {},
+    "rrea-semi fast zh_en": {},
+    "caecgat paper zh_en": {"names": "translated"},
+    **{f"{model} fast zh_en": {} for model in ("gcn-align", "mugnn", "rgcn")},
+}
+"""By model, recipe and data set, the further arguments of `kgzoo.build`. dwy_wd is generated."""
+MAX_BYTES = 16_000_000
+"""With a clone of kgzoo, any bundle then fits in 64 MiB."""
+QUANTILES = 4096
+_UPDATE = re.compile(r"parameter_number = (\d+) : i64}, output_index = array<i64: (\d+)>")
 
 
-def write(name: str, dataset: str, epochs: int | None, path: Path) -> None:
-    spec, pair = MODELS[name], kgzoo.load_dataset(dataset)
-    settings = spec.settings(spec.fastest_recipe, {})
-    if "self-training" in settings.uses():
-        sys.exit(
-            f"{name} decodes between its steps, which needs kgzoo. Choose a model without self-training."
-        )
-    names = "translated" if settings.reads_names() and dataset != "demo" else None
-    model = kgzoo.build(name, pair, recipe=spec.fastest_recipe, names=names)
-    model.optimizer.build(model.trainable_weights)
-    state = [
-        variable.value
-        for variable in (*model.variables, *model.optimizer.variables, *model.metrics_variables)
-    ]
-    arrays = {f"state {number}": variable.numpy() for number, variable in enumerate(state)}
-    places = {id(variable.handle): number for number, variable in enumerate(state)}
-    plan = {"model": name, "dataset": dataset, "epochs": epochs or model.epochs, "commit": commit()}
-    plan |= {"metric": model.metric, "state": len(state), "programs": {}}
+class Bundle:
+    """Programs, which name their inputs by number, and the arrays behind those numbers."""
 
-    def add_program(title: str, function: Callable[[], list]) -> None:
-        """Its arguments are the variables that it reads, and its first results are those of `function`."""
-        compiled = tf.function(function, jit_compile=True, autograph=False)
-        with fused_kernels(False):
-            captured = compiled.get_concrete_function().captured_inputs
-            text = compiled.experimental_get_compiler_ir()(stage="stablehlo")
-        plan["programs"][title] = [places[id(handle)] for handle in captured]
-        arrays[title] = np.frombuffer(text.encode(), np.uint8)
+    def __init__(self) -> None:
+        self.inputs: list[Any] = []
+        self.programs: dict[str, dict] = {}
+        self.arrays: dict[str, np.ndarray] = {}
 
-    def step() -> list:
-        loss = model.train_step(tf.constant(0))["loss"]
-        return [loss, *map(tf.identity, state)]
+    def number(self, given: Any) -> int:
+        if not any(own is given for own in self.inputs):
+            self.inputs.append(given)
+        return [own is given for own in self.inputs].index(True)
 
-    add_program("step", step)
-    add_program("vectors", lambda: [tf.concat(model.blocks(), 1)])
+    def add(self, title: str, program: Program) -> None:
+        """`updates` says which result is the new value of which input."""
+        text, inputs = program.text(), list(map(self.number, program.inputs()))
+        updates = [(int(result), inputs[int(place)]) for place, result in _UPDATE.findall(text)]
+        self.programs[title] = {"inputs": inputs, "updates": updates}
+        self.arrays[title] = np.frombuffer(text.encode(), np.uint8)
+
+
+def compiled(function: Callable[[], Any]) -> Program:
+    return Program(tf.function(function, jit_compile=True, autograph=False))
+
+
+def is_random(table: np.ndarray) -> bool:
+    """A table that starts from the names, or as the identity, is mostly zeros, and is sent as it is."""
+    return table.size > QUANTILES and np.count_nonzero(table) > 0.99 * table.size
+
+
+def random_start(tables: list[tf.Variable]) -> Program:
+    """Draws the tables anew from their own distributions. As numbers, they would not compress."""
+    quantiles = [stored(np.quantile(table, (np.arange(QUANTILES) + 0.5) / QUANTILES)) for table in tables]
+
+    def draw() -> tf.Tensor:
+        for number, (table, values) in enumerate(zip(tables, quantiles, strict=True)):
+            table.assign(values.take(draws.integers(table.shape, tf.constant([0, number]), QUANTILES)))
+        return tf.constant(0)
+
+    return compiled(draw)
+
+
+def packed(ends: np.ndarray) -> np.ndarray:
+    """[4, E] The bytes of the differences. Edges are sorted, so those compress far better than the ends."""
+    return np.diff(ends, prepend=np.uint32(0)).astype("<u4").view(np.uint8).reshape(-1, 4).T.copy()
+
+
+def describe_schedule(model: Aligner, bundle: Bundle) -> dict[str, dict]:
+    """What xla_train.py needs to do the work of the model's callbacks. It knows those of the `RUNS`."""
+    schedule: dict[str, dict] = {}
     for callback in model.schedule:
-        if isinstance(callback, RefreshNegatives):
-            plan["negatives"] = {
-                "every": REFRESH_EVERY,
-                "table": places[id(callback.negatives.nearest.value.handle)],
+        if isinstance(callback, SelfTraining) and callback.decoder in ("csls", "sinkhorn"):
+            schedule["self-training"] = {
+                "epochs": [epoch for epoch in range(model.epochs) if epoch in callback.epochs],
+                "decoder": callback.decoder,
+                "table": bundle.number(model.links.table.value),
+                "count": bundle.number(model.links.count.value),
             }
-            arrays["left seeds"], arrays["right seeds"] = callback.negatives.pools
+            bundle.arrays["seeds"] = callback.pair.train
+        elif (
+            isinstance(callback, RefreshNegatives)
+            and type(negatives := callback.negatives) is NearestNegatives
+            and negatives.metric == "cosine"
+        ):
+            schedule["negatives"] = {
+                "epochs": [epoch for epoch in range(model.epochs) if epoch in callback.epochs],
+                "table": bundle.number(negatives.nearest.value),
+            }
+            bundle.arrays["left negatives"], bundle.arrays["right negatives"] = negatives.pools
         elif isinstance(callback, KeepBest):
-            plan["stopping"] = {"every": callback.every, "patience": callback.patience}
-            arrays["held out"] = model.held_out
-            arrays["candidates"] = np.union1d(callback.candidates, model.held_out[:, 1])
-            add_program("hidden vectors", lambda: model.encoder.blocks(hidden=tf.constant(model.held_out)))
-    arrays["scored"] = np.concatenate(pair.pools("test"))
-    np.savez_compressed(path, plan=json.dumps(plan), **arrays)
+            schedule["stopping"] = {"every": callback.every, "patience": callback.patience}
+            bundle.arrays["held out"] = model.held_out
+            bundle.arrays["held-out candidates"] = np.union1d(callback.candidates, model.held_out[:, 1])
+            bundle.add("hidden vectors", compiled(model.hidden_vectors))
+        else:
+            sys.exit(f"xla_train.py cannot do the work of this model's {type(callback).__name__}.")
+    return schedule
+
+
+def write(model: Aligner, path: Path) -> None:
+    """For an untrained model from `kgzoo.build(…, xla=True)`. It gets the bundle's first weights."""
+    job, bundle = model.job, Bundle()
+    bundle.add("step", training_step(model))
+    bundle.add("vectors", compiled(lambda: model(None, training=False)))
+    tables = [weight.value for weight in model.trainable_weights if is_random(weight.numpy())]
+    bundle.add("start", start := random_start(tables))
+    plan = {
+        "run": {"model": job.spec.name, "recipe": job.recipe, "dataset": job.pair.name, "commit": commit()},
+        "epochs": model.epochs,
+        "ranking": "csls" if job.spec.decoder == "csls" else model.metric,
+        "schedule": describe_schedule(model, bundle),
+        "programs": bundle.programs,
+        "metrics": [bundle.number(variable.value) for variable in model.metrics_variables],
+        "inputs": len(bundle.inputs),
+    }
+    for number, own in enumerate(bundle.inputs):
+        values = np.zeros_like(own) if any(own is table for table in tables) else own.numpy()
+        if values.dtype == np.uint32 and values.ndim == 1:
+            bundle.arrays[f"packed input {number}"] = packed(values)
+        else:
+            bundle.arrays[f"input {number}"] = values
+    bundle.arrays["test"], (bundle.arrays["left"], bundle.arrays["right"]) = job.pair.test, job.task.pools
+    start.function()
+    plan["run"]["cpu_first_loss"] = first_loss_on_cpu(model)
+    np.savez_compressed(path, plan=json.dumps(plan), **bundle.arrays)
     if (size := path.stat().st_size) > MAX_BYTES:
         sys.exit(f"{path} has {size:,} bytes, which is over the limit of {MAX_BYTES:,}.")
 
 
-def score(path: Path) -> dict:
-    with np.load(path) as outcome:
-        result, rows = json.loads(outcome["result"].item()), outcome["codes"] * outcome["scales"]
-    pair = kgzoo.load_dataset(result["dataset"])
-    vectors = np.zeros((pair.entity_count, rows.shape[1]), np.float32)
-    vectors[np.concatenate(pair.pools("test"))] = rows
-    scores = measure(Embeddings(vectors, result["metric"]), pair, MODELS[result["model"]].decoder, "test")
-    return result | {key: scores[key] for key in ("hits@1", "hits@10", "mrr")}
+def first_loss_on_cpu(model: Aligner) -> float:
+    """By the fused kernels, which share no code with the compiled step. The model stays as it was."""
+    variables = [*model.variables, *model.optimizer.variables]
+    before = [variable.numpy() for variable in variables]
+    model.use_xla(False)
+    (loss,) = model.fit(epochs=1, verbose=0).history["loss"]
+    model.use_xla(True)
+    for variable, values in zip(variables, before, strict=True):
+        variable.assign(values)
+    return loss
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    halves = parser.add_subparsers(dest="half", required=True)
-    writing = halves.add_parser("write")
-    writing.add_argument("model", choices=[name for name, spec in MODELS.items() if spec.trains])
-    writing.add_argument("bundle", type=Path)
-    writing.add_argument("--dataset", default="zh_en")
-    writing.add_argument("--epochs", type=int, help="The default is the recipe's.")
-    halves.add_parser("score").add_argument("outcome", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", default="", help="a pattern of MODEL RECIPE DATASET")
     given = parser.parse_args()
-    if given.half == "write":
-        write(given.model, given.dataset, given.epochs, given.bundle)
-    else:
-        result = score(given.outcome)
-        record("xla", "{model} on {dataset}, {device}".format_map(result), result)
-        print(result)
+    given.folder.mkdir(parents=True, exist_ok=True)
+    for title, options in RUNS.items():
+        if re.search(given.only, title):
+            name, recipe, dataset = title.split()
+            data = generated_dwy(DATA) if dataset == "dwy_wd" else dataset
+            path = given.folder / f"{name}-{recipe}-{dataset}.npz"
+            write(kgzoo.build(name, data, recipe=recipe, xla=True, **options), path)
+            print(f"{path}: {path.stat().st_size:,} bytes", flush=True)

@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from paths import assert_paths_agree, both_paths
 
 import kgzoo
-from kgzoo.evaluation.ranks import measure
 from kgzoo.kernels.manhattan import dropout
 from kgzoo.layers import fused_kernels
 from kgzoo.training.hard_negative_loss import HardNegativeLoss
@@ -170,17 +169,6 @@ def test_fit_takes_links_of_ones_own():
     assert losses[-1] < losses[0] / 2
     with pytest.raises(kgzoo.KgzooError, match="entity numbers below"):
         model.fit(np.array([[0, 10**6]]))
-
-
-@pytest.mark.parametrize("recipe", ["paper", "fast"])
-def test_plain_step_compiles_under_xla_and_learns(recipe):
-    model = kgzoo.build("rrea-basic", recipe=recipe, settings={"width": 32, "epochs": 30})
-    model.optimizer.build(model.trainable_weights)
-    step = tf.function(lambda: model.train_step(tf.constant(0))["loss"], jit_compile=True)
-    with fused_kernels(False):
-        for _ in range(30):
-            step()
-    assert measure(model.embeddings(), kgzoo.load_dataset(), "csls", "test")["hits@1"] > 0.3
 
 
 def test_a_trained_model_leaves_no_graph_behind():
