@@ -38,6 +38,10 @@ NAME_TABLES = {
 GATES = ("", "--set cross_gate=false")
 AS_WRITTEN = "--set negatives_from=own_graph --set batches=fixed --set renormalise=false"
 CONTEA = ("rrea-semi --recipe fast", "concord-lite", "concord", "concord --parts 4")
+ON_BOTH_PATHS = (
+    *(f"{model} --dataset zh_en --recipe fast" for model in ("rrea-semi", "gcn-align", "mugnn", "rgcn")),
+    f"caecgat --dataset zh_en {TRANSLATED}",
+)
 
 GROUPS: dict[str, dict[str, list[str]]] = {
     "rrea-paper": {
@@ -100,5 +104,7 @@ GROUPS: dict[str, dict[str, list[str]]] = {
         for dataset in DBP15K
         for model in SHORTENED
     },
+    "both-paths": {f"{run} {path}": [] for run in ON_BOTH_PATHS for path in ("--no-xla", "--xla")}
+    | {"rrea-semi --dataset contea_fr_en --set epochs=2 --set rounds=2 --xla": []},
     "contea": {f"{model} --dataset contea_fr_en --candidates all": [] for model in CONTEA},
 }
