@@ -7,6 +7,9 @@ import tensorflow as tf
 
 from kgzoo.kernels import edge_translation, translation
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
+from kgzoo.layers.edge_blocks import for_each_edge
+from kgzoo.layers.precision import widened
+from kgzoo.layers.xla import is_compiled
 
 
 def translation_gaps(
@@ -24,10 +27,17 @@ def translation_gaps(
         >>> translation_gaps(tf.eye(2), tf.ones([1, 2]), tf.constant([[0], [0], [1]]), True).numpy().tolist()
         [4.0]
     """
-    if not use_fused(training=True):
-        heads, kinds, tails = tf.unstack(triples)
-        gaps = tf.gather(entities, heads) + tf.gather(relations, kinds) - tf.gather(entities, tails)
+
+    def sizes(heads: tf.Tensor, kinds: tf.Tensor, tails: tf.Tensor) -> tf.Tensor:
+        gaps = heads + kinds - tails
         return tf.reduce_sum(tf.square(gaps) if squared else tf.abs(gaps), 1)
+
+    entities, relations = widened(entities), widened(relations)
+    tables, rows = [entities, relations, entities], tf.unstack(triples)
+    if is_compiled():  # A bare gather has a sparse gradient, which XLA cannot take out of a branch.
+        return for_each_edge(sizes, tables, rows)
+    if not use_fused(training=True):
+        return sizes(*map(tf.gather, tables, rows))
     kernels = (partial(kernel, squared=squared) for kernel in (translation.sizes, translation.gradients))
     return _fused_gaps([entities, relations], triples, *kernels)
 
