@@ -18,7 +18,6 @@ import tensorflow as tf
 import xla_bundle
 from compiled_step import training_step
 from numpy.testing import assert_allclose, assert_array_equal
-from pace import case
 from tensorflow.python.framework.kernels import get_registered_kernels_for_op
 
 import kgzoo
@@ -34,11 +33,17 @@ from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.training import Aligner, Encoder, MarginLoss, UniformNegatives
 
 TRAINED = [name for name, spec in MODELS.items() if spec.trains]
-RECIPES = [case(name, recipe) for name in TRAINED for recipe in MODELS[name].recipes]
-FORMS = [case(name, MODELS[name].fastest_recipe) for name in TRAINED]
-FORMS += [case(name, "paper") for name in ("rrea-semi", *TWO_FORMS)]
+RECIPES = [(name, recipe) for name in TRAINED for recipe in MODELS[name].recipes]
+FORMS = [(name, MODELS[name].fastest_recipe) for name in TRAINED]
+FORMS += [(name, "paper") for name in ("rrea-semi", *TWO_FORMS)]
 SMALL, LARGER = generate(40).resplit(0.5, 0), generate(200, facts_per_entity=8).resplit(0.5, 0)
 SIDE, SEEDS, TRIPLES = 100_000, 30_000, (428_952, 502_563)
+
+
+def cases(recipes, *always):
+    """Compiling takes seconds, so `make test` has RREA's paper recipe and the ones that are named."""
+    always = [("rrea-semi", "paper"), *always]
+    return [pytest.param(*own, marks=[] if own in always else [pytest.mark.slow]) for own in recipes]
 
 
 @cache
@@ -99,7 +104,7 @@ def test_the_kernel_check_notices_a_known_trap():
 
 @needs_cuda_build
 @pytest.mark.filterwarnings("ignore:Converting sparse IndexedSlices")
-@pytest.mark.parametrize(("name", "recipe"), RECIPES)
+@pytest.mark.parametrize(("name", "recipe"), cases(RECIPES))
 def test_at_dwy100k_size_a_step_without_xla_has_gpu_kernels_and_no_huge_tensor(name, recipe, monkeypatch):
     # Names and first links change no shape, and would take minutes to find.
     for module in ("caecgat", "concord", "rrea_text", "hgcn", "dgmc", "gmnn"):
@@ -126,7 +131,7 @@ def test_at_dwy100k_size_a_step_without_xla_has_gpu_kernels_and_no_huge_tensor(n
     assert SIDE * 100 < max(map(math.prod, shapes)) < 2**31
 
 
-@pytest.mark.parametrize(("name", "recipe"), FORMS)
+@pytest.mark.parametrize(("name", "recipe"), cases(FORMS, ("caecgat", "paper"), ("gcn-align", "fast")))
 def test_the_compiled_step_has_the_losses_of_the_cpu_kernels(name, recipe):
     compiled, fused = (narrow(name, recipe, xla=xla) for xla in (True, False))
     fused.run_eagerly = True  # It spares the tracing.
@@ -136,7 +141,7 @@ def test_the_compiled_step_has_the_losses_of_the_cpu_kernels(name, recipe):
     assert_allclose(*losses, rtol=1e-3)
 
 
-@pytest.mark.parametrize(("name", "recipe"), FORMS)
+@pytest.mark.parametrize(("name", "recipe"), cases(FORMS, ("caecgat", "paper"), ("mugnn", "paper")))
 def test_the_compiled_program_does_not_grow_with_the_graphs(name, recipe):
     assert not grows(narrow(name, recipe), narrow(name, recipe, LARGER))
 
@@ -180,8 +185,9 @@ def test_the_compiled_binary_search_is_searchsorted(count):
 
 def test_fit_with_xla_trains_on_its_own_matches_and_exports(cli, monkeypatch):
     monkeypatch.setattr("tensorflow.numpy_function", None)  # Every CPU kernel goes through it.
-    settings = ["--set", "width=16", "--set", "depth=1", "--set", "epochs=20", "--set", "rounds=2"]
-    assert cli.json("fit", "rrea-semi", "--recipe", "fast", *settings, "--xla")["hits@1"] > 0.3
+    settings = ["width=16", "depth=1", "epochs=20", "rounds=2", "batch_size=128", "sampled_negatives=64"]
+    options = [word for setting in settings for word in ("--set", setting)]
+    assert cli.json("fit", "rrea-semi", "--recipe", "fast", *options, "--xla")["hits@1"] > 0.3
     run = kgzoo.load("runs/rrea-semi-demo")
     assert (run.record.device, run.record.xla) == ("CPU", True)
     assert len(run.model().links.numpy()) > len(kgzoo.load_dataset().train)
