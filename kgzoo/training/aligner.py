@@ -30,11 +30,9 @@ from kgzoo.training.job_config import job_from_config, job_to_config
 from kgzoo.training.links import LinkTable
 from kgzoo.training.losses import (
     SeedWeights,
-    reads_links,
     weight_argument,
 )
 from kgzoo.training.name_channel import NameChannel
-from kgzoo.training.self_training import SelfTraining
 
 logger = logging.getLogger(__name__)
 
@@ -97,7 +95,7 @@ class Aligner(keras.Model):
         self.encoder, self.objective = encoder, objective
         if not isinstance(links, LinkTable):
             # Self-training may link every entity of the smaller graph.
-            links = LinkTable(self._checked_links(links), len(links) + self.entity_count // 2)
+            links = LinkTable(arguments.checked_links(self, links), len(links) + self.entity_count // 2)
         self.links, self.batch_size = links, batch_size or len(links.numpy())
         self.epochs, self.seed, self.metric = epochs, seed, metric
         self.names, self.schedule = names, tuple(schedule)
@@ -306,12 +304,12 @@ class Aligner(keras.Model):
             arguments.check_recipe_data(options, self.steps_per_execution)
             options["x"] = self._recipe_data(sample_weight)
         else:
-            x, sample_weight = self._checked_training_batch(x, sample_weight)
-            self._refuse_self_training(range(options.get("initial_epoch", 0), options["epochs"]))
+            x, sample_weight = arguments.checked_training_batch(self, x, sample_weight)
+            arguments.refuse_self_training(self, range(options.get("initial_epoch", 0), options["epochs"]))
             # Keras drops the sample weights of data without targets, so the links stand in for those.
             options = {"x": x, "y": x, "sample_weight": sample_weight, "batch_size": len(x), **options}
         if validation_data is not None:
-            options["validation_data"] = self._checked_validation(validation_data, x)
+            options["validation_data"] = arguments.checked_validation(self, validation_data, x)
         options["callbacks"] = [*self.schedule, *(options.get("callbacks") or ())]
         for callback in options["callbacks"]:
             # Keras knows the direction of its own metrics alone.
@@ -326,29 +324,23 @@ class Aligner(keras.Model):
 
     def train_on_batch(self, x: Any, y: None = None, sample_weight: Any = None, **kwargs: Any) -> Any:
         arguments.refuse_unusable(y=y, **kwargs)
-        links, sample_weight = self._checked_training_batch(x, sample_weight)
+        links, sample_weight = arguments.checked_training_batch(self, x, sample_weight)
         return super().train_on_batch(links, None, sample_weight, **kwargs)
 
     def test_on_batch(self, x: Any, y: None = None, sample_weight: Any = None, **kwargs: Any) -> Any:
         arguments.refuse_unusable(y=y)
-        links = self._checked_links(x)
+        links = arguments.checked_links(self, x)
         with self.kernels():
-            return super().test_on_batch(links, None, self._checked_weights(sample_weight, links), **kwargs)
+            return super().test_on_batch(
+                links, None, arguments.checked_weights(self, sample_weight, links), **kwargs
+            )
 
     def _recipe_data(self, sample_weight: np.ndarray | None) -> tf.data.Dataset:
         """A step draws its own links, so the data holds nothing but the seeds' weights, if any."""
-        weights = self._checked_weights(sample_weight, self.seeds)
+        weights = arguments.checked_weights(self, sample_weight, self.seeds)
         return tf.data.Dataset.from_tensors(
             0 if weights is None else SeedWeights.of(self.seeds, weights)
         ).repeat()
-
-    def _refuse_self_training(self, epochs: range) -> None:
-        rounds = (callback.epochs for callback in self.schedule if isinstance(callback, SelfTraining))
-        if any(epoch in starts for starts in rounds for epoch in epochs):
-            raise KgzooError(
-                "This model trains on its seeds and its own matches, so it takes no other links as x. "
-                "Build it on a pair with those seeds. sample_weight then weighs them, without x."
-            )
 
     def learn(
         self,
@@ -415,9 +407,11 @@ class Aligner(keras.Model):
         if not kwargs.pop("_use_cached_eval_dataset", False):  # Keras' `fit` passes that, and its own y.
             arguments.refuse_unusable(y=y)
         links = (
-            checked_test_links(self.job.decoded_pair) if self.job and x is None else self._checked_links(x)
+            checked_test_links(self.job.decoded_pair)
+            if self.job and x is None
+            else arguments.checked_links(self, x)
         )
-        scores, weights = self._scores(links), self._checked_weights(sample_weight, links)
+        scores, weights = self._scores(links), arguments.checked_weights(self, sample_weight, links)
         batch_size = kwargs.pop("batch_size", None) or max(self.batch_size, LEAST_EVALUATED)
         options = {"verbose": 0, **kwargs}
         with self.kernels():
@@ -470,38 +464,6 @@ class Aligner(keras.Model):
             # Whether XLA should run the step depends on the machine that loads it.
             self.compile(**keras.saving.deserialize_keras_object(config | {"jit_compile": "auto"}))
         self.optimizer.build(self.trainable_weights)
-
-    def _checked_links(self, links: Any, name: str = "x") -> np.ndarray:
-        return arguments.checked_links(links, self.entity_count, name)
-
-    def _checked_weights(self, sample_weight: Any, links: np.ndarray) -> np.ndarray | None:
-        if sample_weight is None:
-            return None
-        self._check_reads_links("sample_weight")
-        return arguments.checked_weights(sample_weight, len(links))
-
-    def _checked_training_batch(self, x: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray | None]:
-        links = self._checked_links(x)
-        weights = self._checked_weights(sample_weight, links)
-        self._check_reads_links("links as x")
-        return links, weights
-
-    def _check_reads_links(self, given: str) -> None:
-        if not reads_links(self.objective):
-            raise KgzooError(
-                f"This model's loss reads no links, so it takes no {given}. Any seeds are built into the "
-                "model. Build it on a pair with the seeds that you trust."
-            )
-
-    def _checked_validation(self, data: Any, x: np.ndarray | None) -> tuple:
-        links, y, sample_weight = keras.utils.unpack_x_y_sample_weight(
-            data if type(data) is tuple else (data,)
-        )
-        links = self._checked_links(links, "validation_data")
-        arguments.refuse_unusable(y=y)
-        if x is None and np.isin(links, self.links.numpy()).all():
-            logger.warning("Warning: the model trains on all validation entities. Hold some seeds out.")
-        return links, None, self._checked_weights(sample_weight, links)
 
 
 @contextmanager
