@@ -27,6 +27,7 @@ from groups import (
     MULTILINGUAL,
     NAME_TABLES,
     NO_SEEDS,
+    ON_BOTH_PATHS,
     SEEDS,
     SHORTENED,
     SPARSE,
@@ -430,23 +431,31 @@ def cluster_scale() -> str:
     return table(["Sources", "Records in all", "F1", "Seconds", "Peak GiB"], rows)
 
 
-def xla() -> str:
-    def own(row: dict) -> str:
-        options = TRANSLATED if row["model"] == "caecgat" else "--recipe fast"
-        return hits(f"{row['model']} {options}", row["dataset"])
+def both_paths() -> str:
+    found = read(RESULTS / "both-paths.json")
+    rows = (
+        [f"`{own.replace(' --dataset zh_en', '')}`"]
+        + [f"{found[f'kgzoo fit {own} {path}']['hits@1']:.4f}" for path in ("--no-xla", "--xla")]
+        for own in ON_BOTH_PATHS
+    )
+    return table(["Model", "`--no-xla`", "`--xla`"], rows)
 
+
+def bundles() -> str:
     rows = (
         [
-            f"`{row['model']}`",
+            "`{model} --recipe {recipe}` on {dataset}".format_map(row),
             row["device"],
             row["steps"],
+            *(f"{row[key]:.5f}" for key in ("first_loss", "cpu_first_loss")),
             f"{row['hits@1']:.3f}",
-            own(row),
             f"{row['peak_gib']:.1f}",
         ]
         for row in read(RESULTS / "xla.json").values()
     )
-    return table(["Model", "Device", "Steps", "Hits@1", "Hits@1 of `kgzoo fit`", "Peak GiB"], rows)
+    return table(
+        ["Bundle", "Device", "Steps", "First loss", "That of the CPU's kernels", "Hits@1", "Peak GiB"], rows
+    )
 
 
 def records() -> str:
@@ -534,17 +543,20 @@ def on_ray() -> str:
     return table([*one_process, *on_two_nodes, "Whole node GiB", "Same links"], rows)
 
 
-def step_memory() -> str:
+def gpu_plan() -> str:
+    def by_size(row: dict) -> tuple:
+        return row["dataset"] == "zh_en", row["dataset"], row["model"], row["recipe"]
+
     rows = (
         [
             f"`{row['model']}`",
-            row["recipe"],
-            "all at once" if row["whole"] else "in blocks",
-            f"{row['gib']:.1f}",
+            *(row[key] for key in ("recipe", "dataset", "card_gib", "kernels", "loops", "program_kib")),
+            "{host_seconds} s, {host_gib} GiB".format_map(row) if "host_gib" in row else NOT_RUN,
         ]
-        for row in read(RESULTS / "step-memory.json").values()
+        for row in sorted(read(RESULTS / "gpu-plan.json").values(), key=by_size)
     )
-    return table(["Model", "Recipe", "Edges", "GiB"], rows)
+    header = ["Model", "Recipe", "Graphs", "Card GiB", "Kernels", "Loops", "Program KiB", "On the host"]
+    return table(header, rows)
 
 
 ACCURACY = (
@@ -578,11 +590,12 @@ TABLES: dict[str, Callable[..., str]] = {
         search,
         store,
         cluster_scale,
-        xla,
+        both_paths,
+        bundles,
         release,
         peer,
         on_ray,
-        step_memory,
+        gpu_plan,
     )
 }
 
