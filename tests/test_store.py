@@ -16,6 +16,7 @@ from registers import TWIN, people, read_rows, save, with_twins, write_rows
 
 import kgzoo
 from kgzoo.linking.request import Request
+from kgzoo.store.migrations import FORMAT
 
 STORE = Path("project.db")
 
@@ -270,7 +271,7 @@ def test_what_is_no_store_is_refused_and_left_alone(cli, project):
     Path("notes.db").write_text("Some notes, which are long enough to be taken for a header. " * 9)
     Path("newer.db").write_bytes(STORE.read_bytes())
     with closing(sqlite3.connect("newer.db")) as newer:
-        newer.execute("PRAGMA user_version = 3")
+        newer.execute(f"PRAGMA user_version = {FORMAT + 1}")
     Path("cut.db").write_bytes(STORE.read_bytes()[:20_000])
     command = ["align", "ours.csv", "theirs.csv", "--out", "l.csv"]
     for name, message in [

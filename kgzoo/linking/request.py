@@ -50,15 +50,13 @@ class Request:
                 "This store was linked with a model of your own, which it does not hold. To learn from the "
                 "answers, run kgzoo align with --model and --store again."
             )
-        if stored.get("encoder"):
+        if stored["encoder"]:
             locate(stored["encoder"], may_download=False)
         return cls(**stored)
 
     def describe(self) -> dict[str, Any]:
         """As JSON. A model from outside the zoo is named with the fingerprint of its code."""
         described = vars(self) | {"settings": dict(sorted(self.settings.items()))}
-        if not self.encoder:
-            del described["encoder"]
         if self.model:
             spec = find_model(self.model)
             described["model"] = spec.name if spec.name in MODELS else f"{spec.name} {code_fingerprint(spec)}"

@@ -90,6 +90,8 @@ class _Update:
     def _cause_to_link_anew(self, store: Store) -> str | None:
         if not store.generation:
             return "the store is new"
+        if store.fact("matcher") != evidence.MATCHER_VERSION:
+            return "another version of kgzoo's matcher filled the store"
         was, settings = store.fact("settings"), self.inputs.facts["settings"]
         if other := [
             f"{key} was {was.get(key)!r}" for key in settings | was if settings.get(key) != was.get(key)
@@ -165,9 +167,7 @@ class _Update:
     def _outcome(self, store: Store, pairs: np.ndarray, probabilities: np.ndarray) -> Outcome:
         verdicts = Verdicts(self.problem, pairs, probabilities, self.threshold)
         relations = list(map(AlignedRelation._make, store.fact("relations")))
-        return Outcome(
-            self.decisions, verdicts, store.fact("method"), relations, store.fact("duplicates") or {}
-        )
+        return Outcome(self.decisions, verdicts, store.fact("method"), relations, store.fact("duplicates"))
 
     def _deliver(self, store: Store, outcome: Outcome) -> tuple[Outcome, list[Change]]:
         self.inputs.present(store, self.threshold)

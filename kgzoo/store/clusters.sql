@@ -1,4 +1,4 @@
--- Format 2 is a store of clusters: the tables of format 1, and these. docs/formats.md describes it.
+-- The further tables of a store of clusters. docs/formats.md describes them.
 -- An entity's side is then its source's name, and a pair has the lower number on the left.
 
 CREATE TABLE members (entity INTEGER PRIMARY KEY, cluster INTEGER NOT NULL, probability REAL NOT NULL);

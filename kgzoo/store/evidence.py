@@ -9,6 +9,8 @@ from kgzoo.signals.topics import Topic
 from kgzoo.store.store import Store
 
 POINTS = np.dtype("<f4")
+MATCHER_VERSION = 1
+"""Raise it when a feature changes its name or its meaning. Stored weights are then learned anew."""
 
 
 class StoredFeature(NamedTuple):
@@ -48,7 +50,7 @@ def features(store: Store) -> list[StoredFeature]:
 
 def forget_candidates(store: Store) -> None:
     store.rows("DELETE FROM candidates")
-    store.state(features=[])
+    store.state(features=[], matcher=MATCHER_VERSION)
 
 
 def add_candidates(store: Store, new: Candidates) -> None:

@@ -1,8 +1,9 @@
 """Opening a store. All work is done in one transaction, so a kill leaves it as it was before."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
@@ -10,13 +11,12 @@ from typing import NamedTuple
 from kgzoo.errors import KgzooError
 from kgzoo.files import staged
 from kgzoo.store.clusters import ClusterStore
+from kgzoo.store.migrations import FORMAT, format_of, migrate
 from kgzoo.store.store import Store
 
 APPLICATION_ID = int.from_bytes(b"kgzo")
 """It stands in the file's header, and tells a store from any other database."""
 APPLICATION_ID_AT = 68
-FORMAT = 2
-"""The highest that can be read."""
 PATIENCE = 300
 """Seconds to wait for another writer. Storing a million records a side takes a few minutes."""
 CACHE_KIB = 256 * 1024
@@ -26,12 +26,11 @@ CACHE_KIB = 256 * 1024
 class _Kind(NamedTuple):
     content: str
     command: str
-    format: int
     schemas: tuple[str, ...]
 
 
-LINKS = _Kind("links", "align", 1, ("schema.sql",))
-CLUSTERS = _Kind("clusters", "cluster", 2, ("schema.sql", "clusters.sql"))
+LINKS = _Kind("links", "align", ("schema.sql",))
+CLUSTERS = _Kind("clusters", "cluster", ("schema.sql", "clusters.sql"))
 
 
 @contextmanager
@@ -76,7 +75,7 @@ def holds_clusters(path: Path) -> bool:
     if not path.is_file():
         return False
     with _transaction(path, "rw", write=False) as database:
-        return _kind_of(path, database) is CLUSTERS
+        return _kind_of(database) is CLUSTERS
 
 
 @contextmanager
@@ -101,7 +100,8 @@ def _made(path: Path, kind: _Kind) -> Iterator[sqlite3.Connection]:
                 for statement in resources.files(__package__).joinpath(schema).read_text().split(";\n"):
                     database.execute(statement)
             database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            database.execute(f"PRAGMA user_version = {kind.format}")
+            database.execute(f"PRAGMA user_version = {FORMAT}")
+            Store(database).state(kind=kind.content)
         yield database
 
 
@@ -118,17 +118,28 @@ def check_no_store(path: Path) -> None:
 
 @contextmanager
 def _transaction(path: Path, mode: str, write: bool) -> Iterator[sqlite3.Connection]:
-    address = f"{path.absolute().as_uri()}?mode={mode}"
+    """On a blank file, or on a store in the present format. An earlier one is migrated first."""
     try:
-        with (
-            closing(sqlite3.connect(address, PATIENCE, isolation_level=None, uri=True)) as database,
-            database,
-        ):
-            database.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
-            database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield database
+        with ExitStack() as connections:
+            database = connections.enter_context(_connect(f"{path.absolute().as_uri()}?mode={mode}"))
+            if _is_outdated(path, database):
+                if not (write or all(os.access(own, os.W_OK) for own in (path, path.absolute().parent))):
+                    # It can still be read, from a temporary copy.
+                    database.backup(copy := connections.enter_context(_connect("")))
+                    database = copy
+                with database:
+                    database.execute("BEGIN IMMEDIATE")
+                    migrate(Store(database))
+            with database:
+                database.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
+                database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield database
     except sqlite3.DatabaseError as error:
         raise KgzooError(f"{path}: {error}. {_remedy(error)}") from error
+
+
+def _connect(address: str) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(address, PATIENCE, isolation_level=None, uri=True))
 
 
 def _remedy(error: sqlite3.DatabaseError) -> str:
@@ -143,7 +154,7 @@ def _remedy(error: sqlite3.DatabaseError) -> str:
 
 
 def _is_blank(path: Path, database: sqlite3.Connection, wanted: _Kind) -> bool:
-    kind = _kind_of(path, database)
+    kind = _kind_of(database)
     if kind and kind is not wanted:
         raise KgzooError(
             f"{path} is a store of {kind.content}, from kgzoo {kind.command}, and not of {wanted.content}. "
@@ -152,15 +163,26 @@ def _is_blank(path: Path, database: sqlite3.Connection, wanted: _Kind) -> bool:
     return kind is None
 
 
-def _kind_of(path: Path, database: sqlite3.Connection) -> _Kind | None:
-    """Anything that is neither blank nor a store of a known format is refused."""
-    if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+def _kind_of(database: sqlite3.Connection) -> _Kind | None:
+    """None for a blank file."""
+    if not _has_tables(database):
         return None
-    if database.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
+    return CLUSTERS if Store(database).fact("kind") == CLUSTERS.content else LINKS
+
+
+def _has_tables(database: sqlite3.Connection) -> bool:
+    return bool(database.execute("SELECT 1 FROM sqlite_master").fetchone())
+
+
+def _is_outdated(path: Path, database: sqlite3.Connection) -> bool:
+    """Anything that is neither blank nor a store of a known format is refused."""
+    if not _has_tables(database):
+        return False
+    version = format_of(Store(database))
+    if database.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,) or version < 1:
         raise KgzooError(f"{path} is a database, but no kgzoo store. Name another file.")
-    (version,) = database.execute("PRAGMA user_version").fetchone()
     if version > FORMAT:
         raise KgzooError(
             f"{path} has store format {version}, and this kgzoo reads up to {FORMAT}. Upgrade kgzoo."
         )
-    return CLUSTERS if version == CLUSTERS.format else LINKS
+    return version < FORMAT

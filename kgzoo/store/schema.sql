@@ -1,4 +1,4 @@
--- Format 1. docs/formats.md describes it.
+-- The tables of every store. docs/formats.md describes them.
 
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
