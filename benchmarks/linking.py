@@ -35,27 +35,27 @@ class Outcome(NamedTuple):
     summary: dict
 
 
-def run(task: tasks.Task, folder: Path, program: str, *options: str) -> Outcome:
+def run(task: tasks.Task, folder: Path, *options: str) -> Outcome:
     seeds = ["--seeds", str(task.seeds)] if task.seeds else []
-    command = [program, "align", str(task.left), str(task.right), "--out", "links.tsv", "--json"]
+    command = [KGZOO, "align", str(task.left), str(task.right), "--out", "links.tsv", "--json"]
     summary = timed([*command, *seeds, *options], str(folder))
     links = [link for link in read_links(folder / "links.tsv") if not (seeds and link.probability == 1)]
     return Outcome(task, links, summary)
 
 
-def reviewed(folder: Path, program: str) -> Outcome:
+def reviewed(folder: Path) -> Outcome:
     task = tasks.prepare(REVIEWED.partition(",")[0], folder)
     for _ in range(SHEETS):
-        run(task, folder, program, "--review", "review.csv")
+        run(task, folder, "--review", "review.csv")
         tasks.answer(folder / "review.csv", set(task.reference))
-    return run(task, folder, program, "--review", "review.csv")
+    return run(task, folder, "--review", "review.csv")
 
 
-def conference(folder: Path, program: str) -> dict:
+def conference(folder: Path) -> dict:
     """The six pairs as one task, on classes only, beside the links between classes of one name."""
     found, equal = [], []
     for name in tasks.CONFERENCE:
-        outcome = run(task := tasks.prepare(name, folder), folder, program)
+        outcome = run(task := tasks.prepare(name, folder), folder)
         problem = tasks.pose(task)
         is_class, entities = tasks.are_own_classes(problem), problem.pair.entities
         left, right = ({entities[e] for e in side if is_class[e]} for side in problem.pair.sides)
@@ -103,16 +103,12 @@ def scores(outcomes: list[Outcome], partial: bool) -> dict:
     )
 
 
-def measure(name: str, program: str = KGZOO) -> dict:
+def measure(name: str) -> dict:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if name == CONFERENCE:
-            return conference(folder, program)
-        outcome = (
-            reviewed(folder, program)
-            if name == REVIEWED
-            else run(tasks.prepare(name, folder), folder, program)
-        )
+            return conference(folder)
+        outcome = reviewed(folder) if name == REVIEWED else run(tasks.prepare(name, folder), folder)
     return scores([outcome], name in tasks.PARTIAL)
 
 

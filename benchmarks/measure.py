@@ -68,18 +68,18 @@ def hardware() -> str:
     return f"{name}, {os.cpu_count()} cores"
 
 
-def measure(options: str, variants: list[str], program: str = KGZOO) -> dict[str, Any]:
+def measure(options: str, variants: list[str]) -> dict[str, Any]:
     """Fit once, then evaluate the run under each variant's options."""
     with tempfile.TemporaryDirectory() as folder:
         given = map(os.path.expandvars, shlex.split(options))
-        result = timed([program, "fit", *given, "--out", "run", "--json"], folder)
+        result = timed([KGZOO, "fit", *given, "--out", "run", "--json"], folder)
         stored = json.loads(Path(folder, "run", "kgzoo.json").read_text())
         result |= {key: stored[key] for key in ("seconds", "settings", "versions")}
         # A file that is linked twice takes its room once.
         sizes = {file.stat().st_ino: file.stat().st_size for file in Path(folder, "run").rglob("*")}
         result["folder_mib"] = round(sum(sizes.values()) / 2**20)
         for variant in variants:
-            scores = timed([program, "evaluate", "run", *shlex.split(variant), "--json"], folder)
+            scores = timed([KGZOO, "evaluate", "run", *shlex.split(variant), "--json"], folder)
             result.setdefault("variants", {})[variant] = {
                 key: scores[key] for key in ("hits@1", "hits@10", "mrr", "all_candidates") if key in scores
             }

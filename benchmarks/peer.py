@@ -9,12 +9,12 @@ Results go to benchmarks/results/peer.json.
 
 import argparse
 import shlex
+import statistics
 import tempfile
 from pathlib import Path
 
 import people
 from measure import KGZOO, record, timed
-from release import summary
 
 import kgzoo
 from kgzoo.files import staged
@@ -40,6 +40,11 @@ def figures(result: dict) -> dict:
 def ours(folder: Path) -> dict:
     result = timed([KGZOO, *COMMAND.split(), "--json"], str(folder))
     return figures(result | kgzoo.score(folder / "found.tsv", folder / "links.tsv"))
+
+
+def summary(runs: tuple[dict, ...]) -> dict:
+    seconds = [run["wall_seconds"] for run in runs]
+    return runs[-1] | {"wall_seconds": statistics.median(seconds), "each_run": seconds}
 
 
 if __name__ == "__main__":

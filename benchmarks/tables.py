@@ -494,23 +494,6 @@ def store() -> str:
     return table(["", *tasks], ([name, *map(cell, tasks.values())] for name, cell in cells.items()))
 
 
-def release() -> str:
-    def cells(row: dict) -> list[str]:
-        return [
-            f"{row.get('hits@1', row.get('f1')):.3f}",
-            f"{row['wall_seconds']:.1f}",
-            f"{row['peak_gib']:.2f}",
-            str(row.get("folder_mib", NOT_RUN)),
-        ]
-
-    rows = (
-        [f"`{work}`", str(row.get("runs", 1)), *cells(row), *cells(row["release"])]
-        for work, row in read(RESULTS / "release.json").items()
-    )
-    own = ["Hits@1 or F1", "Seconds", "Peak GiB", "Run folder MiB"]
-    return table(["Work", "Runs", *own, "aa3cefb: Hits@1 or F1", "Seconds", "GiB", "MiB"], rows)
-
-
 def peer() -> str:
     def cells(row: dict) -> list[str]:
         return [f"{row['f1']:.4f}", f"{row['wall_seconds']:.1f}", f"{row['peak_gib']:.2f}"]
@@ -592,7 +575,6 @@ TABLES: dict[str, Callable[..., str]] = {
         cluster_scale,
         both_paths,
         bundles,
-        release,
         peer,
         on_ray,
         gpu_plan,

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 import kgzoo
 from kgzoo.files import check_outputs
@@ -61,7 +60,7 @@ _SHARED: list[Callable] = [
     click.option("--model", help="A name or FILE.py:NAME. Default: chosen by what the graphs offer."),
     settings_option,
     click.option(
-        "--threshold", type=click.FloatRange(0, 1), default=0.5, show_default=True, help="Least probability."
+        "--threshold", type=click.FloatRange(0, 1), help="Least probability. Default: the store's, else 0.5."
     ),
     reading_options,
     click.option("--many-to-one", is_flag=True, help="Let several left entities share a right one."),
@@ -80,11 +79,6 @@ def shared_options(command: Callable) -> Callable:
     for option in reversed(_SHARED):
         command = option(command)
     return command
-
-
-def given(name: str) -> bool:
-    """Whether the user typed this option."""
-    return click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT
 
 
 @click.command()
@@ -134,8 +128,6 @@ def align(
     for path in outputs:
         check_no_review_sheet(path)
         check_no_store(path)
-    if not given("threshold"):
-        del options["threshold"]
     alignment = kgzoo.align(**options)
     summary = dict(alignment.summary)
     if changes:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import kgzoo
 from kgzoo.clustering.project import find
@@ -15,7 +16,7 @@ from kgzoo.review.case import Case, case_of, explanation_of
 from kgzoo.review.explanation import Explanation
 from kgzoo.store.file import holds_clusters, opened, opened_clusters
 
-from .align import FILE, given, shared_options
+from .align import FILE, shared_options
 from .output import print_json, print_table
 
 Sections = dict[str, Sequence[Sequence[str]]]
@@ -50,7 +51,7 @@ def explain(
     OTHER is by default the likeliest.
     Without a store, give the options that `kgzoo align` had: the graphs are linked again.
     """
-    if store and left is not None and entity is None and not any(map(given, options)):
+    if store and left is not None and entity is None and not any(map(_is_typed, options)):
         if holds_clusters(store):
             return _explain_cluster(store, left, right, as_json)
         project, entity, other = kgzoo.Project(store), left, right
@@ -135,3 +136,7 @@ def _printable(text: str) -> str:
     """Cut short, and without the characters that would steer a terminal."""
     plain = "".join(character if character.isprintable() else " " for character in text[:CELL_WIDTH])
     return plain if len(text) <= CELL_WIDTH else f"{plain}…"
+
+
+def _is_typed(option: str) -> bool:
+    return click.get_current_context().get_parameter_source(option) is not ParameterSource.DEFAULT

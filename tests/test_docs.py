@@ -1,24 +1,18 @@
 """The manual's examples run, its links lead somewhere, and its tables are those of the raw results."""
 
-import doctest
-import importlib
 import inspect
-import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 import api
 import cluster_priors
-import numpy as np
 import priors
 import pytest
-import tensorflow as tf
+from examples import EXAMPLE, run_docstring, run_page
 from measure import RESULTS, read
 from tables import filled
 
-import kgzoo
 from kgzoo.models import MODELS
 from kgzoo.signals.evidence import all_features
 from kgzoo.signals.names import FALSE_FRIENDS
@@ -27,27 +21,11 @@ ROOT = Path(__file__).parents[1]
 PAGES = {
     str(p.relative_to(ROOT)): p.read_text("utf-8") for p in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 }
-EXAMPLE = re.compile(r"```(sh|python) test\n(.*?)```", re.DOTALL)
-FILE = re.compile(r"```\w+ file=(\S+)\n(.*?)```", re.DOTALL)
 
 
 @pytest.mark.parametrize("page", sorted(page for page, text in PAGES.items() if EXAMPLE.search(text)))
 def test_examples_run(page, monkeypatch, tmp_path_factory):
-    # One cache for all pages spares most of them TensorFlow's start, as it does a reader.
-    monkeypatch.setenv("KGZOO_CACHE", str(tmp_path_factory.getbasetemp() / "readers-cache"))
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    monkeypatch.syspath_prepend(Path.cwd())
-    for name, content in FILE.findall(PAGES[page]):
-        Path(name).parent.mkdir(exist_ok=True)
-        Path(name).write_text(content, "utf-8")
-    importlib.invalidate_caches()
-    variables = {}
-    for language, code in EXAMPLE.findall(PAGES[page]):
-        if language == "python":
-            exec(code, variables)
-        else:
-            process = subprocess.run(["bash", "-ec", code], capture_output=True, text=True)
-            assert process.returncode == 0, process.stderr
+    run_page(PAGES[page], monkeypatch, tmp_path_factory)
 
 
 def test_links_lead_to_files():
@@ -80,9 +58,7 @@ def test_a_public_name_documents_its_arguments_and_its_example_runs(path, shared
     text = inspect.getdoc(thing)
     assert [p.name for p in api.arguments(path, thing) if f"\n    {p.name}: " not in text] == []
     if module := sys.modules.get(path.rpartition(".")[0]):
-        names = {"kgzoo": kgzoo, "np": np, "tf": tf, **vars(module)}
-        outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, names, path, None, 0))
-        assert outcome.attempted and not outcome.failed
+        run_docstring(text, path, module)
 
 
 def test_every_feature_is_listed_with_its_weight():

@@ -1,23 +1,17 @@
-"""What was public keeps working, and what was stored keeps opening.
+"""What the released manual shows keeps working: its names, its arguments, its flags and its examples."""
 
-To pin what a change adds, run `python tests/test_promises.py`. A pinned line is never removed.
-"""
-
+import ast
 import inspect
-import json
-import shutil
+import pkgutil
+import re
+import sys
+import zipfile
 from pathlib import Path
 
 import click
-import keras
-import numpy as np
 import pytest
-import tensorflow as tf
-from numpy.testing import assert_allclose
+from examples import EXAMPLE, FILE, run_docstring, run_page
 
-import kgzoo
-import kgzoo.layers
-import kgzoo.training
 from kgzoo.datasets.catalog import DATASETS
 from kgzoo.experiments.presets import PRESETS
 from kgzoo.matching.decoders import DECODERS
@@ -25,160 +19,86 @@ from kgzoo.models import MODELS
 from kgzoo.runs.pretrained import manifest
 from kgzoo_cli.main import main
 
-FIXTURES = Path(__file__).parent / "fixtures"
-PINNED = FIXTURES / "public.txt"
-RECEIVED = ("Alignment", "Clustering", "KgzooError", "Run")
-"""Users do not construct these."""
-LEFT = [("007", "name", "James Bond"), ("=1+1", "name", "Zoë Sum"), ("s2", "name", "Zoë Sum")]
-LEFT += [(f"{n}{i}", "name", name) for n, name in (("t", "Twin Twin"), ("k", "Kim Lee")) for i in (1, 2)]
-RIGHT = [("1e3", "name", "Bond, James"), ("007", "name", "Twin Twin"), ("é", "name", "Zoë Sum")]
-RIGHT += [("K", "name", "Kim Lee")]
+ROOT = Path(__file__).parents[1]
+with zipfile.ZipFile(ROOT / "tests" / "fixtures" / "21c26b3" / "manual.zip") as archive:
+    PAGES = {name: archive.read(name).decode() for name in archive.namelist() if name.endswith(".md")}
+MANUAL = "\n".join(PAGES.values())
+REFERENCE = dict(re.findall(r"(?ms)^## (kgzoo\S+)\n(.*?)(?=^## |\Z)", PAGES["docs/api.md"]))
+TODAY = "\n".join(path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
+CHANGED_DEFAULTS = {"kgzoo.align": {"threshold"}}
+"""The changelog has these."""
+OF_OTHER_PROGRAMS = {"--num-cpus", "--object-store-memory", "--no-sandbox"}
 
 
-def parameters(name, function):
-    yield name
-    for place, p in enumerate(inspect.signature(function).parameters.values()):
-        plain = isinstance(p.default, str | int | float | tuple | None)
-        position = f" at {place}" * (p.kind is p.POSITIONAL_OR_KEYWORD)
-        yield f"{name}({p.name}{f'={p.default!r}' * plain}){position}"
+def commands(command=main):
+    yield command
+    if isinstance(command, click.Group):
+        for name in command.list_commands(None):
+            yield from commands(command.get_command(None, name))
 
 
-def options(command, name):
-    yield from (
-        f"{name} {flag}" for parameter in command.params for flag in parameter.opts + parameter.secondary_opts
+def flags(command):
+    return {flag for own in commands(command) for p in own.params for flag in p.opts + p.secondary_opts}
+
+
+def code_of(text):
+    """The examples in it that today's manual lacks. The tests of the docs run the others."""
+    blocks = [*EXAMPLE.findall(text), *FILE.findall(text), *re.findall(r"(?s)```(pycon)\n(>>>.*?)```", text)]
+    return [code for _, code in blocks if code not in TODAY]
+
+
+@pytest.mark.parametrize("path", REFERENCE)
+def test_a_name_of_the_reference_keeps_its_arguments_their_order_and_their_defaults(path):
+    thing = pkgutil.resolve_name(path)
+    if not (shown := re.match(r"\s*`(\w+\(.*\))`\n", REFERENCE[path])):
+        return
+    promised = ast.parse(f"def {shown[1].replace('…', '...')}: pass").body[0].args
+    parameters = {name: own for name, own in inspect.signature(thing).parameters.items() if name != "self"}
+    assert list(parameters)[: len(promised.args)] == [argument.arg for argument in promised.args]
+    required = [None] * (len(promised.args) - len(promised.defaults))
+    defaults = [*required, *promised.defaults, *promised.kw_defaults]
+    for argument, default in zip([*promised.args, *promised.kwonlyargs], defaults, strict=True):
+        found = parameters.pop(argument.arg)
+        if (
+            default
+            and ast.literal_eval(default) is not ...
+            and argument.arg not in CHANGED_DEFAULTS.get(path, ())
+        ):
+            assert found.default == ast.literal_eval(default)
+    assert [
+        own for own in parameters.values() if own.default is own.empty and own.kind < own.VAR_POSITIONAL
+    ] == []
+
+
+def test_the_manuals_commands_keep_their_flags():
+    for name, rest in re.findall(r"(?m)(?:^|`)kgzoo ([a-z]+) ([^`\n]*)", MANUAL):
+        if given := set(re.findall(r"--[a-z-]+", rest)):
+            assert given <= flags(main.get_command(None, name)), f"kgzoo {name} {rest}"
+    assert set(re.findall(r"`(--[a-z-]+)", MANUAL)) - flags(main) <= OF_OTHER_PROGRAMS
+
+
+def test_the_manuals_models_and_other_choices_are_there():
+    def shown(flag):
+        return set(re.findall(rf"{flag} ([a-z][\w-]*)(?![\w./:])", MANUAL))
+
+    settings = {key for spec in MODELS.values() for key in spec.settings(None, {}).model_dump()}
+    tables = re.findall(r"(?ms)^\| (?:Model|`--decoder`) \|.*?\n(.*?)\n\n", PAGES["docs/models.md"])
+    first_cells = re.findall(r"(?m)^\| (`.*?) \|", "\n".join(tables))
+    listed = {name for cell in first_cells for name in re.findall(r"`([\w-]+)`", cell)}
+    assert len(listed) > 40 and listed <= {*MODELS, *DECODERS}
+    assert (
+        shown("--set") <= settings and shown("--preset") <= {*PRESETS} and shown("--dataset") <= {*DATASETS}
     )
-    for word, inner in command.commands.items() if isinstance(command, click.Group) else ():
-        yield from options(inner, f"{name} {word}")
+    assert set(re.findall(r"`([a-z-]+-(?:demo|[a-z]{2}_en))`", PAGES["docs/pretrained.md"])) <= {*manifest()}
 
 
-def members(thing, path):
-    """The public attributes and methods of an object that a user receives."""
-    for name in set(dir(thing)) - set(dir(tuple)):
-        if not name.startswith("_"):
-            member = getattr(type(thing), name, None)
-            is_method = inspect.isfunction(member) or inspect.ismethod(member)
-            yield from parameters(f"{path}.{name}", member) if is_method else [f"{path}.{name}"]
-    for place, name in enumerate(getattr(thing, "_fields", ())):
-        yield f"{path}.{name} at {place}"
-
-
-def received():
-    run, pair = kgzoo.load(FIXTURES / "run-format-1"), kgzoo.load_dataset()
-    alignment = kgzoo.align(LEFT, RIGHT, values="name")
-    why = alignment.explain("007")
-    things = [pair, pair.left, pair.source, run, alignment, alignment.links[0], why, why.values[0]]
-    project = kgzoo.Project(FIXTURES / "store-format-1.db")
-    things += [project, project.decisions[0], alignment.changes[0]]
-    things += [run.links()[0], run.relations()[0], run.predict(pair.left.entities[:1])[0][0]]
-    found = kgzoo.cluster(LEFT, RIGHT, values="name")
-    things += [found, found.members[0], found.project, found.explain("t1")]
-    for thing in things:
-        yield from members(thing, f"kgzoo.{type(thing).__name__}")
-    yield from (f"kgzoo.Run.record.{name}" for name in run.record.model_dump())
-    results = {"Run.result": run.result, "Alignment.summary": alignment.summary}
-    results["score()"] = kgzoo.score(alignment.links, alignment.links)
-    results |= {"Clustering.summary": found.summary, "score(clusters)": kgzoo.score(found, found)}
-    yield from (f"kgzoo.{name}[{key!r}]" for name, result in results.items() for key in result)
-
-
-def surface():
-    for module in (kgzoo, kgzoo.layers, kgzoo.training):
-        for name in module.__all__:
-            thing, path = getattr(module, name), f"{module.__name__}.{name}"
-            yield from [path] if name in RECEIVED else parameters(path, thing)
-    yield from received()
-    yield from options(main, "kgzoo")
-    for spec in MODELS.values():
-        yield from (f"model {spec.name} --recipe {recipe}" for recipe in spec.recipes)
-        yield from (f"model {spec.name} --set {key}" for key in spec.settings(None, {}).model_dump())
-    named = {"dataset": DATASETS, "decoder": DECODERS, "preset": PRESETS, "pretrained": manifest()}
-    yield from (f"{kind} {name}" for kind, names in named.items() for name in names)
-
-
-def test_the_public_surface_is_the_pinned_one():
-    pinned, found = set(PINNED.read_text().splitlines()), set(surface())
-    assert pinned - found == set(), "these are promised"
-    assert found - pinned == set(), "pin these, or make them private"
-
-
-def test_a_run_folder_of_format_1_opens_whole(cli):
-    folder = shutil.copytree(FIXTURES / "run-format-1", Path("run"))
-    stored = json.loads((folder / "kgzoo.json").read_text())
-    assert cli.json("evaluate", folder)["mrr"] == pytest.approx(stored["metrics"]["mrr"])
-    entities = kgzoo.load_dataset().left.entities[:3]
-    served = tf.saved_model.load(folder / "saved_model")
-    best = served.signatures["match"](entities=tf.constant(entities), k=tf.constant(1))["candidates"]
-    assert [row[0].entity.encode() for row in kgzoo.load(folder).predict(entities)] == best[
-        :, 0
-    ].numpy().tolist()
-
-    assert_allclose(kgzoo.load(folder).model()(np.arange(3)), kgzoo.load(folder).embed(entities), atol=1e-5)
-
-    (folder / "kgzoo.json").write_text(json.dumps(stored | {"finished": False}))
-    resumed = kgzoo.fit(stored["model"], out=folder, recipe="fast", settings=stored["settings"], resume=True)
-    assert resumed.result["mrr"] == pytest.approx(stored["metrics"]["mrr"], abs=1e-3)
-
-
-def test_a_released_review_sheet_keeps_its_answers_and_notes():
-    sheet = Path(shutil.copy(FIXTURES / "review-sheet.csv", "review.csv"))
-    answered = sheet.read_text("utf-8-sig").splitlines()
-    alignment = kgzoo.align(LEFT, RIGHT, values="name", review=sheet)
-    assert ("t1", "007", 1) in alignment.links
-    assert alignment.explain("s2", "é").reason == "you rejected this link in the review"
-    alignment.save_review(sheet)
-    assert set(answered) <= set(sheet.read_text("utf-8-sig").splitlines())
-
-
-def test_a_store_of_format_2_opens_whole():
-    project = kgzoo.ClusterProject(shutil.copy(FIXTURES / "store-format-2.db", "project.db"))
-
-    def together(entity):
-        return [(member.id, member.cluster) for member in project.explain(entity).members]
-
-    assert together("t1") == [("t1", 5), ("007", 5)]
-    assert project.explain("left:007").points["similar names"] > 0
-    assert "you said" in project.explain("t1", "t2").reason
-    project.learn()
-    kgzoo.cluster(LEFT, RIGHT, names=["left", "right"], values="name", store="project.db")
-    assert together("t1") == [("t1", 5), ("007", 5)]
-    assert together("k1")[0] == together("s2")[0]
-
-
-def test_a_store_of_format_1_opens_whole(cli):
-    project = kgzoo.Project(shutil.copy(FIXTURES / "store-format-1.db", "project.db"))
-    assert {(*own[:4], own.is_gone) for own in project.decisions} == {
-        ("k1", "K", "skip", "sheet", False),
-        ("s2", "é", "no", "sheet", False),
-        ("t1", "007", "yes", "sheet", False),
-        ("gone", "K", "no", "python", True),
-        ("007", "1e3", "yes", "seeds", False),
-    }
-    assert project.history[0].time == "2026-12-29T03:30:55.654956+00:00"
-    assert project.links == [("007", "1e3", 1), ("t1", "007", 1), ("=1+1", "é", 0.9726)]
-    assert project.changes == [("added", "=1+1", "é", None, 0.9726), ("added", "t1", "007", None, 1)]
-    assert (project.settings["threshold"], project.weights["key"]) == (0.6, 1.75)
-    assert project.explain("t1").neighbours == [("007", "1e3")]
-    why = project.explain("=1+1")
-    assert why.points["similar names"] == 2.68
-    assert project.record("left", "007") == [("name", "James Bond")]
-    assert why.sentence in cli("explain", "--store", "project.db", "=1+1")
-    project.save_report("report.html")
-    project.learn()
-    assert ("t1", "007", 1) in kgzoo.align(LEFT, RIGHT, values="name", store="project.db").links
-
-
-def test_a_released_keras_file_gives_its_vectors():
-    vectors = keras.models.load_model(FIXTURES / "layers.keras")(np.arange(40))
-    assert_allclose(vectors[0], [-0.0359, 0.1073, -0.1052, 0.1271, 0.0913, -0.1148, -0.0373, -0.2], atol=1e-4)
-
-
-def test_a_keras_file_of_a_whole_model_gives_its_vectors():
-    vectors = keras.models.load_model(FIXTURES / "model-format-1.keras")(np.arange(1))
-    expected = [-0.4119, -0.1898, 0.1541, -0.3165, -0.3296, -0.1768, -0.1306, -0.1158]
-    expected += [0.2619, 0.0997, 0.2215, 0.0, 0.4396, 0.2305, 0.1911, 0.2992]
-    assert_allclose(vectors[0], expected, atol=1e-4)
-
-
-if __name__ == "__main__":
-    lines = {*(PINNED.read_text().splitlines() if PINNED.exists() else ()), *surface()}
-    PINNED.write_text("".join(f"{line}\n" for line in sorted(lines)))
+def test_the_manuals_examples_that_have_since_been_rewritten_still_run(
+    monkeypatch, tmp_path, tmp_path_factory
+):
+    for number, text in enumerate(text for name, text in PAGES.items() if code_of(text)):
+        (folder := tmp_path / str(number)).mkdir()
+        monkeypatch.chdir(folder)
+        run_page(text, monkeypatch, tmp_path_factory)
+    for path, text in REFERENCE.items():
+        for code in code_of(text):
+            run_docstring(code, path, sys.modules[path.rpartition(".")[0]])

@@ -181,16 +181,14 @@ def test_a_source_form_learns_and_resumes_to_the_same_result(name, monkeypatch):
 
 
 @pytest.mark.parametrize("name", TWO_FORMS)
-@pytest.mark.parametrize("recipe", [None, "paper"])
-def test_a_run_from_when_the_short_recipe_was_called_paper_keeps_it(runs, name, recipe):
+def test_a_run_from_when_the_short_recipe_was_called_paper_keeps_it(runs, name):
     path = shutil.copytree(runs[name].path, Path("run")) / "kgzoo.json"
     stored = json.loads(path.read_text()) | {"recipe": "paper"}
     stored["settings"] = {k: v for k, v in stored["settings"].items() if k not in ("form", "own_matches")}
     path.write_text(json.dumps(stored))
-    resumed = kgzoo.fit(name, out="run", recipe=recipe, settings={"epochs": EPOCHS[name]}, resume=True)
+    resumed = kgzoo.fit(name, out="run", settings={"epochs": EPOCHS[name]}, resume=True)
     assert resumed.result | {"run": ""} == runs[name].result | {"run": ""}
-    if recipe:
-        assert_allclose(resumed.model()(np.arange(len(LEFT))), runs[name].embed(LEFT), atol=1e-4)
+    assert_allclose(resumed.model()(np.arange(len(LEFT))), runs[name].embed(LEFT), atol=1e-4)
 
 
 def test_a_saved_model_ranks_by_l2_as_its_run_does():

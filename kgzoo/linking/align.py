@@ -33,12 +33,7 @@ from kgzoo.text.encoder_folder import EncoderFolder
 
 logger = logging.getLogger(__name__)
 
-
-class _Unstated(float):
-    """A default that can be told from the same number when a caller gives it."""
-
-
-USUAL_THRESHOLD = _Unstated(0.5)
+USUAL_THRESHOLD = 0.5
 
 
 def align(
@@ -47,7 +42,7 @@ def align(
     *,
     seeds: LinkInput | None = None,
     model: Model | None = None,
-    threshold: float = USUAL_THRESHOLD,
+    threshold: float | None = None,
     types: str | Sequence[str] = (),
     values: str | Collection[str] = (),
     id: str | Sequence[str] = (),
@@ -72,7 +67,7 @@ def align(
         right: the other graph, likewise.
         seeds: known links, as a file or as pairs. One of probability 0 is a rejection.
         model: a name from `kgzoo models`, `FILE.py:NAME` or a `ModelSpec`. By default the graphs decide.
-        threshold: the least probability of a link. If it is left out, a store's own holds.
+        threshold: the least probability of a link. The default is the store's own, else 0.5.
         types: answer only for entities of these classes.
         values: the predicates of a triple table whose objects are values. By default they are found.
         id: the column of a record table that holds its ids, or one for each table that differs.
@@ -96,7 +91,7 @@ def align(
         >>> sorted(link[:2] for link in kgzoo.align(left, right, values=["name", "label"]).links)
         [('ada', 'p2'), ('alan', 'p1')]
     """
-    if not 0 <= threshold <= 1:
+    if threshold is not None and not 0 <= threshold <= 1:
         raise KgzooError(f"The threshold is a probability from 0 to 1, not {threshold}.")
     if model:
         spec = find_model(model)
@@ -142,15 +137,16 @@ def align(
     return alignment
 
 
-def _kept_in(path: Path | None, threshold: float) -> tuple[Stated, float]:
+def _kept_in(path: Path | None, threshold: float | None) -> tuple[Stated, float]:
     """The decisions of a store, if there is one, and the threshold that is to hold."""
-    if not (path and path.exists()):
-        return Stated.read(None, None), float(threshold)
-    with created(path) as store:
-        if threshold is USUAL_THRESHOLD and store.fact("threshold") not in (None, threshold):
-            threshold = store.fact("threshold")
-            logger.info("Using the store's threshold of %g. --threshold changes it.", threshold)
-        return Stated.stored(store), float(threshold)
+    kept = Stated.read(None, None)
+    if path and path.exists():
+        with created(path) as store:
+            kept = Stated.stored(store)
+            if threshold is None and store.fact("threshold") not in (None, USUAL_THRESHOLD):
+                threshold = store.fact("threshold")
+                logger.info("Using the store's threshold of %g. --threshold changes it.", threshold)
+    return kept, USUAL_THRESHOLD if threshold is None else float(threshold)
 
 
 def checked_encoder(encoder: str | os.PathLike[str] | None) -> str | None:

@@ -7,7 +7,6 @@ from typing import Any
 
 from kgzoo.errors import KgzooError
 from kgzoo.files import LOCK, STAGING_PREFIX, claimed, remove
-from kgzoo.models.former_recipes import stored_recipe
 from kgzoo.runs.record import Record
 
 SERVING_VERSION = 1
@@ -45,11 +44,10 @@ class RunFolder:
         return [path.name for path in missing]
 
     def resumed_options(self, model: str, recipe: str | None) -> dict[str, Any]:
-        """What `Job.plan` takes from the run to go on with. Its recipe may since have got another name."""
+        """What `Job.plan` takes from the run to go on with."""
         if not self.record.exists() or (earlier := Record.load(self.record)).model != model:
             return {}
-        recipe = stored_recipe(model, recipe or earlier.recipe, earlier.settings)
-        return {"recipe": recipe, "ngram_version": earlier.ngram_version}
+        return {"recipe": recipe or earlier.recipe, "ngram_version": earlier.ngram_version}
 
     def earlier_run(self, wanted: Record, resume: bool, overwrite: bool) -> Record | None:
         """The run to go on with, if there is one. Refuses to lose anything unasked; changes nothing."""
