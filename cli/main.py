@@ -2,27 +2,49 @@
 
 import logging
 import sys
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 from typing import Any
 
 import click
 
-from kgzoo import KgzooError
+import kgzoo
 
-from .align import align
-from .analyze import analyze
-from .benchmark import benchmark
-from .cluster import cluster
-from .datasets import datasets
-from .evaluate import evaluate
-from .explain import explain
-from .fit import fit
-from .models import models
-from .predict import predict
-from .review import review
-from .score import score
+COMMANDS = {
+    "align": "Link the entities of two sources.",
+    "cluster": "Group the same things, in one source or in many.",
+    "review": "Check a store's links or clusters in your browser.",
+    "explain": "Say why two entities were or were not linked.",
+    "score": "Compare links or clusters with a reference.",
+    "fit": "Train a model, score it and export it.",
+    "evaluate": "Score a run or a pretrained model.",
+    "predict": "List an entity's best candidates under a run.",
+    "analyze": "Look at where a run goes wrong.",
+    "benchmark": "Run many models, and tabulate their scores.",
+    "models": "List the zoo, or a model's settings.",
+    "datasets": "List, inspect, download or generate data sets.",
+}
+"""Each is the function of that name in the module of that name, which is imported only to run it."""
+
+
+class LazyCommands(Mapping[str, click.Command]):
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in COMMANDS:
+            raise KeyError(name)
+        return getattr(import_module(f".{name}", __package__), name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(COMMANDS)
+
+    def __len__(self) -> int:
+        return len(COMMANDS)
 
 
 class Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
     def invoke(self, ctx: click.Context) -> Any:
         logger, handler = logging.getLogger("kgzoo"), logging.StreamHandler(sys.stderr)
         logger.setLevel(logging.INFO)
@@ -31,29 +53,13 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly.
-        except (KgzooError, OSError) as error:
+        except (kgzoo.KgzooError, OSError) as error:
             raise click.ClickException(str(error)) from error
         finally:
             logger.handlers, logger.propagate = [], True
 
 
-@click.group(
-    cls=Commands,
-    commands=[
-        align,
-        cluster,
-        review,
-        explain,
-        score,
-        fit,
-        evaluate,
-        predict,
-        analyze,
-        benchmark,
-        models,
-        datasets,
-    ],
-)
+@click.group(cls=Commands, commands=LazyCommands())
 @click.version_option(package_name="kgzoo")
 def main() -> None:
     """Find which entities of two knowledge graphs are the same thing."""

@@ -226,3 +226,22 @@ def test_links_to_score_may_come_through_a_pipe():
     Path("true.tsv").write_text("a\tb\n")
     command = [Path(sys.executable).with_name("kgzoo"), "score", "/dev/stdin", "true.tsv", "--json"]
     assert json.loads(subprocess.check_output(command, input=b"a\tb\n"))["f1"] == 1
+
+
+def test_a_misspelt_command_gets_a_guess(cli):
+    assert "Did you mean 'fit'" in cli.error("fti")
+
+
+def test_importing_kgzoo_and_asking_for_help_load_no_heavy_library():
+    code = (
+        "import sys, kgzoo_cli.main as cli; cli.main(['--help'], standalone_mode=False); print(*sys.modules)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "Train a model" in output
+    assert {"numpy", "scipy", "numba", "pyarrow", "pydantic"}.isdisjoint(output.split())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", kgzoo.__all__)
+def test_a_public_name_can_be_the_first_that_a_program_imports(name):
+    subprocess.run([sys.executable, "-c", f"from kgzoo import {name}"], check=True)
