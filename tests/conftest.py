@@ -1,5 +1,6 @@
 import json
 import os
+import random
 from pathlib import Path
 
 import pytest
@@ -15,10 +16,44 @@ prepare_tensorflow()
 REAL_DATA = Path(os.environ.get("KGZOO_DATA") or Path(__file__).parents[2] / "shared" / "data").absolute()
 # These files take longest. When they start first, the test processes end together.
 LONGEST = ("test_accuracy.py", "test_docs.py", "test_zoo.py", "test_wheel.py", "test_gpu_path.py")
+QUICK = set(
+    [
+        "align",
+        "align_tables",
+        "architecture",
+        "columns",
+        "consensus",
+        "data",
+        "evidence",
+        "graph_files",
+        "link_files",
+        "ontology",
+        "probabilities",
+        "ranking",
+        "record_tables",
+        "review_sheet",
+        "store",
+        "typed_values",
+        "words",
+    ]
+)
+SHARES = 16
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--share", default="", help="any text; it chooses which slow tests get the mark `share`")
+
+
+@pytest.hookimpl(tryfirst=True)  # The marks must be there before -m selects by them.
+def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: item.path.name not in LONGEST)
+    key = config.getoption("--share")
+    for item in items:
+        if item.get_closest_marker("slow"):
+            if key and random.Random(key + item.nodeid).randrange(SHARES) == 0:
+                item.add_marker("share")
+        elif item.path.stem.removeprefix("test_") in QUICK:
+            item.add_marker("quick")
 
 
 @pytest.fixture(autouse=True)
