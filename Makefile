@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 # The test processes share the cores, so an idle thread must not spin on one.
-test test-all: export OMP_WAIT_POLICY = passive
-test test-all: export OPENBLAS_NUM_THREADS = 1
+quick test test-all: export OMP_WAIT_POLICY = passive
+quick test test-all: export OPENBLAS_NUM_THREADS = 1
 
 # The order of the files is that of tests/conftest.py.
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install encoder demo test test-all lint
+.PHONY: install encoder demo docs lint quick test test-all
 
 install: .venv/installed
 
@@ -33,8 +33,15 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-test: lint
-	$(PYTEST) -m "not slow"
+docs: install
+	$(BIN)/mkdocs build --strict
 
-test-all: lint
+quick: install
+	$(PYTEST) -m quick
+
+# With SHARE=TEXT, it adds the share of the slow tests that this text chooses.
+test: lint docs
+	$(PYTEST) -m "not slow or share" --share "$(SHARE)"
+
+test-all: lint docs
 	$(PYTEST)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import api
 import cluster_priors
+import commands
 import priors
 import pytest
 from examples import EXAMPLE, run_docstring, run_page
@@ -44,6 +45,10 @@ def test_tables_match_the_raw_results():
 
 def test_the_reference_is_that_of_the_docstrings():
     assert PAGES["docs/api.md"] == api.reference(), "run python docs/api.py"
+
+
+def test_the_commands_page_is_that_of_their_help():
+    assert PAGES["docs/commands.md"] == commands.reference(), "run python docs/commands.py"
 
 
 @pytest.fixture(scope="module")
