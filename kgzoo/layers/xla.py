@@ -11,14 +11,16 @@ def is_compiled() -> bool:
     return tf.__internal__.get_enclosing_xla_context() is not None
 
 
+def unfolded(scalar: tf.Tensor) -> tf.Tensor:
+    """The same number. TensorFlow would write whatever it can compute from a constant into the program."""
+    # It cannot evaluate an operation of XLA's own.
+    return xla.dynamic_slice([scalar], [0], [1])[0] if is_compiled() else scalar
+
+
 def arange(count: Any) -> tf.Tensor:
-    """`tf.range` in 64 bits. TensorFlow would write all the numbers into the program as a constant."""
+    """`tf.range` in 64 bits, which does not become a constant of the program."""
     count = tf.cast(count, tf.int64)
-    if not is_compiled():
-        return tf.range(count)
-    # TensorFlow cannot evaluate an operation of XLA's own, and so leaves the range alone.
-    hidden = xla.dynamic_slice([count], [0], [1])[0]
-    return tf.ensure_shape(tf.range(hidden), [tf.get_static_value(count)])
+    return tf.ensure_shape(tf.range(unfolded(count)), [tf.get_static_value(count)])
 
 
 def search_sorted(ordered: tf.Tensor, values: tf.Tensor) -> tf.Tensor:

@@ -22,6 +22,7 @@ from kgzoo.layers.backend import fused_kernels, has_gpu
 from kgzoo.layers.dual_aspect_embedding import DualAspectEmbedding
 from kgzoo.layers.encoder import Encoder, gather_rows
 from kgzoo.layers.precision import dtype_policy, widened
+from kgzoo.layers.xla import unfolded
 from kgzoo.search.embeddings import Embeddings, Metric
 from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.training import arguments, checkpoints
@@ -234,7 +235,8 @@ class Aligner(keras.Model):
         links, sample_weight = self._batch(data, for_batch)
         with tf.GradientTape() as tape:
             loss, logs = self._loss_and_logs(links, sample_weight, for_loss, training=True)
-            scaled = self.optimizer.scale_loss(loss)
+            # The slopes of a loss that is linear in its triples would be a constant with a cell for each.
+            scaled = self.optimizer.scale_loss(loss) * unfolded(tf.constant(1.0))
         weights = self.trainable_weights
         gradients = tape.gradient(scaled, [weight.value for weight in weights], unconnected_gradients="zero")
         self.optimizer.apply([tf.convert_to_tensor(gradient) for gradient in gradients], weights)
