@@ -7,7 +7,6 @@ import keras
 import tensorflow as tf
 
 from kgzoo.layers.backend import use_fused
-from kgzoo.layers.xla import is_compiled
 
 
 class Stage(keras.layers.Layer):
@@ -27,7 +26,7 @@ class Stage(keras.layers.Layer):
 
     def either(self, before: Callable[[], tf.Tensor], after: Callable[[], tf.Tensor]) -> tf.Tensor:
         """The value of the stage."""
-        if use_fused(training=True) or is_compiled():
+        if use_fused(training=True):
             return tf.cond(self.has_begun > 0, after, before)
-        # Blocks of edges have no gradient in a branch.
+        # In a branch, blocks of edges have no gradient, and XLA may not know the size of a gather's.
         return tf.where(self.has_begun > 0, after(), before())
