@@ -24,15 +24,15 @@ from kgzoo.clustering.solver import gathering_of
 from kgzoo.clustering.sources import Sources
 from kgzoo.formats.draft import ReadOptions
 from kgzoo.formats.graphs import read_side
+from kgzoo.matching.comparisons.base import Values
+from kgzoo.matching.comparisons.fields import MISSING
+from kgzoo.matching.comparisons.names import SAME
+from kgzoo.matching.comparisons.registry import all_features, judged_features
+from kgzoo.matching.comparisons.within import FEATURES_WITHIN
 from kgzoo.matching.gathering import Gathered, Gathering
 from kgzoo.matching.lessons import ASKED, Lesson, learn
 from kgzoo.matching.partition import repetition_log_odds
 from kgzoo.matching.teaching import NO_SPREAD
-from kgzoo.signals.evidence import all_features, judged_features
-from kgzoo.signals.fields import MISSING
-from kgzoo.signals.names import SAME
-from kgzoo.signals.signal import Values
-from kgzoo.signals.within import FEATURES_WITHIN
 
 ROWS = 300
 """A task counts as this many entities, times its share."""

@@ -15,8 +15,8 @@ import time
 from measure import record, timed
 
 import kgzoo
-from kgzoo.engine.device import device_name, warn_of_unused_gpu
-from kgzoo.models import MODELS
+from kgzoo.zoo.device import device_name, warn_of_unused_gpu
+from kgzoo.zoo.registry import MODELS
 
 LOSS_TOLERANCE, HITS_TOLERANCE = 2e-3, 0.02
 

@@ -19,7 +19,7 @@ from measure import record, timed
 from scale import DATA, generated_dwy
 
 import kgzoo
-from kgzoo.models import MODELS
+from kgzoo.zoo.registry import MODELS
 
 LARGE = [
     ("rrea-semi", "paper", "dwy_wd"),

@@ -17,8 +17,8 @@ from measure import KGZOO, record, timed
 
 import kgzoo
 from kgzoo.formats.link_files import ScoredLink, read_links
-from kgzoo.graph.identifiers import last_part
-from kgzoo.graph.words import words
+from kgzoo.text.identifiers import last_part
+from kgzoo.text.words import words
 
 CONFERENCE = "conference"
 REVIEWED = "amazon_google, 100 answers"

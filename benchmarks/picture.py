@@ -6,7 +6,7 @@ Usage: python benchmarks/picture.py
 from groups import BASELINES, IN_TWO_FORMS, TRANSLATED
 from tables import ROOT, TIMED, run
 
-from kgzoo.experiments.pictures import picture
+from kgzoo.zoo.experiments.pictures import picture
 
 KINDS = {False: ("structure only", "#2a6496"), True: ("translated names too", "#b5401f")}
 

@@ -14,15 +14,15 @@ from pathlib import Path
 from measure import hardware
 
 import kgzoo
-from kgzoo.engine.job import Job
-from kgzoo.evaluation.ranks import measure
 from kgzoo.files import remove, staged
-from kgzoo.models import MODELS
-from kgzoo.runs.folder import SERVING_VERSION, RunFolder
-from kgzoo.runs.loading import unpack
-from kgzoo.runs.pretrained import WEIGHTS, checksums, manifest, save_weights, shelf
-from kgzoo.runs.record import Record
-from kgzoo.runs.run import reopen
+from kgzoo.matching.ranks import measure
+from kgzoo.zoo.job import Job
+from kgzoo.zoo.registry import MODELS
+from kgzoo.zoo.runs.folder import SERVING_VERSION, RunFolder
+from kgzoo.zoo.runs.loading import unpack
+from kgzoo.zoo.runs.pretrained import WEIGHTS, checksums, manifest, save_weights, shelf
+from kgzoo.zoo.runs.record import Record
+from kgzoo.zoo.runs.run import reopen
 
 ON_DEMO = ("rrea-basic", "rrea-semi", "rrea-text", "caecgat", "gcn-align", "mugnn", "rgcn")
 ENTRIES = {

@@ -23,14 +23,14 @@ from kgzoo.graph.pair import no_links
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.solver import Solver
 from kgzoo.matching.assignment import overlap_log_odds
+from kgzoo.matching.comparisons.base import Feature
+from kgzoo.matching.comparisons.meanings import TEXT_MEANING
+from kgzoo.matching.comparisons.registry import all_features, judged_features
+from kgzoo.matching.comparisons.standing import BEYOND_SPELLING, MERE_SOUND, TWICE
 from kgzoo.matching.finalists import Finalists
 from kgzoo.matching.lessons import Lesson, learn
 from kgzoo.matching.ruling import Ruling, Weights
 from kgzoo.matching.teaching import NO_SPREAD, Exam, first_ruling, lesson_of, teach
-from kgzoo.signals.evidence import all_features, judged_features
-from kgzoo.signals.meanings import TEXT_MEANING
-from kgzoo.signals.signal import Feature
-from kgzoo.signals.standing import BEYOND_SPELLING, MERE_SOUND, TWICE
 from kgzoo.text.sentences import BEST_MODEL
 
 ROWS = 150

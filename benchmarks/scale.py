@@ -16,9 +16,9 @@ import numpy as np
 from measure import KGZOO, measure, record, timed
 
 import kgzoo
-from kgzoo.datasets.generate import generate
 from kgzoo.files import staged
 from kgzoo.formats.layouts import write_id_layout
+from kgzoo.zoo.datasets.generate import generate
 
 DWY_ENTITIES, DWY_TRIPLES, TRIPLES_PER_ENTITY, SEEDS = 100_000, (463_294, 448_774), 5, 0.3
 SCORED_LINKS = 2_000

@@ -13,12 +13,12 @@ from unittest.mock import patch
 from measure import record
 
 import kgzoo
-from kgzoo.engine.job import Job
-from kgzoo.evaluation.ranks import measure
+from kgzoo.compute.search import score_matrix
+from kgzoo.compute.search.index import THRIFTY
 from kgzoo.matching import consensus
-from kgzoo.models import MODELS
-from kgzoo.search import score_matrix
-from kgzoo.search.effort import THRIFTY
+from kgzoo.matching.ranks import measure
+from kgzoo.zoo.job import Job
+from kgzoo.zoo.registry import MODELS
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

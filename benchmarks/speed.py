@@ -17,9 +17,9 @@ import numpy as np
 from measure import record, timed
 
 import kgzoo
-from kgzoo.evaluation.ranks import measure
-from kgzoo.models.concord import LiteSettings, propagate
-from kgzoo.models.spec import Task
+from kgzoo.matching.ranks import measure
+from kgzoo.zoo.models.concord.spec import LiteSettings, propagate
+from kgzoo.zoo.spec import Task
 
 
 def paper_step(dataset: str, candidates: str) -> dict:

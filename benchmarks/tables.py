@@ -38,8 +38,8 @@ from groups import (
 from measure import RESULTS, read
 from published import MEASURES, published
 
-from kgzoo.signals.evidence import all_features, judged_features
-from kgzoo.signals.within import FEATURES_WITHIN
+from kgzoo.matching.comparisons.registry import all_features, judged_features
+from kgzoo.matching.comparisons.within import FEATURES_WITHIN
 from kgzoo.text.sentences import BEST_MODEL
 
 ROOT = Path(__file__).parents[1]

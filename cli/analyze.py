@@ -6,15 +6,14 @@ from typing import Any
 import click
 
 import kgzoo
-from kgzoo.datasets.catalog import locate_names
-from kgzoo.evaluation.mistakes import by_degree, worst_mistakes
-from kgzoo.evaluation.ranks import checked_test_links, decode_for_test
-from kgzoo.evaluation.shape import SAMPLED_LINKS, shape_similarity
+from kgzoo.compute.search.score_matrix import ScoreMatrix
 from kgzoo.formats.name_files import with_names
-from kgzoo.graph.model_inputs import main_names
-from kgzoo.models.gcn_align import APART
-from kgzoo.runs.run import reopen
-from kgzoo.search.score_matrix import ScoreMatrix
+from kgzoo.matching.ranks import checked_test_links, decode_for_test
+from kgzoo.zoo.analysis import SAMPLED_LINKS, by_degree, shape_similarity, worst_mistakes
+from kgzoo.zoo.datasets.catalog import locate_names
+from kgzoo.zoo.model_inputs import main_names
+from kgzoo.zoo.models.gcn_align.spec import APART
+from kgzoo.zoo.runs.run import reopen
 
 from .output import json_option, moved_data_option, print_json, print_table, seed_option, settings_option
 
@@ -64,7 +63,7 @@ def apart(dataset: str, out: str | None, overwrite: bool, seed: int, settings: d
 @moved_data_option
 def tsne(run: str, out: Path, links: int, dataset: str | None) -> None:
     """Draw both graphs' vectors side by side, as in RREA's Figure 3."""
-    from kgzoo.experiments.pictures import plot_tsne
+    from kgzoo.zoo.experiments.pictures import plot_tsne
 
     embeddings, pair = reopen(kgzoo.load(run, dataset), dataset)
     plot_tsne(embeddings.vectors, pair, links, out)

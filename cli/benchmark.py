@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 import kgzoo
-from kgzoo.experiments.plan import MAX_RUNS
-from kgzoo.experiments.presets import PRESETS
+from kgzoo.zoo.experiments.plan import MAX_RUNS
+from kgzoo.zoo.experiments.presets import PRESETS
 
 from .output import (
     candidates_option,

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 import kgzoo
-from kgzoo.datasets import catalog
-from kgzoo.datasets.generate import DEMO_SIZE
-from kgzoo.datasets.generate import generate as generate_pair
 from kgzoo.formats.layouts import write_id_layout
+from kgzoo.zoo.datasets import catalog
+from kgzoo.zoo.datasets.generate import DEMO_SIZE
+from kgzoo.zoo.datasets.generate import generate as generate_pair
 
 from .output import json_option, print_json, print_table
 

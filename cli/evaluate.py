@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import kgzoo
-from kgzoo.evaluation.ranks import DIRECTIONS
+from kgzoo.matching.ranks import DIRECTIONS
 
 from .output import candidates_option, decoder_option, json_option, moved_data_option, print_result
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import kgzoo
-from kgzoo.models import find_model
+from kgzoo.zoo.registry import find_model
 
 from .output import (
     candidates_option,

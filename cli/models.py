@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
-from kgzoo.models import MODELS, find_model, plugins
-from kgzoo.models.spec import ModelSpec
-from kgzoo.runs.pretrained import manifest
+from kgzoo.zoo import plugins
+from kgzoo.zoo.registry import MODELS, find_model
+from kgzoo.zoo.runs.pretrained import manifest
+from kgzoo.zoo.spec import ModelSpec
 
 from .output import json_option, print_json, print_table
 

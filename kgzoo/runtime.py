@@ -27,6 +27,7 @@ _LARGEST_REUSED = 2**31 - 1
 _STORE_MAPPING = re.compile(rb"^(\w+)-(\w+) rw-s .*/plasma", re.MULTILINE)
 """The start and end of shared memory that belongs to Ray's store."""
 OBJECTS_BETWEEN_COLLECTIONS = 20_000_000
+ON_THE_CPU = "train on the CPU, with CUDA_VISIBLE_DEVICES set to nothing"
 
 
 def reuse_large_blocks() -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgzoo.datasets.generate import SYLLABLES
+from kgzoo.zoo.datasets.generate import SYLLABLES
 
 
 def address_books(size=150, lacking=0.2, seed=0):

@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from kgzoo.datasets.generate import generate
+from kgzoo.zoo.datasets.generate import generate
 
 LEFT = [("007", "name", "James Bond"), ("=1+1", "name", "Zoë Sum"), ("s2", "name", "Zoë Sum")]
 LEFT += [(f"{n}{i}", "name", name) for n, name in (("t", "Twin Twin"), ("k", "Kim Lee")) for i in (1, 2)]

@@ -6,8 +6,8 @@ import linking_tasks
 import pytest
 
 import kgzoo
-from kgzoo.evaluation.ranks import measure
-from kgzoo.models import MODELS
+from kgzoo.matching.ranks import measure
+from kgzoo.zoo.registry import MODELS
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ import pytest
 from records import address_books, tsv
 
 import kgzoo
-from kgzoo.datasets.generate import generate
 from kgzoo.formats.link_files import read_links
-from kgzoo.signals.evidence import SIGNALS
-from kgzoo.signals.signal import Feature, Signal
+from kgzoo.matching.comparisons.base import Feature, Signal
+from kgzoo.matching.comparisons.registry import SIGNALS
+from kgzoo.zoo.datasets.generate import generate
 
 LEFT, RIGHT_BOOK, TRUTH = address_books()
 PEOPLE = ["Person", "Customer"]
@@ -128,7 +128,7 @@ def test_a_new_signal_needs_only_its_place_in_the_list(monkeypatch):
         def measure(self, pairs, so_far):
             return {mirrored: (pairs[:, :, None] == self.pairs[:, None]).all(0).any(1)}
 
-    monkeypatch.setattr("kgzoo.signals.evidence.SIGNALS", [*SIGNALS, Mirrored])
+    monkeypatch.setattr("kgzoo.matching.comparisons.registry.SIGNALS", [*SIGNALS, Mirrored])
     alignment = kgzoo.align([*LEFT, ("q71", "size", "")], [*RIGHT_BOOK, ("17q", "size", "")])
     why = alignment.explain("q71")
     assert (why.right, why.points["mirrored"]) == ("17q", 20)

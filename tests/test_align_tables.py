@@ -11,7 +11,7 @@ from records import address_books
 
 import kgzoo
 from kgzoo.formats.link_files import read_links
-from kgzoo.signals.neighbourhoods import MAX_PARALLEL, Neighbourhoods
+from kgzoo.matching.comparisons.neighbourhoods import MAX_PARALLEL, Neighbourhoods
 
 LEFT = "id,name,town,note\na1,Zoë Lovelace,London,=1+1\na2,Alan Turing,Wilmslow,-5\na3,Nobody Else,Ulm,\n"
 RIGHT = "wo;nr;wer\nWilmslow;7;Turing, Alan\nLondon;8;Lovelace, Zoë\nBonn;9;Someone New\n"

@@ -8,20 +8,19 @@ from paths import assert_paths_agree
 from scipy.special import softmax
 
 from kgzoo import Graph, GraphPair
-from kgzoo.datasets.generate import generate
-from kgzoo.graph.two_hops import all_paths
 from kgzoo.layers import GraphAttention, RelationalConvolution, Transformation
 from kgzoo.layers.composed import built, unit_rows
-from kgzoo.layers.copied_edges import CopiedEdgeConvolution
 from kgzoo.layers.graph_layer import sparse_ones
 from kgzoo.layers.translation import translation_gaps
-from kgzoo.layers.triple_attention import TripleAttention
-from kgzoo.networks.alinet import normalised, one_hop
-from kgzoo.networks.gcn_align import functionality_adjacency
-from kgzoo.networks.kecg import CoordinateSumLoss
 from kgzoo.training.negatives import EveryNearest, NearestRivals
 from kgzoo.training.shape_losses import ApartLoss, Roles, RuleLoss, TripleLoss
 from kgzoo.training.turns import Turns
+from kgzoo.zoo.datasets.generate import generate
+from kgzoo.zoo.models.alinet.network import CopiedEdgeConvolution, normalised, one_hop
+from kgzoo.zoo.models.alinet.two_hops import all_paths
+from kgzoo.zoo.models.gcn_align.network import functionality_adjacency
+from kgzoo.zoo.models.kbat.network import TripleAttention
+from kgzoo.zoo.models.kecg.network import CoordinateSumLoss
 
 CELLS = np.array([(0, 1, 0), (0, 2, 0), (0, 2, 1), (1, 0, 1), (2, 0, 0), (2, 1, 1)])
 ADJACENCY, SEED = sparse_ones(CELLS, (3, 3, 2)), tf.constant([1, 2], tf.int64)

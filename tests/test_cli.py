@@ -213,7 +213,7 @@ def test_it_runs_where_no_compiled_kernel_can_be_kept():
     """numba then finds no folder for its cache, as in a read-only container."""
     script = (
         "import logging, numba, numpy as np; numba.core.caching.CacheImpl._locator_classes = []; "
-        "from kgzoo.kernels.consensus import pair_products; logging.basicConfig(level='INFO'); "
+        "from kgzoo.compute.kernels.consensus import pair_products; logging.basicConfig(level='INFO'); "
         "print(pair_products(np.ones((2, 3), 'f'), np.array([[0], [1]])))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgzoo.graph.arrays import nth_best
+from kgzoo.arrays import nth_best
 from kgzoo.graph.columns import Cells, Column
 from kgzoo.graph.graph import Graph
 from kgzoo.graph.literals import Literal

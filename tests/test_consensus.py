@@ -8,14 +8,15 @@ from scipy.special import expit, softmax
 
 import kgzoo
 from kgzoo import Graph, GraphPair
-from kgzoo.evaluation.ranks import measure, rank
+from kgzoo.arrays import unit
+from kgzoo.compute.search.embeddings import Embeddings
+from kgzoo.compute.search.index import THOROUGH
+from kgzoo.compute.search.shortlist import shortlist
 from kgzoo.layers import ProxyMatching
 from kgzoo.matching.consensus import balance
 from kgzoo.matching.decoders import decode
+from kgzoo.matching.ranks import measure, rank
 from kgzoo.matching.rounds import reach_consensus
-from kgzoo.search.effort import THOROUGH
-from kgzoo.search.embeddings import Embeddings, unit
-from kgzoo.search.shortlist import shortlist
 
 DEMO = kgzoo.load_dataset()
 
@@ -112,7 +113,7 @@ def test_a_hub_and_many_relations_cost_no_square(monkeypatch):
 
 
 def test_approximate_shortlist_finds_the_planted_neighbours(monkeypatch):
-    monkeypatch.setattr("kgzoo.search.score_matrix.EXACT_CELLS", 0)
+    monkeypatch.setattr("kgzoo.compute.search.score_matrix.EXACT_CELLS", 0)
     rng, count = np.random.default_rng(0), 9000
     points = rng.normal(size=(count, 16))
     vectors = unit(np.r_[points, points + 0.2 * rng.normal(size=points.shape)].astype("f"))
@@ -123,7 +124,7 @@ def test_approximate_shortlist_finds_the_planted_neighbours(monkeypatch):
 
 
 def test_approximate_consensus_finds_matches_that_only_the_vectors_hold(monkeypatch):
-    monkeypatch.setattr("kgzoo.search.score_matrix.EXACT_CELLS", 0)
+    monkeypatch.setattr("kgzoo.compute.search.score_matrix.EXACT_CELLS", 0)
     rng, count = np.random.default_rng(0), 9000
     pair = pair_of(*([f"{side}{i} r {side}{i + 1}" for i in range(0, count, 2)] for side in "aA"), [])
     points = rng.normal(size=(count, 64))

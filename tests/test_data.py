@@ -6,9 +6,9 @@ import pytest
 
 import kgzoo
 from kgzoo import KgzooError, load_dataset
-from kgzoo.datasets.generate import generate
 from kgzoo.formats.layouts import write_id_layout
 from kgzoo.graph.graph import moved_to, spelt_edges
+from kgzoo.zoo.datasets.generate import generate
 
 IDS = {
     "ent_ids_1": "0\tl:a\n1\tl:b\n2\tl:c\n3\tl:alone\n",

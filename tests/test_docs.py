@@ -14,9 +14,9 @@ from examples import EXAMPLE, run_docstring, run_page
 from measure import RESULTS, read
 from tables import filled
 
-from kgzoo.models import MODELS
-from kgzoo.signals.evidence import all_features
-from kgzoo.signals.names import FALSE_FRIENDS
+from kgzoo.matching.comparisons.names import FALSE_FRIENDS
+from kgzoo.matching.comparisons.registry import all_features
+from kgzoo.zoo.registry import MODELS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {

@@ -8,8 +8,8 @@ import pytest
 from test_data import IDS, OPENEA
 
 from kgzoo import KgzooError, load_dataset
-from kgzoo.datasets import catalog
-from kgzoo.datasets.download import Remote
+from kgzoo.zoo.datasets import catalog
+from kgzoo.zoo.datasets.download import Remote
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -11,13 +11,13 @@ import tensorflow as tf
 from scipy.stats import ortho_group
 
 import kgzoo
-from kgzoo.evaluation.shape import shape_similarity
-from kgzoo.experiments import runner
-from kgzoo.experiments.pictures import plot_summary
-from kgzoo.experiments.plan import Cell, Plan, Row
-from kgzoo.experiments.presets import PRESETS, with_published
-from kgzoo.experiments.runner import attempt
-from kgzoo.experiments.summary import Summary
+from kgzoo.zoo.analysis import shape_similarity
+from kgzoo.zoo.experiments import runner
+from kgzoo.zoo.experiments.pictures import plot_summary
+from kgzoo.zoo.experiments.plan import Cell, Plan, Row
+from kgzoo.zoo.experiments.presets import PRESETS, with_published
+from kgzoo.zoo.experiments.runner import attempt
+from kgzoo.zoo.experiments.summary import Summary
 
 PNG = b"\x89PNG"
 

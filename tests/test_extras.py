@@ -8,14 +8,14 @@ from pace import case
 from records import address_books, tsv
 
 import kgzoo
+from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.formats.extras import (
     with_extra_attributes,
     with_relation_links,
 )
-from kgzoo.graph.model_inputs import frequent_attributes
-from kgzoo.graph.rules import Paths, Rule, transfer
-from kgzoo.networks import gcn_align
-from kgzoo.search.embeddings import Embeddings
+from kgzoo.zoo.model_inputs import frequent_attributes
+from kgzoo.zoo.models.gcn_align import network as gcn_align
+from kgzoo.zoo.models.mugnn.rules import Paths, Rule, transfer
 
 PAIR = {
     "ent_ids_1": "0\ta\n1\tb\n2\tc\n",

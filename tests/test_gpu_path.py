@@ -22,15 +22,15 @@ from tensorflow.python.framework.kernels import get_registered_kernels_for_op
 
 import kgzoo
 from kgzoo import Graph, GraphPair
-from kgzoo.datasets.generate import generate
-from kgzoo.graph.arrays import unique_rows
+from kgzoo.arrays import unique_rows
+from kgzoo.compute.search import products
+from kgzoo.compute.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.layers import edge_blocks, neighbour_adjacency
 from kgzoo.layers.xla import search_sorted
-from kgzoo.models import MODELS
-from kgzoo.models.former_recipes import TWO_FORMS
-from kgzoo.search import products
-from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.training import Aligner, Encoder, MarginLoss, UniformNegatives
+from kgzoo.zoo.datasets.generate import generate
+from kgzoo.zoo.migrations import TWO_FORMS
+from kgzoo.zoo.registry import MODELS
 
 TRAINED = [name for name, spec in MODELS.items() if spec.trains]
 RECIPES = [(name, recipe) for name in TRAINED for recipe in MODELS[name].recipes]
@@ -109,17 +109,19 @@ def test_at_dwy100k_size_a_step_without_xla_has_gpu_kernels_and_no_huge_tensor(n
     # Names and first links change no shape, and would take minutes to find.
     for module in ("caecgat", "concord", "rrea_text", "hgcn", "dgmc", "gmnn"):
         monkeypatch.setattr(
-            f"kgzoo.networks.{module}.name_vectors",
+            f"kgzoo.zoo.models.{module}.network.name_vectors",
             lambda _, s: np.ones((2 * SIDE, s.name_width), np.float32),
         )
-    monkeypatch.setattr("kgzoo.networks.concord._first_links", lambda *_: dwy_sized().train)
+    monkeypatch.setattr("kgzoo.zoo.models.concord.network._first_links", lambda *_: dwy_sized().train)
     monkeypatch.setattr(
-        "kgzoo.networks.rrea_text.decode", lambda *_: Mock(mutual_best=dwy_sized().train.copy)
+        "kgzoo.zoo.models.rrea_text.network.decode", lambda *_: Mock(mutual_best=dwy_sized().train.copy)
     )
-    monkeypatch.setattr("kgzoo.networks.gmnn.name_candidates", lambda *_: np.full((SIDE, 20), SIDE))
-    monkeypatch.setattr("kgzoo.networks.concord.propagate", lambda *_: None)
-    monkeypatch.setattr("kgzoo.engine.job.main_names", lambda *_: None)
-    monkeypatch.setattr("kgzoo.networks.mugnn.ground_rules", lambda *_: np.zeros((10**5, 3, 3), np.int64))
+    monkeypatch.setattr("kgzoo.zoo.models.gmnn.network.name_candidates", lambda *_: np.full((SIDE, 20), SIDE))
+    monkeypatch.setattr("kgzoo.zoo.models.concord.network.propagate", lambda *_: None)
+    monkeypatch.setattr("kgzoo.zoo.job.main_names", lambda *_: None)
+    monkeypatch.setattr(
+        "kgzoo.zoo.models.mugnn.network.ground_rules", lambda *_: np.zeros((10**5, 3, 3), np.int64)
+    )
     monkeypatch.setattr("kgzoo.layers.backend.has_gpu", lambda: True)
     gc.collect()  # The model before this one holds a gigabyte, in cycles.
     wider = {"width": 64} if name == "transr" else {}  # At its own width, no tensor passes the lower bound.

@@ -9,11 +9,11 @@ from pace import case
 
 import kgzoo
 from kgzoo import KgzooError
-from kgzoo.datasets.generate import generate
 from kgzoo.layers import GraphAttention, neighbour_adjacency
 from kgzoo.layers.precision import dtype_policy
-from kgzoo.models import MODELS
 from kgzoo.training import Aligner, Encoder, HardNegativeLoss, WeightedLosses
+from kgzoo.zoo.datasets.generate import generate
+from kgzoo.zoo.registry import MODELS
 
 PAIR = generate(40).resplit(0.5, 0)
 SEEDS, ONES = PAIR.train, np.ones(len(PAIR.train))
@@ -120,7 +120,7 @@ def test_a_resumed_run_has_the_state_of_every_layer(monkeypatch):
         if epoch == 3:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("kgzoo.runs.export.export", lambda *_: None)
+    monkeypatch.setattr("kgzoo.zoo.runs.export.export", lambda *_: None)
     spec, left = kgzoo.ModelSpec("noisy", build), PAIR.left.entities
     whole = kgzoo.fit(spec, PAIR, out="whole", progress=False)
     stop = keras.callbacks.LambdaCallback(on_epoch_begin=interrupt)

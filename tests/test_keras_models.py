@@ -16,7 +16,7 @@ from pace import case
 
 import kgzoo.layers
 from kgzoo.layers import neighbour_adjacency, relational_adjacency
-from kgzoo.models import MODELS
+from kgzoo.zoo.registry import MODELS
 
 PAIR = kgzoo.load_dataset(holdout=0.3)
 TRAINED = [name for name, spec in MODELS.items() if spec.trains]

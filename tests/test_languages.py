@@ -15,13 +15,13 @@ from test_evidence import pairs, people, table
 
 import kgzoo
 from kgzoo import Graph, GraphPair, KgzooError, Literal
-from kgzoo.graph.model_inputs import main_names
-from kgzoo.search.embeddings import unit
+from kgzoo.arrays import unit
+from kgzoo.graph.languages import in_one_script, languages_differ
 from kgzoo.text import mapping, sentences
 from kgzoo.text.encoder_folder import locate
-from kgzoo.text.languages import in_one_script, languages_differ
 from kgzoo.text.lexicon import Lexicon
 from kgzoo.text.scripts import romanised, sound_terms
+from kgzoo.zoo.model_inputs import main_names
 
 TINY_ENCODER = Path(__file__).parent / "fixtures" / "encoders" / "bert"
 CYRILLIC = str.maketrans("abdefgiklmnoprstuvz", "абдефгиклмнопрстувз")

@@ -10,10 +10,10 @@ from test_data import IDS, OPENEA
 import kgzoo
 from kgzoo import KgzooError
 from kgzoo.formats.name_files import with_names
-from kgzoo.graph.identifiers import is_opaque, last_part
-from kgzoo.graph.model_inputs import main_names
 from kgzoo.text import word_vectors
 from kgzoo.text.encoders import encode_names
+from kgzoo.text.identifiers import is_opaque, last_part
+from kgzoo.zoo.model_inputs import main_names
 
 IRIS = IDS | {
     "ent_ids_1": "0\thttp://x/resource/AC/DC\n1\thttp://x/Caf%C3%A9_Noir\n2\thttp://x/a#Top\n3\thttp://x/1984\n"

@@ -11,9 +11,9 @@ import pytest
 from records import address_books, tsv
 
 import kgzoo
-from kgzoo.engine.job import Job
-from kgzoo.models import MODELS
-from kgzoo.runs.answers import Answers
+from kgzoo.zoo.job import Job
+from kgzoo.zoo.registry import MODELS
+from kgzoo.zoo.runs.answers import Answers
 
 PAIR = kgzoo.load_dataset()
 SPELLING = """

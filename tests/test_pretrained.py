@@ -9,8 +9,8 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 import kgzoo
-from kgzoo.datasets import catalog
-from kgzoo.runs import pretrained
+from kgzoo.zoo.datasets import catalog
+from kgzoo.zoo.runs import pretrained
 
 ROOT = Path(__file__).parents[1]
 MANIFEST = pretrained.manifest()
@@ -82,7 +82,7 @@ def test_a_dbp15k_model_is_joined_with_its_data(real_data, cli):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["caecgat-zh_en", "rrea-text-zh_en"])
 def test_a_model_that_reads_names_is_joined_with_the_translations(name, real_data, monkeypatch):
-    monkeypatch.setattr("kgzoo.runs.export.export", lambda *_: None)
+    monkeypatch.setattr("kgzoo.zoo.runs.export.export", lambda *_: None)
     beside = kgzoo.load(name).result
     assert "translations" in beside["uses"]
     assert beside["all_candidates"]["hits@1"] == pytest.approx(MANIFEST[name]["hits@1"], abs=0.03)

@@ -12,11 +12,11 @@ import click
 import pytest
 from examples import EXAMPLE, FILE, run_docstring, run_page
 
-from kgzoo.datasets.catalog import DATASETS
-from kgzoo.experiments.presets import PRESETS
 from kgzoo.matching.decoders import DECODERS
-from kgzoo.models import MODELS
-from kgzoo.runs.pretrained import manifest
+from kgzoo.zoo.datasets.catalog import DATASETS
+from kgzoo.zoo.experiments.presets import PRESETS
+from kgzoo.zoo.registry import MODELS
+from kgzoo.zoo.runs.pretrained import manifest
 from kgzoo_cli.main import main
 
 ROOT = Path(__file__).parents[1]

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 import kgzoo
-from kgzoo.evaluation.ranks import DIRECTIONS, measure, rank
+from kgzoo.compute.search import score_matrix
+from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.matching.decoders import decode
-from kgzoo.search import score_matrix
-from kgzoo.search.embeddings import Embeddings
+from kgzoo.matching.ranks import DIRECTIONS, measure, rank
 
 PAIR = kgzoo.load_dataset()
 

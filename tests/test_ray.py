@@ -15,9 +15,9 @@ import pytest
 from records import address_books, tsv
 
 import kgzoo
-from kgzoo import shards, tasks
-from kgzoo.search import score_matrix
-from kgzoo.signals.held_judge import HeldJudge
+from kgzoo.compute import ray_tasks, shards
+from kgzoo.compute.search import score_matrix
+from kgzoo.matching.comparisons.held_judge import HeldJudge
 
 VALUES = ["name", "phone", "street", "town", "fullName", "tel", "line", "city"]
 STORE_MIB = 128
@@ -53,7 +53,7 @@ def before_each_task(monkeypatch, action):
 
     def work(function, *arguments):
         action(function.__name__)
-        return tasks.work(function, *arguments)
+        return ray_tasks.work(function, *arguments)
 
     monkeypatch.setattr(shards, "work", work)
 
@@ -76,7 +76,11 @@ def test_links_are_those_of_one_process_even_if_workers_are_killed(
     before_each_task(monkeypatch, die_once)
     with monkeypatch.context() as patch:
         # What takes the memory is made on the workers, which do not share these patches.
-        for large in ("formats.grids.detect_rows", "graph.graph.describe", "signals.neighbourhoods.edges_of"):
+        for large in (
+            "formats.grids.detect_rows",
+            "graph.graph.describe",
+            "matching.comparisons.neighbourhoods.edges_of",
+        ):
             patch.setattr(f"kgzoo.{large}", None)
         spread = kgzoo.align(**books, ray=address)
     assert capfd.readouterr().out == ""

@@ -12,19 +12,20 @@ from click.testing import CliRunner
 from numpy.testing import assert_allclose, assert_array_equal
 
 import kgzoo
-from kgzoo.datasets.generate import generate
-from kgzoo.engine.job import Job
-from kgzoo.engine.parts import partition
+from kgzoo.arrays import unit
+from kgzoo.compute.search import score_matrix
+from kgzoo.compute.search.embeddings import Embeddings
+from kgzoo.compute.search.score_matrix import ScoreFormula, ScoreMatrix
+from kgzoo.compute.search.sharded_rows import ShardedRows
+from kgzoo.compute.shards import Held
 from kgzoo.graph.graph import spelt_edges
+from kgzoo.matching.comparisons.neighbourhoods import Neighbourhoods
+from kgzoo.matching.comparisons.values import _nearby
 from kgzoo.matching.decoders import decode
-from kgzoo.runs.answers import shortened
-from kgzoo.search import score_matrix
-from kgzoo.search.embeddings import Embeddings, unit
-from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
-from kgzoo.search.sharded_rows import ShardedRows
-from kgzoo.shards import Held
-from kgzoo.signals.neighbourhoods import Neighbourhoods
-from kgzoo.signals.values import _nearby
+from kgzoo.zoo.datasets.generate import generate
+from kgzoo.zoo.job import Job
+from kgzoo.zoo.parts import partition
+from kgzoo.zoo.runs.answers import shortened
 from kgzoo_cli.main import main
 
 
@@ -146,7 +147,7 @@ def test_csls_among_a_part_is_the_same_after_a_search_among_all():
 
 
 def test_large_vectors_are_stored_once_in_half_the_room_and_served_as_scored(monkeypatch):
-    monkeypatch.setattr("kgzoo.runs.answers.LARGE_VECTORS", 0)
+    monkeypatch.setattr("kgzoo.zoo.runs.answers.LARGE_VECTORS", 0)
     run, entities = kgzoo.fit("concord-lite", out="run"), kgzoo.load_dataset().right.entities[:3]
     assert np.load("run/answers.npz")["vectors"].dtype == np.float16
     assert Path("run/answers.npz").samefile("run/saved_model/assets/answers.npz")

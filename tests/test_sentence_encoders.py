@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from kgzoo import KgzooError
+from kgzoo.arrays import unit
 from kgzoo.files import cache_folder
-from kgzoo.search.embeddings import unit
 from kgzoo.text import sentences
 from kgzoo.text.encoder_folder import locate
 from kgzoo.text.encoders import encode_names

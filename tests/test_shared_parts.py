@@ -12,21 +12,12 @@ from scipy.special import expit, logsumexp
 from test_baseline_layers import SEED, pair_of
 
 import kgzoo
+from kgzoo.arrays import unit
 from kgzoo.graph.walks import two_step_paths
 from kgzoo.layers import Highway
 from kgzoo.layers.composed import Pass, Table, built
 from kgzoo.layers.directed_convolutions import DirectedConvolutions
 from kgzoo.layers.translation import edge_translation_gaps
-from kgzoo.models.gmnn import GmnnSettings
-from kgzoo.models.transe import TripleSettings
-from kgzoo.networks.bootea import seed_bonus
-from kgzoo.networks.gmnn import GraphMatching, topic_graphs
-from kgzoo.networks.hman import relation_cells
-from kgzoo.networks.rdgcn import dual_graph
-from kgzoo.networks.transe import shared_relations
-from kgzoo.networks.transr import MatrixLoss
-from kgzoo.search.embeddings import unit
-from kgzoo.signals.attribute_likeness import attribute_profiles, likeness_across
 from kgzoo.training import (
     Bootstrapping,
     LimitLoss,
@@ -37,6 +28,15 @@ from kgzoo.training import (
 )
 from kgzoo.training.adam import FusedAdam
 from kgzoo.training.prediction import noise_contrast, sampled_cross_entropy
+from kgzoo.zoo.models.bootea.network import seed_bonus
+from kgzoo.zoo.models.gmnn.network import GraphMatching, topic_graphs
+from kgzoo.zoo.models.gmnn.spec import GmnnSettings
+from kgzoo.zoo.models.hman.network import relation_cells
+from kgzoo.zoo.models.jape.attribute_likeness import attribute_profiles, likeness_across
+from kgzoo.zoo.models.rdgcn.network import dual_graph
+from kgzoo.zoo.models.transe.network import shared_relations
+from kgzoo.zoo.models.transe.spec import TripleSettings
+from kgzoo.zoo.models.transr.network import MatrixLoss
 
 DEMO = kgzoo.load_dataset()
 TINY = pair_of([("a", "r", "b"), ("b", "s", "c")], [("x", "p", "y"), ("z", "p", "y")], [("b", "y")])

@@ -86,7 +86,7 @@ def test_a_store_that_another_matcher_filled_is_linked_anew(monkeypatch, caplog)
 
 
 def test_a_released_run_keeps_its_ngrams_and_its_optimizers_state(monkeypatch):
-    monkeypatch.setattr("kgzoo.runs.export.export", lambda *_: None)
+    monkeypatch.setattr("kgzoo.zoo.runs.export.export", lambda *_: None)
     folder, names = shutil.copytree(RELEASE / "run", Path("run")), NAMED_PAIR.left.entities[:4]
     options = {"recipe": "fast", "settings": SETTINGS, "progress": False}
     # The fixture lacks its SavedModel, so this builds the model again, and saves it in today's format.

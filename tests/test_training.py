@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from paths import assert_paths_agree, both_paths
 
 import kgzoo
-from kgzoo.kernels.manhattan import dropout
+from kgzoo.compute.kernels.manhattan import dropout
 from kgzoo.layers import fused_kernels
 from kgzoo.training.hard_negative_loss import HardNegativeLoss
 from kgzoo.training.links import LinkTable

@@ -6,7 +6,7 @@ from kgzoo.graph.columns import Column
 from kgzoo.graph.fields import fields_of, read_field
 from kgzoo.graph.graph import Graph
 from kgzoo.graph.literals import Literal
-from kgzoo.graph.typed_values import CODE, DATE, NUMBER, TEXT, read_column
+from kgzoo.text.typed_values import CODE, DATE, NUMBER, TEXT, read_column
 
 
 @pytest.mark.parametrize(

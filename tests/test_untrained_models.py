@@ -5,12 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import kgzoo
-from kgzoo.matching.datti import views, whitened
+from kgzoo.arrays import unit
+from kgzoo.matching.datti import projection, triple_features, views, whitened
 from kgzoo.matching.decoders import decode
-from kgzoo.models.lightea import propagate
-from kgzoo.models.seu import rarity_adjacency
-from kgzoo.search.embeddings import unit
-from kgzoo.signals.triple_features import projection, triple_features
+from kgzoo.zoo.models.lightea.spec import propagate
+from kgzoo.zoo.models.seu.spec import rarity_adjacency
 
 PATH = kgzoo.Graph(["a", "b", "c"], ["r"], np.array([[0, 0, 1], [1, 0, 2]]))
 EDGE = kgzoo.Graph(["x", "y"], ["s"], np.array([[0, 0, 1]]))

@@ -3,7 +3,7 @@
 import pytest
 
 import kgzoo
-from kgzoo.graph.words import plain_words, words
+from kgzoo.text.words import plain_words, words
 
 OTHERS = ["Quartz Lake", "Birch Hollow", "Pine Fjord"]
 

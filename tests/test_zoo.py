@@ -15,8 +15,8 @@ from pace import case
 from scipy.spatial.distance import cdist
 
 import kgzoo
-from kgzoo.models import MODELS
-from kgzoo.models.former_recipes import TWO_FORMS
+from kgzoo.zoo.migrations import TWO_FORMS
+from kgzoo.zoo.registry import MODELS
 
 ON_TRIPLES = {
     "transe",
@@ -96,7 +96,7 @@ def runs(exported, request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KGZOO_CACHE", str(tmp_path_factory.mktemp("cache")))
         made = {name: fit(name, tmp_path_factory.mktemp(name)) for name in sorted(exported)}
-        patch.setattr("kgzoo.runs.export.export", lambda *_: None)
+        patch.setattr("kgzoo.zoo.runs.export.export", lambda *_: None)
         return made | {name: fit(name, tmp_path_factory.mktemp(name)) for name in sorted(wanted - exported)}
 
 
@@ -151,12 +151,12 @@ def test_it_resumes_to_the_same_result(runs, name, tmp_path, monkeypatch):
     near_end = runs[name].record.settings.get("rounds", 1) * EPOCHS[name] - 5
     stop = keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: epoch == near_end and interrupt())
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("kgzoo.runs.export.export", interrupt)  # For models that take no step.
+        patch.setattr("kgzoo.zoo.runs.export.export", interrupt)  # For models that take no step.
         fit(name, tmp_path / "run", callbacks=[stop], checkpoint_seconds=0)
     with pytest.raises(kgzoo.KgzooError, match="did not finish"):
         kgzoo.load(tmp_path / "run")
     count = keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: epochs.append(epoch))
-    monkeypatch.setattr("kgzoo.runs.export.export", lambda *_: None)  # It is slow, and tested above.
+    monkeypatch.setattr("kgzoo.zoo.runs.export.export", lambda *_: None)  # It is slow, and tested above.
     resumed = fit(name, tmp_path / "run", callbacks=[count], resume=True)
     assert all(epoch >= near_end for epoch in epochs)
     assert_array_equal(resumed.embed(LEFT), runs[name].embed(LEFT))
@@ -168,7 +168,7 @@ def test_a_source_form_learns_and_resumes_to_the_same_result(name, monkeypatch):
         if epoch == 27:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("kgzoo.runs.export.export", lambda *_: None)
+    monkeypatch.setattr("kgzoo.zoo.runs.export.export", lambda *_: None)
     options = {"settings": {"epochs": 30, "width": 64}, "progress": False}
     whole = kgzoo.fit(name, out="whole", **options)
     assert whole.record.settings["form"] == "source"

@@ -13,11 +13,11 @@ from kgzoo.clustering.sources import Sources
 from kgzoo.errors import listed, unknown
 from kgzoo.formats.cluster_files import Key, Statement
 from kgzoo.graph.graph import predicates_of
-from kgzoo.graph.typed_values import DATE
 from kgzoo.linking.classes import members
 from kgzoo.linking.decisions import SHOWN_CONFLICTS
 from kgzoo.linking.rules import field_named, predicates_named
 from kgzoo.matching.linkage import Limits, Linkage, Rule
+from kgzoo.text.typed_values import DATE
 
 logger = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from kgzoo.arrays import components
 from kgzoo.clustering.directory import Directory, report_strangers, with_bare_clusters
 from kgzoo.errors import KgzooError
 from kgzoo.formats.cluster_files import Grouping, Listed, read_grouping
 from kgzoo.formats.graphs import GraphInput
-from kgzoo.graph.arrays import components
 from kgzoo.linking import scoring
 
 

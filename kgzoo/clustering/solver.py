@@ -11,19 +11,19 @@ from kgzoo.clustering.problem import Problem
 from kgzoo.errors import KgzooError
 from kgzoo.graph.fields import keep_fields
 from kgzoo.graph.graph import described
+from kgzoo.graph.languages import all_in_one_script, scripts_differ
 from kgzoo.graph.pair import GraphPair
-from kgzoo.graph.repeats import fields_with_repeats
+from kgzoo.graph.union import fields_with_repeats
 from kgzoo.linking import problem as linking
 from kgzoo.linking.solver import CEILING, ENCODER_ADVICE, Solver
 from kgzoo.matching import membership
+from kgzoo.matching.comparisons.base import FieldPair, Values
+from kgzoo.matching.comparisons.meanings import MeaningsWithin
+from kgzoo.matching.comparisons.within import EvidenceWithin
 from kgzoo.matching.consensus import MAJORITY
 from kgzoo.matching.gathering import Gathering
 from kgzoo.matching.linkage import Linkage, Odds
 from kgzoo.matching.partition import RULED_OUT, Partition
-from kgzoo.signals.meanings import MeaningsWithin
-from kgzoo.signals.signal import FieldPair, Values
-from kgzoo.signals.within import EvidenceWithin
-from kgzoo.text.languages import all_in_one_script, scripts_differ
 
 logger = logging.getLogger(__name__)
 

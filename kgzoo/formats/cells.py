@@ -9,7 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from kgzoo.graph.columns import Column, in_sorted_order, numbered_as_met, objects
+from kgzoo.arrays import in_sorted_order, numbered_as_met, objects
+from kgzoo.graph.columns import Column
 from kgzoo.progress import steps
 
 

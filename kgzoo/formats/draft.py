@@ -7,17 +7,18 @@ from functools import cache
 from itertools import filterfalse
 from typing import NamedTuple
 
+from kgzoo.arrays import numbered_as_met
 from kgzoo.errors import listed
 from kgzoo.formats import rdf
 from kgzoo.formats.blank_nodes import fold_blank_nodes
 from kgzoo.formats.rdf import Statement, Value
 from kgzoo.formats.records import Records
 from kgzoo.formats.triple_tables import TYPE, Triple, find_value_predicates
-from kgzoo.graph.columns import Cells, Column, numbered_as_met, with_columns
+from kgzoo.graph.columns import Cells, Column, with_columns
 from kgzoo.graph.graph import Graph, Side
 from kgzoo.graph.literals import Literal
-from kgzoo.graph.words import composed
 from kgzoo.progress import steps
+from kgzoo.text.words import composed
 
 _LITERAL_FORM = "http://www.w3.org/2008/05/skos-xl#literalForm"
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from kgzoo.arrays import unique_rows
 from kgzoo.errors import KgzooError
 from kgzoo.formats.dialects import plain_rows
 from kgzoo.formats.packed import read_text
 from kgzoo.formats.tables import Table
-from kgzoo.graph.arrays import unique_rows
 from kgzoo.graph.graph import SIDES, Graph
 from kgzoo.graph.literals import with_attributes
 from kgzoo.graph.pair import GraphPair

@@ -24,12 +24,12 @@ from kgzoo.formats.records import Records
 from kgzoo.formats.tables import Table, filled, find_columns
 from kgzoo.formats.triple_tables import COLUMNS, Triple, checked_triples
 from kgzoo.graph.graph import Graph, Side
-from kgzoo.shards import apart
-from kgzoo.tasks import has_cluster
 
 logger = logging.getLogger(__name__)
 
 GraphInput = str | os.PathLike[str] | Iterable[Any]
+Worker = Callable[..., Any]
+"""Calls a function with the further arguments, in another process."""
 EXTENSIONS = tuple(filter(None, [*grids.EXTENSIONS, *rdf.FORMATS, ".graphml"]))
 _NOT_DATA = re.compile(r"[._]|~\$|(readme|licen[sc]e|changelog)\b", re.IGNORECASE)
 """The starts of the names of hidden files, locks and prose."""
@@ -52,10 +52,12 @@ class Reading:
     """Gives its RDF as it was stated, blank nodes and all, if it holds nothing else."""
 
 
-def read_side(source: GraphInput, side: Side, options: ReadOptions, name: str = "") -> Reading:
+def read_side(
+    source: GraphInput, side: Side, options: ReadOptions, name: str = "", worker: Worker | None = None
+) -> Reading:
     """Read a file, a folder, data frames, a graph of rdflib or networkx, records or triples.
 
-    Messages call it by its path, else by `name`, else by its side.
+    Messages call it by its path, else by `name`, else by its side. A `worker` parses the files elsewhere.
     """
     if not isinstance(source, str | os.PathLike):
         reader = _Reader(name or f"the {side} graph", options)
@@ -65,8 +67,8 @@ def read_side(source: GraphInput, side: Side, options: ReadOptions, name: str = 
     files = _data_files(path) if path.is_dir() else [path]
     contents = ((file, *unpack(file)) for file in files)
     # A database is opened where it lies.
-    if has_cluster() and not any(extension(file) in grids.DATABASES for file in files):
-        return apart(reader.read_files, Parcel(contents), path.is_dir(), side)
+    if worker and not any(extension(file) in grids.DATABASES for file in files):
+        return worker(reader.read_files, Parcel(contents), path.is_dir(), side)
     return reader.read_files(contents, path.is_dir(), side)
 
 

@@ -11,7 +11,7 @@ from kgzoo.formats.dialects import SAMPLE_ROWS, Row
 from kgzoo.formats.grids import Grid
 from kgzoo.formats.tables import MAX_TITLE_ROWS, Table, filled, plain_heading
 from kgzoo.formats.triple_tables import COLUMNS
-from kgzoo.graph.words import words
+from kgzoo.text.words import words
 
 logger = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote
 import pyoxigraph as ox
 
 from kgzoo.errors import KgzooError
-from kgzoo.graph.identifiers import is_iri
-from kgzoo.graph.words import composed
+from kgzoo.text.identifiers import is_iri
+from kgzoo.text.words import composed
 
 DEFAULT_BASES = ("urn:kgzoo:left:", "urn:kgzoo:right:")
 _OTHER_IRI = re.compile(

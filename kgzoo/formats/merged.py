@@ -20,8 +20,8 @@ from kgzoo.formats.packed import extension, write_bytes
 from kgzoo.formats.rdf import Statement, Value
 from kgzoo.formats.table_writer import TABLE_FORMATS
 from kgzoo.graph.graph import SIDES, Graph, spelt_edges
-from kgzoo.graph.identifiers import is_iri, last_part
 from kgzoo.graph.literals import PATH_JOINT
+from kgzoo.text.identifiers import is_iri, last_part
 
 GRAPH_FORMATS = {".nt": ox.RdfFormat.N_TRIPLES, ".ttl": ox.RdfFormat.TURTLE}
 MergedRow = tuple[str | None, str | None, float | None]

@@ -19,7 +19,7 @@ from kgzoo.formats.iris import valid_iri
 from kgzoo.formats.merged import GRAPH_FORMATS, heading_of, rdf_triples, records_in, statements_in
 from kgzoo.formats.packed import extension, write_bytes
 from kgzoo.formats.tables import plain_heading
-from kgzoo.graph.identifiers import is_iri
+from kgzoo.text.identifiers import is_iri
 
 SCHEMA_BASE = "urn:kgzoo:schema:"
 """Before plain columns and classes, which all sources share."""

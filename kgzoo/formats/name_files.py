@@ -12,9 +12,9 @@ from kgzoo.errors import KgzooError
 from kgzoo.formats.packed import read_text
 from kgzoo.formats.tables import Table
 from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, Side
-from kgzoo.graph.identifiers import is_opaque, last_part
 from kgzoo.graph.literals import with_labels
 from kgzoo.graph.pair import GraphPair
+from kgzoo.text.identifiers import is_opaque, last_part
 
 logger = logging.getLogger(__name__)
 

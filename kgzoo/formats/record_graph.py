@@ -14,7 +14,7 @@ from kgzoo.formats.headers import heading_words
 from kgzoo.formats.records import Records
 from kgzoo.formats.references import targets
 from kgzoo.formats.tables import find_columns, plain_heading
-from kgzoo.graph.words import composed
+from kgzoo.text.words import composed
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from kgzoo.formats.grids import Grid, distinct_headings
 from kgzoo.formats.headers import check_header, header_place, heading_words
 from kgzoo.formats.tables import plain_heading
 from kgzoo.graph.columns import Column
-from kgzoo.graph.words import composed
+from kgzoo.text.words import composed
 
 _PLAIN_ID = re.compile(r"(rec|record|row|unique|entity|node)?(id|identifier)|uuid|guid|uri|iri")
 _ID_WORDS = {"id", "key", "no", "nr", "number", "code", "ref", "sku"}

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from kgzoo.formats.headers import heading_words
 from kgzoo.formats.records import Records, is_serial
 from kgzoo.graph.columns import Column
-from kgzoo.graph.words import composed
+from kgzoo.text.words import composed
 
 logger = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from kgzoo.errors import KgzooError, listed
 from kgzoo.formats.iris import ascii_iri
 from kgzoo.formats.packed import read_text
 from kgzoo.formats.tables import Table
-from kgzoo.graph.identifiers import is_iri
+from kgzoo.text.identifiers import is_iri
 
 logger = logging.getLogger(__name__)
 

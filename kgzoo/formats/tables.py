@@ -10,7 +10,7 @@ from typing import Self
 from kgzoo.errors import KgzooError
 from kgzoo.formats.dialects import SAMPLE_ROWS, Row, detect_rows, plain_rows
 from kgzoo.formats.packed import read_text
-from kgzoo.graph.words import composed
+from kgzoo.text.words import composed
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from kgzoo.errors import KgzooError
 from kgzoo.formats.dialects import Row
 from kgzoo.graph.descriptions import name_role
-from kgzoo.graph.identifiers import is_iri, is_opaque
+from kgzoo.text.identifiers import is_iri, is_opaque
 
 _KIND = "(id|iri|uri|entity|type|value|name)?"
 COLUMNS = {

@@ -4,43 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, count, pairwise
+from itertools import compress, count
 from typing import Any, Self
 
 import numpy as np
 
-from kgzoo.graph.arrays import distinct_numbers
+from kgzoo.arrays import distinct_numbers, grouped, numbered, objects
 from kgzoo.graph.literals import Literal
-
-
-def numbered(texts: Sequence[str]) -> tuple[np.ndarray, list[str]]:
-    """Each text's place among the sorted, distinct ones, and those."""
-    return in_sorted_order(*numbered_as_met(texts))
-
-
-def numbered_as_met(texts: Iterable[str]) -> tuple[np.ndarray, list[str]]:
-    """The same, with the distinct ones in the order of their first use."""
-    places: dict[str, int] = defaultdict(count().__next__)
-    return np.fromiter(map(places.__getitem__, texts), np.int64), list(places)
-
-
-def in_sorted_order(places: np.ndarray, texts: list[str]) -> tuple[np.ndarray, list[str]]:
-    order = np.fromiter(sorted(range(len(texts)), key=texts.__getitem__), np.int64, len(texts))
-    ranks = np.empty_like(order)
-    ranks[order] = np.arange(len(order))
-    return ranks[places], objects(texts)[order].tolist()
-
-
-def objects(items: Sequence[Any]) -> np.ndarray:
-    """[n] texts or tuples, to be picked by an array of places."""
-    return np.fromiter(items, object, len(items))
-
-
-def grouped(owners: np.ndarray, items: np.ndarray, count: int) -> Iterator[list[Any]]:
-    """The items of each of the first `count` entities, given their sorted owners."""
-    start = np.searchsorted(owners, np.arange(count + 1))
-    listed = items[: start[-1]].tolist()
-    return (listed[first:last] for first, last in pairwise(start.tolist()))
 
 
 @dataclass(frozen=True, eq=False)

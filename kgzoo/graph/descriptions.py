@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kgzoo.graph.arrays import distinct_numbers
-from kgzoo.graph.columns import Column, by_predicate, by_row, grouped, numbered_as_met, objects, with_columns
-from kgzoo.graph.identifiers import is_iri, is_opaque, last_part
+from kgzoo.arrays import distinct_numbers, grouped, numbered_as_met, objects
+from kgzoo.graph.columns import Column, by_predicate, by_row, with_columns
 from kgzoo.graph.literals import PATH_JOINT
-from kgzoo.graph.words import has_words
+from kgzoo.text.identifiers import is_iri, is_opaque, last_part
+from kgzoo.text.words import has_words
 
 if TYPE_CHECKING:
     from kgzoo.graph.graph import Graph
@@ -136,3 +136,20 @@ def _numbers_used_as_values(graph: "Graph", to_leaves: np.ndarray) -> list[int]:
     )
     ends = distinct_numbers(to_leaves[(edges == leaves)[to_leaves[:, 1]], 2])
     return [leaf for leaf in ends.tolist() if graph.entities[leaf].isdigit()]
+
+
+def namespace(iri: str) -> str:
+    """All but the last part."""
+    stem = iri.rstrip("/#")
+    return stem[: max(stem.rfind("/"), stem.rfind("#")) + 1]
+
+
+def foreign_entities(graph: "Graph") -> set[str]:
+    """The IRIs from sites about whose things the graph says nothing, such as an authority file's."""
+    iris = [entity for entity in graph.entities if is_iri(entity)]
+    own = set(map(_site, subjects_of(graph))) if iris else set()
+    return {iri for iri in iris if _site(iri) not in own}
+
+
+def _site(iri: str) -> str:
+    return iri.partition("://")[2].partition("/")[0]

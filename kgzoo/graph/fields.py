@@ -8,15 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
-from kgzoo.graph.arrays import starts, unique_rows
-from kgzoo.graph.columns import Column, by_predicate, numbered, with_columns
-from kgzoo.graph.descriptions import role_of
+from kgzoo.arrays import numbered, starts, unique_rows
+from kgzoo.graph.columns import Column, by_predicate, with_columns
+from kgzoo.graph.descriptions import foreign_entities, role_of
 from kgzoo.graph.graph import Graph, described, spelt_edges
-from kgzoo.graph.identifiers import is_iri, last_part
 from kgzoo.graph.literals import PATH_JOINT
-from kgzoo.graph.namespaces import foreign_entities
-from kgzoo.graph.typed_values import CODE, DATE, MOST, SAMPLED, TEXT, read_column
 from kgzoo.progress import steps
+from kgzoo.text.identifiers import is_iri, last_part
+from kgzoo.text.typed_values import CODE, DATE, MOST, SAMPLED, TEXT, read_column
 
 NAME = "kgzoo:names"
 """The field that holds labels, titles and synonyms alike, since one graph's label is another's synonym."""

@@ -12,8 +12,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from kgzoo.graph.arrays import unique_rows
-from kgzoo.graph.columns import Cells, Column, by_predicate, objects
+from kgzoo.arrays import objects, unique_rows
+from kgzoo.graph.columns import Cells, Column, by_predicate
 from kgzoo.graph.descriptions import Descriptions, describe
 from kgzoo.graph.literals import Literal, attributes_of, labels_of, with_attributes, with_labels
 

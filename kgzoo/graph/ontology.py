@@ -6,9 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from kgzoo.graph.descriptions import subjects_of
+from kgzoo.graph.descriptions import foreign_entities, namespace, subjects_of
 from kgzoo.graph.graph import Graph, predicates_of, spelt_edges
-from kgzoo.graph.namespaces import foreign_entities, namespace
 from kgzoo.graph.pair import GraphPair
 
 W3C = ("http://www.w3.org/", "https://www.w3.org/")

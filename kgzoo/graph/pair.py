@@ -7,8 +7,8 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from kgzoo.arrays import fingerprint, unique_rows
 from kgzoo.errors import KgzooError, unknown
-from kgzoo.graph.arrays import fingerprint, unique_rows
 from kgzoo.graph.graph import Graph
 
 Candidates = Literal["test", "all"]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from kgzoo.graph.graph import Graph
-from kgzoo.graph.identifiers import is_iri, last_part
 from kgzoo.graph.literals import PATH_JOINT
+from kgzoo.text.identifiers import is_iri, last_part
 
 _CATALOGUE_NUMBER = re.compile(r"^(?:[A-Z]{1,3}\d+[a-z]?|UNDEFINED) (?=\D)")
 """As in CIDOC's `P102_has_title`, or OBO's `UNDEFINED_part_of`."""

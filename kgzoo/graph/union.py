@@ -9,15 +9,35 @@ from typing import Self
 
 import numpy as np
 
-from kgzoo.graph.arrays import starts, unique_rows
+from kgzoo.arrays import spans, starts, unique_rows
 from kgzoo.graph.columns import Column, tagged
 from kgzoo.graph.descriptions import Descriptions
-from kgzoo.graph.fields import NAME, Field, fields_of, keep_fields, name_column, pooled, repeats_names
+from kgzoo.graph.fields import (
+    NAME,
+    Field,
+    columns_of,
+    fields_of,
+    keep_fields,
+    name_column,
+    pooled,
+    read_field,
+    repeats_names,
+)
 from kgzoo.graph.graph import LEFT, Graph, described, with_descriptions
 from kgzoo.graph.pair import GraphPair
-from kgzoo.graph.words import words
+from kgzoo.text.typed_values import read_column
+from kgzoo.text.words import words
 
 NOTHING = Graph.from_triples(LEFT, ())
+COPIES = 3
+"""A value that so many records have may still be one thing's own."""
+USUAL = 0.5
+"""Records agree in a field if this share of them has one value there."""
+MOST_FIELDS = 0.75
+"""Duplicates agree in this share of their other fields. Records that only share placeholders do not."""
+SOME_FIELDS = 0.25
+"""That share, for a value of many words, which is seldom a placeholder."""
+MANY_WORDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,3 +138,44 @@ def _key(graph: Graph, entity: str) -> tuple[bytes, bytes]:
     texts = ascii(graph.values.get(entity, ())), ascii(entity)
     content, identifier = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
     return content, identifier
+
+
+def fields_with_repeats(graph: Graph) -> list[Field]:
+    """As `fields_of`, but a frequent value stays if its records agree in most other fields too."""
+    columns = list(columns_of(graph))
+    fields = [read_field(*column, len(graph), copies=COPIES) for column in columns]
+    holders = [_holders(field, cells) for field, (_, cells) in zip(fields, columns, strict=True)]
+    whole = [
+        read_field(*column, len(graph), own.keys(), COPIES) if own else field
+        for field, column, own in zip(fields, columns, holders, strict=True)
+    ]
+    for place, own in enumerate(holders):
+        others = [field for field in whole if field is not whole[place] and not repeats_names(graph, field)]
+        if real := {
+            spelling for spelling, entities in own.items() if _are_one(spelling, np.unique(entities), others)
+        }:
+            fields[place] = read_field(*columns[place], len(graph), real, COPIES)
+    return fields
+
+
+def _holders(field: Field, column: Column) -> dict[str, list[int]]:
+    """The entities that have each of the spellings that were left out."""
+    holders = defaultdict(list)
+    if field.placeholders:
+        spellings = read_column(column.texts)[1]
+        for owner, value in zip(column.owners.tolist(), column.values.tolist(), strict=True):
+            if column.texts[value] in field.placeholders:
+                holders[spellings[value]].append(owner)
+    return holders
+
+
+def _are_one(shared: str, entities: np.ndarray, fields: Sequence[Field]) -> bool:
+    stated = (field.values[spans(field.start, entities)[1]] for field in fields)
+    agreeing = [
+        np.bincount(values).max() >= USUAL * len(values)
+        for values in stated
+        if len(values) >= USUAL * len(entities)
+    ]
+    return sum(agreeing) >= (SOME_FIELDS if len(shared.split()) >= MANY_WORDS else MOST_FIELDS) * len(
+        agreeing
+    )

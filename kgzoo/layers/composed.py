@@ -6,8 +6,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from kgzoo.compute.kernels import scaling
 from kgzoo.graph.pair import no_links
-from kgzoo.kernels import scaling
 from kgzoo.layers import draws
 from kgzoo.layers.backend import custom_gradient, fused_kernels, run_kernel, use_fused
 from kgzoo.layers.dropout import table_dropout

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from kgzoo.kernels import manhattan
+from kgzoo.compute.kernels import manhattan
 from kgzoo.layers import draws
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.xla import arange

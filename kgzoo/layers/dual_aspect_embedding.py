@@ -6,8 +6,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kgzoo.arrays import unique_rows
 from kgzoo.errors import unknown
-from kgzoo.graph.arrays import unique_rows
 from kgzoo.layers.encoder import Encoder
 from kgzoo.layers.graph_layer import row_means, sparse_ones
 from kgzoo.layers.neighbour_sum import NeighbourSum

@@ -7,8 +7,8 @@ import numpy as np
 import scipy.sparse as sp
 import tensorflow as tf
 
+from kgzoo.arrays import unique_rows
 from kgzoo.errors import KgzooError
-from kgzoo.graph.arrays import unique_rows
 from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.precision import widened
 from kgzoo.layers.stored import stored

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import keras
 import tensorflow as tf
 
-from kgzoo.kernels.edges import Edges, Index, edge_products, weighted_sum
+from kgzoo.compute.kernels.edges import Edges, Index, edge_products, weighted_sum
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.edge_blocks import Messages, edge_sums
 from kgzoo.layers.graph_layer import GraphLayer

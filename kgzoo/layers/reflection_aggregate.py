@@ -7,8 +7,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from kgzoo.kernels.edges import Edges
-from kgzoo.kernels.reflection import Reflection
+from kgzoo.compute.kernels.edges import Edges
+from kgzoo.compute.kernels.reflection import Reflection
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.edge_blocks import Messages, edge_sums, for_each_edge, products
 from kgzoo.layers.graph_layer import GraphLayer, segment_softmax

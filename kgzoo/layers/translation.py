@@ -5,7 +5,7 @@ from functools import partial
 
 import tensorflow as tf
 
-from kgzoo.kernels import edge_translation, translation
+from kgzoo.compute.kernels import edge_translation, translation
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.edge_blocks import for_each_edge
 from kgzoo.layers.precision import widened

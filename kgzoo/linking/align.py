@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from kgzoo.compute.ray_tasks import on_ray
+from kgzoo.compute.shards import apart
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.formats.draft import ReadOptions
 from kgzoo.formats.graphs import GraphInput, Reading, read_side
@@ -15,7 +17,6 @@ from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import LinkInput
 from kgzoo.graph.graph import SIDES, Graph, predicates_of, with_name_roles
 from kgzoo.graph.ontology import with_inherited_names
-from kgzoo.graph.words import composed
 from kgzoo.linking import duplicates
 from kgzoo.linking.alignment import Alignment
 from kgzoo.linking.decisions import NO_DECISIONS, Decisions, Stated
@@ -25,11 +26,11 @@ from kgzoo.linking.same_as import split_off_same_as
 from kgzoo.linking.spelling import Pair
 from kgzoo.linking.storing import Inputs, write_new_store
 from kgzoo.linking.update import update
-from kgzoo.models import Model, find_model
 from kgzoo.runtime import rarer_collections
 from kgzoo.store.file import created
-from kgzoo.tasks import on_ray
 from kgzoo.text.encoder_folder import EncoderFolder
+from kgzoo.text.words import composed
+from kgzoo.zoo.registry import Model, find_model
 
 logger = logging.getLogger(__name__)
 
@@ -113,7 +114,12 @@ def align(
     options = ReadOptions(texts(values), texts(id), texts(ignore))
     with on_ray(ray), rarer_collections():
         readings = [
-            read_side(source, side, replace(options, entities=stated.ends(side) | kept.ends(side)))
+            read_side(
+                source,
+                side,
+                replace(options, entities=stated.ends(side) | kept.ends(side)),
+                worker=apart if ray else None,
+            )
             for source, side in zip((left, right), SIDES, strict=True)
         ]
         check_options(options, readings)

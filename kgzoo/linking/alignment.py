@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from kgzoo.compute.search.score_matrix import is_approximate
 from kgzoo.files import PathLike
 from kgzoo.formats.graphs import Reading
 from kgzoo.formats.iris import DEFAULT_BASES, check_iris
@@ -23,7 +24,6 @@ from kgzoo.linking.request import Outcome
 from kgzoo.matching.findings import AlignedRelation
 from kgzoo.review.explanation import Explanation
 from kgzoo.review.sheet import write_questions
-from kgzoo.search.score_matrix import is_approximate
 from kgzoo.store.changes import ADDED, Change, counts, differences
 from kgzoo.store.file import opened
 

@@ -4,13 +4,14 @@ import logging
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from kgzoo.compute.search.score_matrix import is_approximate
 from kgzoo.errors import KgzooError, listed
 from kgzoo.graph.pair import GraphPair
-from kgzoo.graph.words import words
-from kgzoo.models import Model, concord, find_model
-from kgzoo.models.spec import ModelSpec
-from kgzoo.search.score_matrix import is_approximate
-from kgzoo.signals.evidence import ENOUGH_TEXT, Evidence
+from kgzoo.matching.comparisons.registry import ENOUGH_TEXT, Evidence
+from kgzoo.text.words import words
+from kgzoo.zoo.models.concord import spec as concord
+from kgzoo.zoo.registry import Model, find_model
+from kgzoo.zoo.spec import ModelSpec
 
 logger = logging.getLogger(__name__)
 

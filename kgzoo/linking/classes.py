@@ -7,8 +7,8 @@ import numpy as np
 
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.graph.graph import Graph, spelt_edges
-from kgzoo.graph.identifiers import last_part
-from kgzoo.graph.words import composed
+from kgzoo.text.identifiers import last_part
+from kgzoo.text.words import composed
 
 
 def members(wanted: Sequence[str], graphs: Sequence[Graph]) -> np.ndarray:

@@ -8,16 +8,16 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from scipy.special import expit, logit
 
-from kgzoo.graph.arrays import components, distinct_numbers, starts
+from kgzoo.arrays import components, distinct_numbers, starts
+from kgzoo.compute.shards import apart
 from kgzoo.graph.descriptions import role_of
 from kgzoo.graph.fields import NAME, Field, fields_of
 from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, described
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.solver import CEILING, Solution
+from kgzoo.matching.comparisons.agreement import LEAST_LIKENESS, LETTERS_COMPARED, NEAR
+from kgzoo.matching.comparisons.base import no_pairs
 from kgzoo.matching.consensus import MAJORITY
-from kgzoo.shards import apart
-from kgzoo.signals.agreement import LEAST_LIKENESS, LETTERS_COMPARED, NEAR
-from kgzoo.signals.signal import no_pairs
 
 logger = logging.getLogger(__name__)
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from kgzoo.compute.search.shortlist import sparse_nearest
 from kgzoo.graph.descriptions import MAX_NAME_LENGTH, role_of
 from kgzoo.graph.graph import literal_columns
 from kgzoo.graph.pair import GraphPair
-from kgzoo.graph.typed_values import read_column
-from kgzoo.search.shortlist import sparse_nearest
-from kgzoo.signals.names import name_terms
-from kgzoo.signals.values import value_terms
+from kgzoo.matching.comparisons.names import name_terms
+from kgzoo.matching.comparisons.values import value_terms
 from kgzoo.text.ngrams import tf_idf, unit_rows
+from kgzoo.text.typed_values import read_column
 
 NEAREST_BY_VALUES = 3
 NEAREST_BY_NAMES = 2

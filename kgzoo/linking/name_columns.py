@@ -10,8 +10,8 @@ from kgzoo.formats.graphs import Reading
 from kgzoo.formats.tables import plain_heading
 from kgzoo.graph.descriptions import name_role
 from kgzoo.graph.graph import literal_columns
-from kgzoo.graph.words import words
 from kgzoo.text.ngrams import tf_idf
+from kgzoo.text.words import words
 
 SAMPLED = 2_000
 """Cells of a column, which are enough to tell its words."""

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from kgzoo.graph.graph import SIDES, Graph, with_name_roles
+from kgzoo.graph.languages import in_one_script, languages_differ
 from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.duplicates import with_duplicates
 from kgzoo.linking.lookalikes import lookalikes
@@ -19,7 +20,6 @@ from kgzoo.linking.sides import solve_smaller_first
 from kgzoo.linking.storing import candidates_of
 from kgzoo.linking.verdicts import Verdicts
 from kgzoo.store.evidence import Candidates
-from kgzoo.text.languages import in_one_script, languages_differ
 
 logger = logging.getLogger(__name__)
 

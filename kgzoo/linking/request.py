@@ -14,9 +14,9 @@ from kgzoo.linking.sides import solve_smaller_first
 from kgzoo.linking.solver import Solution, Solver
 from kgzoo.linking.verdicts import Verdicts
 from kgzoo.matching.findings import AlignedRelation, describe_relations
-from kgzoo.models import MODELS, Model, find_model
-from kgzoo.models.plugins import code_fingerprint
 from kgzoo.text.encoder_folder import locate
+from kgzoo.zoo.plugins import code_fingerprint
+from kgzoo.zoo.registry import MODELS, Model, find_model
 
 
 class Outcome(NamedTuple):

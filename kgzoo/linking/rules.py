@@ -10,11 +10,11 @@ from kgzoo.errors import unknown
 from kgzoo.graph.columns import Column
 from kgzoo.graph.fields import Field, read_field
 from kgzoo.graph.graph import SIDES, Graph, Side, predicates_of, spelt_edges
-from kgzoo.graph.identifiers import last_part
 from kgzoo.graph.pair import GraphPair
-from kgzoo.graph.typed_values import DATE, dates_agree
-from kgzoo.graph.words import composed
-from kgzoo.signals.terms import every_combination
+from kgzoo.matching.comparisons.terms import every_combination
+from kgzoo.text.identifiers import last_part
+from kgzoo.text.typed_values import DATE, dates_agree
+from kgzoo.text.words import composed
 
 logger = logging.getLogger(__name__)
 

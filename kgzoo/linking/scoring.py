@@ -13,8 +13,8 @@ from kgzoo.formats.graphs import GraphInput, read_side
 from kgzoo.formats.iris import identity
 from kgzoo.formats.link_files import ScoredLink, read_links
 from kgzoo.graph.graph import SIDES
-from kgzoo.graph.identifiers import last_part
 from kgzoo.linking.spelling import Pair, advice, loose, resolve, swapped
+from kgzoo.text.identifiers import last_part
 
 logger = logging.getLogger(__name__)
 BINS = 10

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from kgzoo.graph.arrays import fingerprint, unique_rows
+from kgzoo.arrays import fingerprint, unique_rows
 from kgzoo.graph.graph import LEFT, RIGHT, Graph, moved_to, new_places, spelt_edges
 from kgzoo.graph.pair import GraphPair, edges_alone
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.rules import Rule
 from kgzoo.linking.solver import Solution
-from kgzoo.signals.neighbourhoods import Structure
-from kgzoo.signals.signal import FieldPair
+from kgzoo.matching.comparisons.base import FieldPair
+from kgzoo.matching.comparisons.neighbourhoods import Structure
 
 
 def solve_smaller_first(problem: Problem, solve: Callable[[Problem], Solution]) -> Solution:

@@ -8,25 +8,26 @@ from typing import Any
 
 import numpy as np
 
-from kgzoo.engine.device import warn_of_unused_gpu
-from kgzoo.engine.job import Job
-from kgzoo.engine.memory import count_parts
+from kgzoo.arrays import without
+from kgzoo.compute.search.embeddings import Embeddings
+from kgzoo.compute.search.score_matrix import is_approximate
 from kgzoo.errors import KgzooError
-from kgzoo.graph.arrays import without
 from kgzoo.graph.pair import Entities, no_links
 from kgzoo.linking.choice import MIN_SEEDS, choose
 from kgzoo.linking.problem import Problem
 from kgzoo.linking.trials import FOLDS, Trial, plan_trials
+from kgzoo.matching.comparisons.base import FieldPair
+from kgzoo.matching.comparisons.registry import Evidence
 from kgzoo.matching.consensus import SURE, Consensus, Constraints
 from kgzoo.matching.finalists import Finalists
 from kgzoo.matching.ruling import Ruling, Weights
 from kgzoo.matching.teaching import Exam, rule_by, teach
-from kgzoo.models import Model, concord
-from kgzoo.search.embeddings import Embeddings
-from kgzoo.search.score_matrix import is_approximate
-from kgzoo.signals.evidence import Evidence
-from kgzoo.signals.signal import FieldPair
 from kgzoo.text.sentences import BEST_MODEL
+from kgzoo.zoo.device import warn_of_unused_gpu
+from kgzoo.zoo.job import Job
+from kgzoo.zoo.memory import count_parts
+from kgzoo.zoo.models.concord import spec as concord
+from kgzoo.zoo.registry import Model
 
 logger = logging.getLogger(__name__)
 

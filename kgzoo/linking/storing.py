@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from kgzoo.arrays import fingerprint
 from kgzoo.errors import KgzooError
 from kgzoo.formats.graphs import Reading
-from kgzoo.graph.arrays import fingerprint
 from kgzoo.graph.graph import SIDES, Graph
 from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.decisions import Stated
@@ -22,9 +22,9 @@ from kgzoo.linking.questions import question_places
 from kgzoo.linking.request import Outcome, Request
 from kgzoo.linking.solver import Solution
 from kgzoo.linking.verdicts import Verdicts
+from kgzoo.matching.comparisons.base import Feature
+from kgzoo.matching.comparisons.topics import BACKGROUND
 from kgzoo.runtime import rarer_collections
-from kgzoo.signals.signal import Feature
-from kgzoo.signals.topics import BACKGROUND
 from kgzoo.store import decisions, evidence, records
 from kgzoo.store.evidence import Candidates, StoredFeature
 from kgzoo.store.file import created

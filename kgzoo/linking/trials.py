@@ -7,9 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
-from kgzoo.graph.arrays import distinct_numbers
+from kgzoo.arrays import distinct_numbers
+from kgzoo.compute.shards import apart
 from kgzoo.graph.pair import GraphPair, edges_alone, edges_of
-from kgzoo.shards import apart
 
 FOLDS = 4
 """A trial hides one of this many parts of the seeds, so that enough remain to match by."""

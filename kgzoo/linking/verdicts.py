@@ -5,8 +5,8 @@ from operator import attrgetter
 
 import numpy as np
 
+from kgzoo.arrays import starts, without
 from kgzoo.formats.link_files import ScoredLink
-from kgzoo.graph.arrays import starts, without
 from kgzoo.linking.problem import Problem
 from kgzoo.matching.consensus import MAJORITY, SURE
 

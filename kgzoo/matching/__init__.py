@@ -1,1 +1,1 @@
-"""Decoders, consensus and probabilities."""
+"""Candidates, comparisons, the matcher, the resolvers and the decoders."""

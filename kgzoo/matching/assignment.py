@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgzoo.kernels.compiling import in_order
+from kgzoo.compute.kernels.compiling import in_order
 from kgzoo.matching.finalists import Finalists
 
 MESSAGE_ROUNDS = 6

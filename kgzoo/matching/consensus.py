@@ -12,13 +12,12 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.graph.arrays import starts
-from kgzoo.kernels.consensus import scale_to_one
-from kgzoo.search.effort import THOROUGH
-from kgzoo.shards import apart
-from kgzoo.signals.neighbourhoods import Structure
-from kgzoo.signals.relations import RelationAgreement
-from kgzoo.signals.signal import Feature, Round, Signal, Values
+from kgzoo.arrays import starts
+from kgzoo.compute.kernels.consensus import scale_to_one
+from kgzoo.compute.search.index import THOROUGH
+from kgzoo.compute.shards import apart
+from kgzoo.matching.comparisons.base import Feature, Round, Signal, Values
+from kgzoo.matching.comparisons.neighbourhoods import RelationAgreement, Structure
 
 NO_MATCH_SCORE = 4.0
 """The points at which a pair is as likely as no match."""

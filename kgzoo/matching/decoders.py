@@ -3,21 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy.sparse as sp
 
+from kgzoo.arrays import unique_rows
+from kgzoo.compute.kernels.best import Best
+from kgzoo.compute.search.embeddings import Embeddings
+from kgzoo.compute.search.index import CLUSTERS_SEARCHED
+from kgzoo.compute.search.score_matrix import ScoreFormula, ScoreMatrix, is_approximate
 from kgzoo.errors import KgzooError, unknown
-from kgzoo.graph.arrays import unique_rows
 from kgzoo.graph.pair import GraphPair, Pools
+from kgzoo.matching.comparisons.registry import Evidence
 from kgzoo.matching.consensus import MAJORITY
 from kgzoo.matching.datti import views
 from kgzoo.matching.rounds import reach_consensus
-from kgzoo.search.embeddings import Embeddings
-from kgzoo.search.index import CLUSTERS_SEARCHED
-from kgzoo.search.nearest import nearest_cosines
-from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
-from kgzoo.signals.evidence import Evidence
 
 CSLS_NEIGHBOURS = 10
 """As in the paper that introduced it."""
@@ -31,6 +32,9 @@ DATTI_KEPT = 128
 """Its views are too wide to search twice, so it keeps more candidates from one search."""
 SINKHORN_ROUNDS = 15
 """Scalings of all rows and columns."""
+SPARE = 3
+"""A search among all entities keeps this many times as many, so that enough lie in a part of them."""
+_AMONG_ALL: WeakKeyDictionary[Embeddings, tuple[Pools, tuple[Best, Best]]] = WeakKeyDictionary()
 
 
 def nearest(embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreFormula:
@@ -172,3 +176,24 @@ def _balanced(kernel: sp.csr_array) -> ScoreFormula:
         column_sums = kernel.T @ (1 / row_sums) + left_out * (1 / row_sums).sum()
     left, right = (np.log(sums).astype(np.float32) for sums in (row_sums, column_sums))
     return ScoreFormula("cosine", left, right, scale=1 / SINKHORN_TEMPERATURE)
+
+
+def nearest_cosines(embeddings: Embeddings, pools: Pools, k: int, clusters_searched: int) -> list[np.ndarray]:
+    """For each pool, [entities, k] cosines with the other pool, the highest first."""
+    matrix = ScoreMatrix(embeddings.vectors, pools, ScoreFormula.plain("cosine", pools))
+    if not is_approximate(pools) and sum(map(len, pools)) == len(embeddings.vectors):
+        _AMONG_ALL[embeddings] = pools, matrix.best(SPARE * k)
+    if embeddings not in _AMONG_ALL or min(matrix.shape) < k:
+        return [best.scores for best in matrix.best(k, clusters_searched)]
+    (left, right), (rows, columns) = _AMONG_ALL[embeddings]
+    return [_among(matrix, (left, right), rows, k), _among(matrix.transposed(), (right, left), columns, k)]
+
+
+def _among(matrix: ScoreMatrix, whole: Pools, best: Best, k: int) -> np.ndarray:
+    """From the `best` of the `whole` pools. A row with too few of them in the matrix is searched again."""
+    rows = np.searchsorted(whole[0], matrix.pools[0])
+    is_inside = np.isin(whole[1], matrix.pools[1])[best.positions[rows]]
+    scores = np.take_along_axis(best.scores[rows], np.argsort(~is_inside, 1, kind="stable")[:, :k], 1)
+    if len(short := np.flatnonzero(is_inside.sum(1) < k)):
+        scores[short] = matrix.best_of(short, k).scores
+    return scores

@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from kgzoo.graph.arrays import distinct_numbers, nth_best
+from kgzoo.arrays import distinct_numbers, nth_best
+from kgzoo.matching.comparisons.base import Contest, Values
+from kgzoo.matching.comparisons.registry import Evidence
 from kgzoo.matching.consensus import Consensus
 from kgzoo.progress import steps
-from kgzoo.signals.evidence import Evidence
-from kgzoo.signals.signal import Contest, Values
 
 FINALISTS = (6, 3)
 """For each left and each right entity. A partner that ranks lower at both ends is seldom the likeliest."""

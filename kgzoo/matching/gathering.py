@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgzoo.graph.arrays import components
+from kgzoo.arrays import components
+from kgzoo.compute.search.index import THRIFTY
+from kgzoo.matching.comparisons.base import Contest, Feature, Round, Values, Within, distinct_pairs, no_pairs
+from kgzoo.matching.comparisons.within import EvidenceWithin
 from kgzoo.matching.consensus import NO_MATCH_SCORE, balance, measure
 from kgzoo.matching.linkage import Limits
 from kgzoo.matching.members import beliefs_of, by_first_member, couples_of, ring_pairs
 from kgzoo.matching.partition import RULED_OUT, Partition, Weighed, seats_of
 from kgzoo.matching.proposals import Proposals
-from kgzoo.search.effort import THRIFTY
-from kgzoo.signals.signal import Contest, Feature, Round, Values, Within, distinct_pairs, no_pairs
-from kgzoo.signals.within import EvidenceWithin
 
 ROUNDS = 5
 """The most. They end earlier once the clusters have settled."""

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgzoo.graph.arrays import components, starts
-from kgzoo.graph.typed_values import values_agree
+from kgzoo.arrays import components, starts
+from kgzoo.text.typed_values import values_agree
 
 Values = tuple[str, ...]
 TOLERATED = 0.5

@@ -3,9 +3,9 @@
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.graph.arrays import starts
-from kgzoo.signals.neighbourhoods import Neighbourhoods
-from kgzoo.signals.signal import distinct_pairs, no_pairs
+from kgzoo.arrays import starts
+from kgzoo.matching.comparisons.base import distinct_pairs, no_pairs
+from kgzoo.matching.comparisons.neighbourhoods import Neighbourhoods
 
 FULLY_BELIEVED = 32
 """In a larger cluster, only some of the pairs are evidence for their neighbours."""

@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from kgzoo.graph.arrays import starts
+from kgzoo.arrays import starts
+from kgzoo.compute.search.embeddings import Embeddings
+from kgzoo.compute.search.index import THOROUGH, THRIFTY
 from kgzoo.graph.pair import Pools
+from kgzoo.matching.comparisons.base import Round, Search, distinct_pairs
+from kgzoo.matching.comparisons.within import EvidenceWithin
 from kgzoo.matching.consensus import measure
 from kgzoo.matching.finalists import FINALISTS, FINALISTS_IF_MANY, MANY
 from kgzoo.matching.linkage import Limits, between
 from kgzoo.matching.members import ring_pairs, shuffled
 from kgzoo.matching.partition import Partition
-from kgzoo.search.effort import THOROUGH, THRIFTY
-from kgzoo.search.embeddings import Embeddings
-from kgzoo.signals.signal import Round, Search, distinct_pairs
-from kgzoo.signals.within import EvidenceWithin
 
 CROSS_CHECKS = 4
 """Each member is compared with this many others on either side, so a cluster of nine is compared in full."""

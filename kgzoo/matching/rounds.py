@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgzoo.graph.arrays import without
+from kgzoo.arrays import without
+from kgzoo.compute.search.embeddings import Embeddings
+from kgzoo.compute.search.index import THOROUGH, THRIFTY
+from kgzoo.compute.search.score_matrix import is_approximate
 from kgzoo.graph.pair import GraphPair, Pools
+from kgzoo.matching.comparisons.base import Round, Search, distinct_pairs, no_pairs
+from kgzoo.matching.comparisons.registry import Evidence
 from kgzoo.matching.consensus import UNCONSTRAINED, Consensus, Constraints, balance, measure
 from kgzoo.progress import steps
-from kgzoo.search.effort import THOROUGH, THRIFTY
-from kgzoo.search.embeddings import Embeddings
-from kgzoo.search.score_matrix import is_approximate
-from kgzoo.signals.evidence import Evidence
-from kgzoo.signals.signal import Round, Search, distinct_pairs, no_pairs
 
 SHARPNESS = (0.6, 1.2)
 """Scores count this much in the first round and in the last, so that early mistakes can be undone."""

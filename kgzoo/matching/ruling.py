@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 
 from kgzoo.matching.assignment import assign
+from kgzoo.matching.comparisons.base import Feature, Values
 from kgzoo.matching.consensus import MAJORITY
 from kgzoo.matching.finalists import Finalists
-from kgzoo.signals.signal import Feature, Values
 
 Weights = Mapping[Feature, float]
 """The log-odds that a point of each feature is worth."""

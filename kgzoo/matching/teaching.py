@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgzoo.graph.arrays import distinct_numbers
+from kgzoo.arrays import distinct_numbers
 from kgzoo.matching.assignment import overlap_log_odds
+from kgzoo.matching.comparisons.base import Feature
 from kgzoo.matching.finalists import Finalists
 from kgzoo.matching.lessons import ALONE, ASKED, PAIRED, UNKNOWN, Lesson, learn
 from kgzoo.matching.ruling import Ruling, Weights
 from kgzoo.progress import steps
-from kgzoo.signals.signal import Feature
 
 CLEAR = 0.9
 """A pair that is this likely leads its runners-up rightly, even if it is no match."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from kgzoo.graph.descriptions import role_of
-from kgzoo.graph.words import plain_words
+from kgzoo.matching.comparisons.base import FieldPair
 from kgzoo.review.lines import Line, Value, lines_of
-from kgzoo.signals.signal import FieldPair
 from kgzoo.store.store import Entity, Store
+from kgzoo.text.words import plain_words
 
 SHOWN_LENGTH = 1_000
 """Characters of one value."""

@@ -3,12 +3,12 @@
 import itertools
 from typing import NamedTuple
 
-from kgzoo.graph.identifiers import last_part
 from kgzoo.graph.literals import PATH_JOINT
-from kgzoo.graph.words import words
 from kgzoo.review.explanation import SharedValue
 from kgzoo.review.lines import FEW, TYPE, lines_of
 from kgzoo.store.store import Entity, Store
+from kgzoo.text.identifiers import last_part
+from kgzoo.text.words import words
 
 VALUES_COMPARED = 60
 """Each value of one entity is compared with each of the other."""

@@ -9,11 +9,11 @@ import numpy as np
 
 from kgzoo.formats.review_sheet import NO, YES
 from kgzoo.graph.ontology import Terms
-from kgzoo.graph.typed_values import values_agree
-from kgzoo.signals.topics import BACKGROUND, RIVALS, Topic
+from kgzoo.matching.comparisons.topics import BACKGROUND, RIVALS, Topic
 from kgzoo.store.decisions import answer_on
 from kgzoo.store.evidence import StoredFeature, points_of
 from kgzoo.store.store import Entity, Store, four_decimals
+from kgzoo.text.typed_values import values_agree
 
 LEAST_FACTOR = 0.2
 """In log-odds. A topic that counts less is not worth a bar."""

@@ -5,11 +5,11 @@ from itertools import combinations, pairwise, product
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.review_sheet import NO, YES
-from kgzoo.graph.typed_values import values_agree
 from kgzoo.store import decisions
 from kgzoo.store.clusters import ClusterStore, Placed
 from kgzoo.store.decisions import Ends
 from kgzoo.store.store import Entity, four_decimals
+from kgzoo.text.typed_values import values_agree
 
 Answers = dict[Ends, str | None]
 MOST_NOES = 400

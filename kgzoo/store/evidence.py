@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgzoo.signals.topics import Topic
+from kgzoo.matching.comparisons.topics import Topic
 from kgzoo.store.store import Store
 
 POINTS = np.dtype("<f4")

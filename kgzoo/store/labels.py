@@ -3,8 +3,8 @@
 import numpy as np
 
 from kgzoo.graph.graph import Graph
-from kgzoo.graph.identifiers import is_iri, last_part
 from kgzoo.graph.titles import inverse_title, plain_title
+from kgzoo.text.identifiers import is_iri, last_part
 
 HOPS = 3
 """A named entity that lies further away says little."""

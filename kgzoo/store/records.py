@@ -12,9 +12,9 @@ import numpy as np
 from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, predicates_of, with_name_roles
 from kgzoo.graph.literals import Literal
 from kgzoo.graph.titles import titles_in
-from kgzoo.graph.words import words
 from kgzoo.store.labels import labels_of
 from kgzoo.store.store import Store
+from kgzoo.text.words import words
 
 SEARCHED_LENGTH = 2_000
 """So many characters of an entity's names and values can be searched."""

@@ -1,7 +1,7 @@
 """Finding entities by identifier, name or value, whatever the case and the accents."""
 
-from kgzoo.graph.words import words
 from kgzoo.store.store import Entity, Store
+from kgzoo.text.words import words
 
 MOST_WORDS = 12
 """Of a query."""

@@ -1,1 +1,1 @@
-"""Names as vectors."""
+"""Words, typed values, and text as vectors."""

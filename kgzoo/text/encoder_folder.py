@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from kgzoo.errors import KgzooError
 from kgzoo.files import reading
-from kgzoo.formats.packed import read_text
 
 WEIGHTS = "model.safetensors"
 NEEDED = ("config.json", "tokenizer.json", WEIGHTS)
@@ -179,7 +178,7 @@ def _dense(model: str, folder: Path) -> Module:
 def _json(path: Path) -> Any:
     """Most of a model's files are optional."""
     with reading(path, "Get the model again."):
-        return json.loads(read_text(path)) if path.exists() else {}
+        return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def _refusal(model: str, reason: str) -> KgzooError:

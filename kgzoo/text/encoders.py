@@ -6,10 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from kgzoo.arrays import fingerprint, unit
 from kgzoo.errors import KgzooError
 from kgzoo.files import cache_folder, check_cache, staged, stamp
-from kgzoo.graph.arrays import fingerprint
-from kgzoo.search.embeddings import unit
 from kgzoo.text import ngrams, sentences, word_vectors
 
 NameEncoder = Literal["ngrams", "words", "multilingual"]

@@ -6,9 +6,9 @@ import numpy as np
 import regex
 import scipy.sparse as sp
 
-from kgzoo.graph.arrays import nth_best
-from kgzoo.graph.words import plain_words
+from kgzoo.arrays import nth_best
 from kgzoo.text.ngrams import tf_idf, unit_rows
+from kgzoo.text.words import plain_words
 
 TRANSLATIONS = 24
 """A term keeps this many, since one word has several trigrams."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgzoo.search.embeddings import unit
+from kgzoo.arrays import unit
 
 FOLDS = 4
 """An entity is mapped by the links of the other folds, so that no link confirms itself."""

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.graph.words import words
 from kgzoo.text.tokens import Tokens
+from kgzoo.text.words import words
 
 VERSION = 2
 """Of the cutting into words. A stored run has its name vectors made again, and so keeps its own version."""

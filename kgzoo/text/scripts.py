@@ -7,7 +7,7 @@ from functools import lru_cache
 import regex
 from anyascii import anyascii
 
-from kgzoo.graph.words import plain_words
+from kgzoo.text.words import plain_words
 
 _FOREIGN_RUN = regex.compile(r"[\p{L}--\p{Latin}][[\p{L}--\p{Latin}]\p{M}]*", regex.VERSION1)
 _SILENT_KANA = str.maketrans("", "", "ッっー")

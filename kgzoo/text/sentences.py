@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from kgzoo.arrays import fingerprint
 from kgzoo.errors import KgzooError
 from kgzoo.files import cache_folder, check_cache, stamp
-from kgzoo.graph.arrays import fingerprint
 from kgzoo.runtime import prepare_tensorflow
 from kgzoo.text.encoder_folder import EncoderFolder
 

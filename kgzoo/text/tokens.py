@@ -8,8 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.graph.arrays import spans
-from kgzoo.graph.columns import grouped, objects
+from kgzoo.arrays import grouped, objects, spans
 
 
 class Tokens(NamedTuple):

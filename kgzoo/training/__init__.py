@@ -1,7 +1,6 @@
 """A trained model's parts besides its layers: the Keras model, losses, negatives and self-training."""
 
-from kgzoo.graph.bridges import swapped_triples
-from kgzoo.graph.walks import biased_walks
+from kgzoo.graph.walks import biased_walks, swapped_triples
 from kgzoo.layers.encoder import Encoder
 from kgzoo.training import adam, contextual  # noqa: F401 Keras must know their classes to load them.
 from kgzoo.training.aligner import Aligner

@@ -11,10 +11,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kgzoo.engine.job import Job
-from kgzoo.engine.memory import ON_THE_CPU
+from kgzoo.compute.search.embeddings import Embeddings, Metric
+from kgzoo.compute.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.errors import KgzooError
-from kgzoo.evaluation.ranks import checked_test_links, measure, rank
 from kgzoo.files import PathLike
 from kgzoo.graph.pair import scored_on
 from kgzoo.layers import draws
@@ -23,11 +22,10 @@ from kgzoo.layers.dual_aspect_embedding import DualAspectEmbedding
 from kgzoo.layers.encoder import Encoder, gather_rows
 from kgzoo.layers.precision import dtype_policy, widened
 from kgzoo.layers.xla import unfolded
-from kgzoo.search.embeddings import Embeddings, Metric
-from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
+from kgzoo.matching.ranks import checked_test_links, measure, rank
+from kgzoo.runtime import ON_THE_CPU
 from kgzoo.training import arguments, checkpoints
 from kgzoo.training.callbacks import Checkpoint, Progress, StopOnNaN, diverged
-from kgzoo.training.job_config import job_from_config, job_to_config
 from kgzoo.training.links import LinkTable
 from kgzoo.training.losses import (
     SeedWeights,
@@ -100,7 +98,7 @@ class Aligner(keras.Model):
         self.links, self.batch_size = links, batch_size or len(links.numpy())
         self.epochs, self.seed, self.metric = epochs, seed, metric
         self.names, self.schedule = names, tuple(schedule)
-        self.job: Job | None = None
+        self.job: Any = None  # The zoo sets it to the `Job` that built the model.
         self._first_links = links.numpy()
         self._given_links: np.ndarray | None = None
         self.built = True
@@ -449,10 +447,14 @@ class Aligner(keras.Model):
                 "A model is saved as the way to build it. Build this one in a kgzoo.ModelSpec, get it from "
                 "kgzoo.build, or use save_weights."
             )
+        from kgzoo.zoo.job_config import job_to_config
+
         return {"job": job_to_config(self.job), "dtype_policy": self.dtype_policy.name}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Any:
+        from kgzoo.zoo.job_config import job_from_config
+
         with dtype_policy(config.get("dtype_policy", "float32")):
             return job_from_config(config["job"]).model
 

@@ -7,12 +7,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kgzoo.arrays import unit
+from kgzoo.compute.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.layers import draws
 from kgzoo.layers.translation import squared_distances
 from kgzoo.layers.xla import arange
-from kgzoo.search.embeddings import unit
-from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.training.losses import (
     reads_no_links,
 )

@@ -6,12 +6,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kgzoo.evaluation.ranks import rank
+from kgzoo.compute.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.layers import draws
 from kgzoo.layers.cross_graph_embedding import CrossGraphEmbedding
 from kgzoo.layers.precision import widened
 from kgzoo.layers.stored import stored
-from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
+from kgzoo.matching.ranks import rank
 from kgzoo.training.aligner import Aligner
 
 

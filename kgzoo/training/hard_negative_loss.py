@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from kgzoo.kernels import hardest
+from kgzoo.compute.kernels import hardest
 from kgzoo.layers import draws
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.dropout import table_dropout

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kgzoo.kernels import manhattan
+from kgzoo.compute.kernels import manhattan
 from kgzoo.layers import draws
 from kgzoo.layers.backend import custom_gradient, run_kernel, use_fused
 from kgzoo.layers.dropout import hashed_dropout, table_dropout

@@ -8,11 +8,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kgzoo.arrays import unit
+from kgzoo.compute.search.embeddings import Metric
+from kgzoo.compute.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.graph.pair import GraphPair
 from kgzoo.layers import draws
 from kgzoo.layers.xla import arange
-from kgzoo.search.embeddings import Metric, unit
-from kgzoo.search.score_matrix import ScoreFormula, ScoreMatrix
 
 TRUNCATED_KEPT = 32
 """Negatives for each entity between two refreshes."""

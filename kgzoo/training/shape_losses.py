@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from kgzoo.graph.arrays import starts, unique_rows
+from kgzoo.arrays import starts, unique_rows
 from kgzoo.graph.pair import GraphPair
-from kgzoo.graph.rules import Groundings
 from kgzoo.layers import draws
 from kgzoo.layers.stored import StoredArray, stored
 from kgzoo.layers.translation import translation_gaps
@@ -164,7 +163,7 @@ class RuleLoss(ShapeLoss):
     """
 
     def __init__(
-        self, groundings: Groundings, relations: Relations, batch_size: int, margin: float, **kwargs: Any
+        self, groundings: np.ndarray, relations: Relations, batch_size: int, margin: float, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
         self.groundings, self.relations = stored(groundings.transpose(1, 2, 0)), relations

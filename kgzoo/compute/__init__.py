@@ -1,0 +1,1 @@
+"""Kernels, search, and the map over shards."""

@@ -1,1 +1,0 @@
-"""From two graphs and a model to vectors and matches. `fit`, `align` and `benchmark` all call it."""

@@ -1,1 +1,0 @@
-"""Ranks and the scores made of them. No TensorFlow."""

@@ -1,0 +1,192 @@
+"""How far two entities agree in one field, and how often strangers would agree as far."""
+
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA
+
+from kgzoo.arrays import numbered_as_met, objects, spans
+from kgzoo.compute.kernels.sparse_rows import row_products
+from kgzoo.matching.comparisons.correspondence import Correspondence
+from kgzoo.matching.comparisons.terms import every_combination
+from kgzoo.text.ngrams import tf_idf
+from kgzoo.text.typed_values import DATE, NUMBER, TEXT, dates_agree
+
+SAME, NEAR, DIFFERENT, ONE_MISSING, BOTH_MISSING = 0, 1, 5, 6, 7
+"""The levels of agreement. Those between NEAR and DIFFERENT are ever less alike."""
+LEAST_LIKENESS = (1.0, 0.79, 0.6, 0.4, 0.2)
+"""For each level from SAME on. One slip in five characters is still NEAR."""
+ALMOST = 0.9
+"""The likeness of values that are equal as far as both are stated."""
+SHORT_TEXT = 3
+"""Values of up to this many words are compared letter by letter, and longer ones word by word."""
+LETTERS_COMPARED = 200
+"""An edit distance takes the product of the lengths."""
+SHORTEST_CODE = 4
+"""Whole numbers of this many digits may be codes, in which a slip of one digit is a near miss."""
+DECADES = 3
+"""Numbers are wholly unlike if all others lie between them, and alike if one in 10³ does."""
+VALUES_COMPARED = 8
+"""Of an entity's further values in one field, only an equal one is noticed."""
+STRANGERS = 20_000
+"""Random pairs, on which the chance of each level is counted."""
+RAREST = 0.02
+"""However unique the values seem, one in fifty is taken to have a chance twin."""
+_NEXT_DIGIT = dict(zip("0123456789", "1234567890", strict=True))
+
+
+class Agreement:
+    """Pairs are [2, P] positions in the two graphs."""
+
+    def __init__(self, fields: Correspondence) -> None:
+        self.fields, self.sides = fields, (fields.left, fields.right)
+        self.spellings = objects(fields.left.spellings + fields.right.spellings)
+        self.offset = len(fields.left.spellings)
+        self.identity, distinct = numbered_as_met(fields.left.spellings + fields.right.spellings)
+        self._values = np.r_[fields.left.values, self.offset + fields.right.values]
+        self.counts = np.array([np.bincount(self.identity[c], minlength=len(distinct)) for c in self.cells])
+        self._start = np.r_[fields.left.start[:-1], len(fields.left.values) + fields.right.start]
+        self._has_further_values = np.diff(self._start).max() > VALUES_COMPARED
+
+    @property
+    def cells(self) -> list[np.ndarray]:
+        """Each side's values, as places in `spellings`."""
+        return np.split(self._values, [len(self.sides[0].values)])
+
+    def compare(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """[P] levels, and where that is SAME, the chance that a stranger has the value."""
+        levels = BOTH_MISSING - np.add(
+            *(f.has(e) for f, e in zip(self.sides, pairs, strict=True)), dtype=np.int8
+        )
+        places, values = self._combinations(pairs)
+        likeness, differ = np.ones(len(places)), np.not_equal(*self.identity[values])
+        keys, repeats = np.unique([len(self.spellings), 1] @ values[:, differ], return_inverse=True)
+        likeness[differ] = self._likeness(*np.divmod(keys, len(self.spellings)))[repeats]
+        np.minimum.at(levels, places, np.digitize(likeness, LEAST_LIKENESS).astype(np.int8))
+        chances = np.ones(pairs.shape[1], np.float32)
+        equal = likeness == 1
+        shared = values[self.fields.part or 0, equal]
+        np.minimum.at(chances, places[equal], self._chance_of(shared, pairs[:, places[equal]]))
+        return levels, chances
+
+    def _chance_of(self, values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        """The chance that a stranger has the [n] values that the [2, n] pairs share."""
+        return self._chances[values]
+
+    @cached_property
+    def among_strangers(self) -> np.ndarray:
+        """The share of each level, down to DIFFERENT, in random pairs that have the field."""
+        return shares_of(self.compare(self._random_pairs())[0])
+
+    def _random_pairs(self) -> np.ndarray:
+        rng = np.random.default_rng(0)
+        count = min(STRANGERS, 4 * len(self.sides[0].owners) * len(self.sides[1].owners))
+        return np.array([rng.choice(field.owners, count) for field in self.sides])
+
+    @cached_property
+    def decisiveness(self) -> float:
+        """The log of how many times more values the sides share than chance explains.
+
+        Chance shows in the values that repeat within a side, and in serial numbers that run on in the other.
+        """
+        sizes = self.counts.sum(1)
+        repeats = (self.counts * (self.counts - 1)).sum() / max(1, sizes @ (sizes - 1))
+        by_chance = repeats * sizes.prod() + self._serial_count
+        return float(np.log((self.counts.prod(0).sum() + 1) / (by_chance + 1)).clip(0))
+
+    @cached_property
+    def _serial_count(self) -> int:
+        ours, theirs = (field.spellings for field in self.sides)
+        following = {text[:-1] + _NEXT_DIGIT[text[-1]] for text in ours if text[-1] in _NEXT_DIGIT}
+        return len(following.intersection(theirs)) if following else 0
+
+    def _combinations(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The place of a pair, and [2, n] values: the first few of each end, and those that both have."""
+        left, right = self.sides
+        ends = np.array([pairs[0], left.entity_count + pairs[1]])
+        places, cells = every_combination(self._start, ends, VALUES_COMPARED)
+        values = self._values[cells]
+        if self._has_further_values:
+            outer, ours = spans(left.start, pairs[0])
+            held, own = right.owners * len(self.spellings) + self.identity[self.cells[1]], self.cells[0][ours]
+            both = np.isin(pairs[1, outer] * len(self.spellings) + self.identity[own], held)
+            return np.r_[places, outer[both]], np.c_[values, [own[both], own[both]]]
+        return places, values
+
+    def _likeness(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        """Of values that are spelt differently. Only their spaces or their words' order may differ at 1."""
+        kinds = {field.kind for field in self.sides}
+        if self.fields.part is not None:
+            part, whole = (theirs, ours) if self.fields.part else (ours, theirs)
+            return process.cpdist(self._padded[part], self._padded[whole], scorer=fuzz.partial_ratio) / 100
+        if kinds <= {NUMBER, DATE}:
+            return self._of_quantities(ours, theirs).clip(0, ALMOST)
+        if kinds == {TEXT} and max(field.usual_words for field in self.sides) > SHORT_TEXT:
+            return row_products(self._words, np.array([ours, theirs])).clip(0, ALMOST)
+        return np.max([_by_letters(form[ours], form[theirs]) for form in self._letters], axis=0)
+
+    def _of_quantities(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        kinds, (a, b) = {field.kind for field in self.sides}, self.spellings[np.array([ours, theirs])]
+        likeness = np.zeros(len(ours))
+        if len(kinds) == 1:
+            between = np.abs(self._ranks[ours] - self._ranks[theirs]) + 1 / self.counts.sum()
+            likeness = np.nan_to_num(-np.log10(between) / DECADES)
+        if self._may_be_codes:
+            likeness = np.maximum(likeness, _by_letters(a, b))
+        if DATE in kinds:
+            likeness[np.fromiter(map(dates_agree, a, b), bool, len(a))] = ALMOST
+        return likeness
+
+    @cached_property
+    def _ranks(self) -> np.ndarray:
+        """For each value, the share of the cells below it."""
+        magnitudes = np.concatenate([field.magnitudes for field in self.sides])
+        ordered = np.sort(magnitudes[self._values])
+        middle = np.mean([np.searchsorted(ordered, magnitudes, end) for end in ("left", "right")], axis=0)
+        return np.where(np.isnan(magnitudes), np.nan, middle / len(ordered))
+
+    @cached_property
+    def _may_be_codes(self) -> bool:
+        sample = self.spellings[:: 1 + len(self.spellings) // STRANGERS]
+        return np.mean([text.isdigit() and len(text) >= SHORTEST_CODE for text in sample]) > 0.5
+
+    @cached_property
+    def _letters(self) -> list[np.ndarray]:
+        """Each value without spaces; for text also with its words sorted."""
+        forms = [[text.replace(" ", "")[:LETTERS_COMPARED] for text in self.spellings]]
+        if any(" " in text for text in self.spellings):
+            forms.append([" ".join(sorted(text[:LETTERS_COMPARED].split())) for text in self.spellings])
+        return [np.array(form, object) for form in forms]
+
+    @cached_property
+    def _padded(self) -> np.ndarray:
+        return np.array([f" {text[:LETTERS_COMPARED]} " for text in self.spellings], object)
+
+    @cached_property
+    def _words(self) -> sp.csr_array:
+        return tf_idf(map(str.split, self.spellings))
+
+    @cached_property
+    def _chances(self) -> np.ndarray:
+        """For each value, the share of others that have it."""
+        others = (self.counts - 1).clip(0).sum(0) + 2 * unseen_twins(self.counts)
+        holders = [np.count_nonzero(np.diff(field.start)) for field in self.sides]
+        among = sum(holders) if self.fields.part is None else holders[self.fields.part]
+        return (others / among).clip(0, 1).astype(np.float32)[self.identity]
+
+
+def shares_of(levels: np.ndarray) -> np.ndarray:
+    seen = np.bincount(levels, minlength=DIFFERENT + 1) + 0.5
+    return seen / seen.sum()
+
+
+def unseen_twins(counts: np.ndarray) -> float:
+    """How many others are expected to have a value that is seen once, after Good and Turing."""
+    once, twice = ((counts == times).sum() for times in (1, 2))
+    return float(np.clip((2 * twice + 0.5) / (once + 1), RAREST, 1))
+
+
+def _by_letters(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    return process.cpdist(ours, theirs, scorer=OSA.normalized_similarity, workers=-1)

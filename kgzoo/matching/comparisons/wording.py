@@ -1,0 +1,294 @@
+"""The words of one entity's name that the other entity does not account for.
+
+How seldom a true partner lacks a word is learned from the sure links, for each word and each kind of word.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import fuzz, process
+
+from kgzoo.arrays import distinct_numbers, grouped, objects, spans, starts, unique_rows
+from kgzoo.graph.graph import described
+from kgzoo.graph.pair import GraphPair
+from kgzoo.matching.comparisons import topics
+from kgzoo.matching.comparisons.base import Contest, Feature, Judge, Values
+from kgzoo.matching.comparisons.terms import names_in
+from kgzoo.text.tokens import Tokens
+from kgzoo.text.words import plain_words
+
+SHARED_WORDS = Feature(
+    "shared words",
+    1,
+    "words of one name that the other entity has too",
+    prior=1.6,
+    prior_within=1.36,
+    topic=topics.NAMES,
+)
+SHARED_CODE = Feature(
+    "shared code",
+    1,
+    "a code in one name that the other entity has too",
+    prior=2.95,
+    prior_within=3.92,
+    topic=topics.CODES,
+)
+ADDED = Feature(
+    "added words", -1, "words of one name that the other entity lacks", prior=0.21, topic=topics.NAMES
+)
+REPLACED = Feature(
+    "replaced words",
+    -1,
+    "words in each name that the other entity lacks",
+    is_calibrated=True,
+    is_suspicious=True,
+    prior=0.45,
+    prior_within=1.31,
+    topic=topics.NAMES,
+)
+OTHER_NUMBER = Feature(
+    "other number", -1, "different numbers in the names", prior=1.03, prior_within=0.29, topic=topics.CODES
+)
+OTHER_CODE = Feature(
+    "other code", -1, "different codes in the names", prior=1.24, prior_within=2.04, topic=topics.CODES
+)
+SIBLINGS = Feature(
+    "siblings",
+    -1,
+    "names that differ in a word which tells entities of one graph apart",
+    is_calibrated=True,
+    prior=1.35,
+    prior_within=0.46,
+    topic=topics.TELLING_WORDS,
+)
+NUMBERED_SIBLINGS = Feature(
+    "numbered siblings",
+    -1,
+    "names that differ in a number which tells entities of one graph apart",
+    prior=8.28,
+    prior_within=6.75,
+    topic=topics.CODES,
+)
+NUMBER, CODE, RARE_WORD, COMMON_WORD = range(4)
+SHORTEST_CODE = 5
+"""A shorter mix of letters and digits, such as 4GB, is a number with a unit."""
+RARE = 3
+"""A word in no more of a graph's names than this is rare."""
+SHORTEST_MISSPELT = 4
+"""A shorter word must be found exactly."""
+MISSPELT = 80
+"""A word is found if this percentage of it lines up with the other's name."""
+CHARACTERS_READ = 2_000
+"""Of one value."""
+PRIOR_LINKS = 3
+"""What is known of a word's kind counts as much as this many links with the word itself."""
+USUALLY_KEPT = 0.8
+"""The share of its words that a true partner is expected to have, before any is seen."""
+SAMPLED_LINKS = 20_000
+"""Enough to learn the common words."""
+_RUN = re.compile(r"\d+|\D+")
+_ZERO_DECIMALS = re.compile(r"(?<=\d)\.0+\b")
+
+
+class _Search(NamedTuple):
+    """Each word of each name of some entities, looked for in other entities."""
+
+    places: np.ndarray
+    """For each name, the place of its entity."""
+    names: np.ndarray
+    """For each word, its name's place in `places`."""
+    words: np.ndarray
+    cells: np.ndarray
+    found: np.ndarray
+
+
+class _Account(NamedTuple):
+    """Sums over the words of a name. The first five are the costs of words that the other entity lacks."""
+
+    words: np.ndarray
+    numbers: np.ndarray
+    codes: np.ndarray
+    telling: np.ndarray
+    telling_numbers: np.ndarray
+    shared_words: np.ndarray
+    shared_codes: np.ndarray
+
+
+class Wording(Judge):
+    features = (
+        SHARED_WORDS,
+        SHARED_CODE,
+        ADDED,
+        REPLACED,
+        OTHER_NUMBER,
+        OTHER_CODE,
+        SIBLINGS,
+        NUMBERED_SIBLINGS,
+    )
+
+    def __init__(self, pair: GraphPair, sources: Sequence[np.ndarray] | None = None) -> None:
+        """`sources` are the entities that are worded alike, by default those of each side."""
+        sources = sources or pair.sides
+        name_owners, pieces = names_in(pair)
+        names, total = pieces.recut(_tokens), pair.entity_count
+        self.name_start, self.word_start, self.words = starts(name_owners, total), names.start, names.items
+        self.spellings, self.owners = objects(names.vocabulary), name_owners[names.rows]
+        by_owner = grouped(name_owners, objects(names.joined("")), total)
+        self.joined = objects([" ".join(own)[:CHARACTERS_READ] for own in by_owner])
+        self.word_lengths, self.joined_lengths = (
+            np.fromiter(map(len, texts), int) for texts in (self.spellings, self.joined)
+        )
+        self.source = np.repeat(np.arange(len(sources)), list(map(len, sources)))[self.owners]
+        self.source_count = len(sources)
+        in_names = self.owners * len(self.spellings) + self.words
+        self.held = distinct_numbers(np.concatenate([in_names, *_in_values(pair, names.vocabulary)]))
+        self.forms = np.array(list(map(_form, self.spellings)), int)
+        self._weigh_words(self._count_holders(self.owners), total)
+        self.may_be_misspelt = (self.kinds != NUMBER) & (self.word_lengths >= SHORTEST_MISSPELT)
+        self.is_telling = _telling(names, self.owners, self.source)
+
+    def _count_holders(self, owners: np.ndarray) -> np.ndarray:
+        """For each word, how many distinct `owners` have it in a name."""
+        return np.bincount(unique_rows(np.c_[owners, self.words])[:, 1], minlength=len(self.spellings))
+
+    def _weigh_words(self, holders: np.ndarray, total: int) -> None:
+        self.rarity = np.log(total / holders.clip(1))
+        self.share = 2 / holders.clip(2)
+        self.kinds = np.where((self.forms == COMMON_WORD) & (holders <= RARE), RARE_WORD, self.forms)
+
+    def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
+        pairs = contest.pairs
+        searches = [self._search(*ends) for ends in (pairs, pairs[::-1])]
+        return lambda links: self._measure(pairs, searches, links[:: 1 + len(links) // SAMPLED_LINKS].T)
+
+    def _measure(self, pairs: np.ndarray, searches: list[_Search], links: np.ndarray) -> Values:
+        costs = self._costs(links)
+        sides = [self._account(search, costs, pairs.shape[1]) for search in searches]
+        is_named = (np.diff(self.name_start) > 0)[pairs].all(0)
+        both = _Account(*np.stack(sides, axis=1) * is_named)
+        shared_code = both.shared_codes.max(0).clip(0, 1)
+        values = {
+            SHARED_WORDS: np.log1p(both.shared_words.mean(0)),
+            SHARED_CODE: shared_code,
+            ADDED: np.log1p(both.words.max(0)),
+            REPLACED: np.log1p(both.words.min(0)),
+            OTHER_NUMBER: np.log1p(both.numbers.min(0)),
+            OTHER_CODE: np.log1p(both.codes.min(0)) * (shared_code == 0),
+            SIBLINGS: np.log1p(both.telling.min(0)),
+            NUMBERED_SIBLINGS: both.telling_numbers.min(0) > 0,
+        }
+        return {feature: value.astype(np.float32) for feature, value in values.items()}
+
+    def _search(self, entities: np.ndarray, others: np.ndarray) -> _Search:
+        places, names = spans(self.name_start, entities)
+        of_name, cells = spans(self.word_start, names)
+        words, where = self.words[cells], others[places[of_name]]
+        keys = where * len(self.spellings) + words
+        found = self.held[np.searchsorted(self.held, keys) % max(1, len(self.held))] == keys
+        sought = np.flatnonzero(~found & self.may_be_misspelt[words])
+        texts = self.spellings[words[sought]], self.joined[where[sought]]
+        scores = process.cpdist(*texts, scorer=fuzz.partial_ratio, score_cutoff=MISSPELT, workers=-1)
+        fits = self.word_lengths[words[sought]] <= self.joined_lengths[where[sought]] + 1
+        found[sought] = fits & (scores >= np.where(self.kinds[words[sought]] == CODE, 100, MISSPELT))
+        return _Search(places, of_name, words, cells, found)
+
+    def _costs(self, links: np.ndarray) -> np.ndarray:
+        """For each word of each name, −log of the chance that a true partner lacks it."""
+        links = links[:, (np.diff(self.name_start) > 0)[links].all(0)]
+        search = self._search(*np.c_[links, links[::-1]])
+        tried = np.bincount(search.cells, minlength=len(self.words)).astype(float)
+        lacked = np.bincount(search.cells, ~search.found, len(self.words))
+
+        def rate(kinds: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
+            groups = kinds * self.source_count + self.source
+            # An entity's own link is left out, or it would excuse itself.
+            others_lacked, others_tried = (np.bincount(groups, own)[groups] - own for own in (lacked, tried))
+            return (others_lacked + PRIOR_LINKS * prior) / (others_tried + PRIOR_LINKS)
+
+        of_kind = rate(2 * self.kinds[self.words] + self.is_telling, 1 - USUALLY_KEPT)
+        return -np.log(rate(self.words, of_kind).clip(0.01))
+
+    def _account(self, search: _Search, costs: np.ndarray, pair_count: int) -> np.ndarray:
+        """[sums, P] for the name of each entity that is best accounted for."""
+
+        def sum_by_name(places: np.ndarray, values: np.ndarray) -> np.ndarray:
+            return np.bincount(search.names[places], values, len(search.places))
+
+        lacked, shared = np.flatnonzero(~search.found), np.flatnonzero(search.found)
+        kinds, lacking = self.kinds[search.words[lacked]], costs[search.cells[lacked]]
+        telling, words = lacking * self.is_telling[search.cells[lacked]], search.words[shared]
+        by_name = _Account(
+            words=sum_by_name(lacked, lacking),
+            numbers=sum_by_name(lacked, lacking * (kinds == NUMBER)),
+            codes=sum_by_name(lacked, lacking * (kinds == CODE)),
+            telling=sum_by_name(lacked, telling),
+            telling_numbers=sum_by_name(lacked, telling * (kinds == NUMBER)),
+            shared_words=sum_by_name(shared, self.rarity[words]),
+            shared_codes=sum_by_name(shared, (self.share * (self.kinds == CODE))[words]),
+        )
+        order = np.arange(len(search.places))
+        if not np.diff(search.places).all():
+            # The worst names come first, since later assignments win.
+            order = np.lexsort((by_name.shared_words, -by_name.words))
+        sums = np.zeros((len(by_name), pair_count), np.float32)
+        for own, values in zip(sums, by_name, strict=True):
+            own[search.places[order]] = values[order]
+        return sums
+
+
+def _tokens(text: str) -> list[str]:
+    """Words, numbers, and codes without their punctuation."""
+    tokens = []
+    for chunk in _ZERO_DECIMALS.sub("", text).split():
+        found = plain_words(chunk)
+        bare = "".join(found)
+        if not any(map(str.isdigit, bare)):
+            tokens += found
+        elif len(bare) >= SHORTEST_CODE:
+            tokens.append(bare)
+        else:
+            tokens += [run.lstrip("0") or "0" for word in found for run in _RUN.findall(word)]
+    return tokens
+
+
+def _in_values(pair: GraphPair, vocabulary: list[str]) -> Iterator[np.ndarray]:
+    """Entity · words + word, for the words of any name that an entity has in its values."""
+    place = dict(zip(vocabulary, count()))
+    known = cache(lambda piece: place.keys() & {*_tokens(piece), *plain_words(piece)})
+    for graph, first in zip(pair.graphs, (0, len(pair.left)), strict=True):
+        for whole in described(graph).values.values():
+            # Most distinct values are numbers, which need no cutting to be ruled out.
+            column = whole.having(
+                text in place or not text.isdigit() or text[0] == "0" for text in whole.texts
+            )
+            pieces = Tokens.of(text[:CHARACTERS_READ].split() for text in column.texts)
+            found = pieces.recut(known).take(column.values)
+            words = np.array([place[word] for word in found.vocabulary], np.int64)
+            yield (first + column.owners[found.rows]) * np.int64(len(place)) + words[found.items]
+
+
+def _form(word: str) -> int:
+    if any(map(str.isdigit, word)):
+        return CODE if len(word) >= SHORTEST_CODE else NUMBER
+    return COMMON_WORD
+
+
+def _telling(names: Tokens, owners: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    """For each word of each name: whether another entity's name, in its source, differs in it alone."""
+    rows = names.rows
+    places, lengths = np.arange(len(rows)) - names.start[rows], np.diff(names.start)[rows]
+    factors = np.random.default_rng(1).integers(2**64, size=lengths.max(initial=0) + 1, dtype=np.uint64)
+    keys = names.keys() * factors[places]
+    rest_keys = names.sums(keys)[rows] - keys + factors[lengths] * (1 + sources).astype(np.uint64)
+    rests = np.unique(rest_keys, return_inverse=True)[1]
+
+    def vary(values: np.ndarray) -> np.ndarray:
+        example = np.empty(len(rests), values.dtype)
+        example[rests] = values
+        return np.bincount(rests, values != example[rests])[rests] > 0
+
+    return (lengths > 1) & vary(names.items) & vary(owners)

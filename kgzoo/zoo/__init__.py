@@ -1,0 +1,1 @@
+"""The models, their data sets, and `fit`, `load`, `evaluate` and `benchmark`."""

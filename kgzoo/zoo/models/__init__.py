@@ -1,0 +1,1 @@
+"""One folder for each model. Its `spec.py` needs no TensorFlow, and its `network.py` is built on Keras."""
