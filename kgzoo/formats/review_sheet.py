@@ -14,9 +14,8 @@ from kgzoo.formats.table_writer import REVIEW_COLUMNS, SEPARATORS
 from kgzoo.formats.tables import Table
 
 HEADER = ["same", "left name", "right name", "probability", "evidence", "left", "right"]
-"""Every sheet has these."""
-RECORDS = ["left record", "right record"]
-"""A new sheet has these too. An older one keeps its columns, and shows the records under `evidence`."""
+HEADER += ["left record", "right record"]
+"""A sheet that lacks some of these gains them, after its own columns."""
 IN_STORE = "in store"
 """What a store held for the row when the sheet was written, and the length of its history then."""
 YES, NO, SKIP = "yes", "no", "skip"
@@ -55,7 +54,7 @@ class Review:
         if extension(path) not in (*SEPARATORS, WORKBOOK):
             raise KgzooError(f"{path} is to be a review sheet. Name it .tsv or .csv, or .xlsx.")
         if not path.exists():
-            return cls(path, HEADER + RECORDS, [], {})
+            return cls(path, HEADER, [], {})
         if extension(path) == WORKBOOK:
             return cls.of_rows(path, read_review(path)[1])
         return cls.of_rows(path, detect_rows(path, decode(unpack(path)[1]), len(REVIEW_COLUMNS)))
@@ -102,7 +101,6 @@ class Review:
 
     def write(self, new: Iterable[Mapping[str, str]]) -> None:
         """The new rows first, then every kept row."""
-        new = map(self._fitted, new)
         if extension(self.path) == WORKBOOK:
             # Its cells are text as they are. Only an identifier's own apostrophe would be lost.
             rows = [
@@ -112,12 +110,6 @@ class Review:
         rows = [*({k: _guarded(k, v) for k, v in row.items()} for row in new), *map(_defused, self.kept)]
         # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
         write_text(self.path, "\ufeff" + format_rows(self._cells(rows), SEPARATORS[extension(self.path)]))
-
-    def _fitted(self, row: Mapping[str, str]) -> Mapping[str, str]:
-        homeless = [
-            f"\n\n{name}:\n{row[name]}" for name in RECORDS if name in row and name not in self.header
-        ]
-        return {**row, "evidence": row.get("evidence", "") + "".join(homeless)}
 
     def _cells(self, rows: list[dict[str, str]]) -> list[list[str]]:
         is_new = IN_STORE not in self.header and any(IN_STORE in row for row in rows)
@@ -130,7 +122,7 @@ def link_in(row: Mapping[str, str]) -> tuple[str, str]:
 
 
 def has_notes(row: Mapping[str, str]) -> bool:
-    return any(text for name, text in row.items() if name not in (*HEADER, *RECORDS, IN_STORE))
+    return any(text for name, text in row.items() if name not in (*HEADER, IN_STORE))
 
 
 def with_answer(row: Mapping[str, str], answer: str | None, entry: int) -> dict[str, str]:

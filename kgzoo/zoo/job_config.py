@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,10 @@ import numpy as np
 from kgzoo.errors import KgzooError
 from kgzoo.formats.pair_arrays import json_array, pair_from_arrays, pair_to_arrays
 from kgzoo.zoo.job import Job
-from kgzoo.zoo.migrations import stored_recipe
+from kgzoo.zoo.migrations import KERAS_FORMAT, migrate_keras_config
 from kgzoo.zoo.registry import MODELS
 from kgzoo.zoo.spec import ModelSpec, Task
 
-FORMAT_VERSION = 1
 _KEPT = "kept "
 """Marks the arrays of `Task.keep`."""
 
@@ -34,7 +32,7 @@ def job_to_config(job: Job) -> dict[str, Any]:
     packed = io.BytesIO()
     np.savez_compressed(packed, allow_pickle=False, **arrays)
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": KERAS_FORMAT,
         "model": job.spec.name,
         "recipe": job.recipe,
         "settings": job.settings.model_dump(mode="json"),
@@ -46,17 +44,17 @@ def job_to_config(job: Job) -> dict[str, Any]:
     }
 
 
-def job_from_config(config: Mapping[str, Any]) -> Job:
-    if config["format_version"] > FORMAT_VERSION:
+def job_from_config(config: dict[str, Any]) -> Job:
+    if config["format_version"] > KERAS_FORMAT:
         raise KgzooError("This model was saved by a newer kgzoo. Upgrade kgzoo to open it.")
-    name = config["model"]
+    config = migrate_keras_config(config)
+    name, recipe = config["model"], config["recipe"]
     spec = MODELS.get(name) or keras.saving.get_registered_object(name)
     if not isinstance(spec, ModelSpec):
         raise KgzooError(
             f"{name} is not in the zoo, and a stored model never imports code. Import its spec, and give "
             f"load_model custom_objects={{{name!r}: SPEC}}."
         )
-    recipe = stored_recipe(name, config["recipe"], config["settings"])
     settings = spec.settings(recipe, config["settings"])
     with np.load(io.BytesIO(base64.b64decode(config["arrays"]))) as stored:
         arrays = dict(stored)
@@ -68,7 +66,7 @@ def job_from_config(config: Mapping[str, Any]) -> Job:
         json.loads(arrays["names"].tobytes()),
         arrays.get("attributes"),
         arrays["withheld"],
-        config.get("ngram_version", 1),
+        config["ngram_version"],
     )
     task._kept.update({key.removeprefix(_KEPT): arrays[key] for key in arrays if key.startswith(_KEPT)})
     names_file = Path(config["names_file"]) if config["names_file"] else None

@@ -16,11 +16,8 @@ from kgzoo.graph.pair import Candidates, Source
 from kgzoo.matching.decoders import ONE_TO_ONE, READS_TEXT
 from kgzoo.text import ngrams
 from kgzoo.zoo.job import Job
-from kgzoo.zoo.migrations import stored_recipe
+from kgzoo.zoo.migrations import RUN_FORMAT, migrate_record
 from kgzoo.zoo.reference_scores import Comparisons
-
-FORMAT_VERSION = 2
-"""Of the run folder. In format 1, the checkpoint went by position and the n-grams had version 1."""
 
 
 def library_versions() -> dict[str, str]:
@@ -29,7 +26,7 @@ def library_versions() -> dict[str, str]:
 
 
 class Record(pydantic.BaseModel):
-    format_version: int = FORMAT_VERSION
+    format_version: int = RUN_FORMAT
     finished: bool = False
     model: str
     recipe: str
@@ -125,10 +122,8 @@ class Record(pydantic.BaseModel):
     def load(cls, path: Path) -> Self:
         try:
             content = json.loads(read_text(path))
-            if content["format_version"] > FORMAT_VERSION:
+            if content["format_version"] > RUN_FORMAT:
                 raise KgzooError(f"{path} was written by a newer kgzoo. Upgrade kgzoo to open it.")
-            record = cls.model_validate({"ngram_version": 1} | content)
-            record.recipe = stored_recipe(record.model, record.recipe, record.settings)
-            return record
+            return cls.model_validate(migrate_record(content))
         except (ValueError, KeyError, TypeError):
             raise KgzooError(f"{path} is damaged, or is not kgzoo's. Restore it, or fit anew.") from None

@@ -177,7 +177,7 @@ def own_job(
     )
     fingerprints = job.fingerprints()
     for part in ("names", "extras"):
-        if fingerprints[part] != record.fingerprints.get(part):
+        if fingerprints[part] != record.fingerprints[part]:
             raise KgzooError(f"This run was trained with other {part}. Give the original ones as {part}=.")
     if record.fingerprints.get("values", fingerprints.get("values")) != fingerprints.get("values"):
         raise KgzooError("This run was trained with other attribute values. Give the original data set.")
