@@ -102,3 +102,11 @@ def rarer_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+def require(module: str, extra: str, purpose: str) -> ModuleType:
+    """The module of an optional dependency, or an error that says how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise KgzooError(f"{purpose} needs {module}. Install kgzoo with its extra [{extra}].") from None

@@ -245,3 +245,9 @@ def test_importing_kgzoo_and_asking_for_help_load_no_heavy_library():
 @pytest.mark.parametrize("name", kgzoo.__all__)
 def test_a_public_name_can_be_the_first_that_a_program_imports(name):
     subprocess.run([sys.executable, "-c", f"from kgzoo import {name}"], check=True)
+
+
+def test_a_missing_extra_is_named_before_any_work(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tensorboard", None)
+    assert "extra [analysis]" in cli.error("fit", "rrea-basic", "--tensorboard", "logs", "--out", "run")
+    assert not Path("run").exists()

@@ -7,7 +7,6 @@ from functools import partial
 
 import regex
 from anyascii import anyascii
-from roman import toRoman
 
 _ASCII_WORD = re.compile(r"[a-z\d]+(?:(?<=[a-z])(?:\+\+|#)(?![a-z\d]))?")
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:(?<=[a-z])(?:\+\+|#)(?![\p{L}\p{N}]))?")
@@ -16,9 +15,9 @@ _OPTIONAL_MARK = regex.compile(r"[\u0300-\u036f\u00ad\u200c\u200d]|(?<=[\p{Hebre
 """Accents, invisible joiners, and the vowel points that Hebrew and Arabic mostly leave out."""
 _SPECIAL_LATIN = regex.compile(r"[\p{Latin}--\p{ASCII}]", regex.VERSION1)
 """Letters such as ø, ł and æ, which Unicode does not take apart."""
-HIGHEST_NUMERAL = 39
-"""Higher Roman numerals need letters that spell words, such as "mix", "cd" and "li"."""
-_ARABIC = {toRoman(number).lower(): str(number) for number in range(1, HIGHEST_NUMERAL + 1)}
+_ONES = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_ARABIC = {"x" * (number // 10) + _ONES[number % 10]: str(number) for number in range(1, 40)}
+"""By Roman numeral. Higher ones need letters that spell words, such as "mix", "cd" and "li"."""
 
 
 def words(text: str) -> list[str]:

@@ -17,6 +17,7 @@ from kgzoo.errors import KgzooError, unknown
 from kgzoo.files import staged
 from kgzoo.graph.graph import SIDES
 from kgzoo.graph.pair import GraphPair
+from kgzoo.runtime import require
 from kgzoo.zoo.analysis import sample_links
 from kgzoo.zoo.experiments.summary import MEASURES, Entry, Summary
 
@@ -56,15 +57,14 @@ def plot_summary(summary: Summary, path: Path) -> None:
 
 def plot_tsne(vectors: np.ndarray, pair: GraphPair, count: int, path: Path) -> None:
     """Each graph's ends of some test links, laid out apart. The two ends of a link share a colour."""
-    from sklearn.manifold import TSNE
-
+    manifold = require("sklearn.manifold", "analysis", "A t-SNE picture")
     links = sample_links(pair, count)
     if len(links) < FEWEST_LINKS or not np.ptp(vectors[links], axis=0).any(1).all():
         raise KgzooError(
             f"The picture needs {FEWEST_LINKS} test links with differing vectors. Use more data."
         )
     with picture(path, 9, 4.5) as figure:
-        tsne = TSNE(perplexity=min(30, (len(links) - 1) / 3), random_state=0)
+        tsne = manifold.TSNE(perplexity=min(30, (len(links) - 1) / 3), random_state=0)
         layouts = [tsne.fit_transform(unit(vectors[ends])) for ends in links.T]
         angles = np.arctan2(*(layouts[0] - layouts[0].mean(0)).T)
         for axes, side, points in zip(figure.subplots(1, 2), SIDES, layouts, strict=True):

@@ -14,7 +14,7 @@ from kgzoo.errors import KgzooError
 from kgzoo.files import PathLike, remove
 from kgzoo.graph.pair import GraphPair
 from kgzoo.matching.decoders import check_decoder
-from kgzoo.runtime import check_backend
+from kgzoo.runtime import check_backend, require
 from kgzoo.zoo.datasets.load import load_dataset
 from kgzoo.zoo.device import device_name, warn_of_unused_gpu
 from kgzoo.zoo.job import Job, check_seed
@@ -130,6 +130,8 @@ def fit(
         >>> kgzoo.fit("concord-lite", "demo", out="runs/lite").result["hits@1"] > 0.9
         True
     """
+    if tensorboard:
+        require("tensorboard", "analysis", "--tensorboard")
     check_backend()
     if job := getattr(model, "job", None):
         _check_fits_built(job, dataset, recipe, candidates, names, extras, settings, parts, seed)
