@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 import kgzoo
+from kgzoo.runtime import own_process
 
 COMMANDS = {
     "align": "Link the entities of two sources.",
@@ -46,6 +47,7 @@ class Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        own_process()
         logger, handler = logging.getLogger("kgzoo"), logging.StreamHandler(sys.stderr)
         logger.setLevel(logging.INFO)
         logger.handlers, logger.propagate = [handler], False

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from threading import Event
 from types import ModuleType
 
 from kgzoo.errors import KgzooError
@@ -27,10 +28,16 @@ _LARGEST_REUSED = 2**31 - 1
 _STORE_MAPPING = re.compile(rb"^(\w+)-(\w+) rw-s .*/plasma", re.MULTILINE)
 """The start and end of shared memory that belongs to Ray's store."""
 OBJECTS_BETWEEN_COLLECTIONS = 20_000_000
+_IS_OWN_PROCESS = Event()
 ON_THE_CPU = "train on the CPU, with CUDA_VISIBLE_DEVICES set to nothing"
 
 
-def reuse_large_blocks() -> None:
+def own_process() -> None:
+    """Let training tune this process's allocator. Commands call it, and a user's program keeps its own."""
+    _IS_OWN_PROCESS.set()
+
+
+def _reuse_large_blocks() -> None:
     """By default glibc maps each large array afresh, and its page faults cost more than its arithmetic."""
     if platform.libc_ver()[0] == "glibc":
         set_option = ctypes.CDLL(None).mallopt
@@ -66,7 +73,8 @@ def prepare_tensorflow() -> ModuleType:
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     # oneDNN's own pool keeps all that training used, and decoding could not reuse it.
     os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "1")
-    reuse_large_blocks()
+    if _IS_OWN_PROCESS.is_set():
+        _reuse_large_blocks()
     # Its libraries write to standard error while they load, before they read the log level.
     standard_error = os.dup(2)
     try:

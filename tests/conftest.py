@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from kgzoo.runtime import prepare_tensorflow
+from kgzoo.runtime import own_process, prepare_tensorflow
 from kgzoo_cli.main import main
 
 os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"  # A compiled step runs only once.
 os.environ["HF_HUB_OFFLINE"] = "1"  # The hub reads it once, on import.
+own_process()
 prepare_tensorflow()
 
 REAL_DATA = Path(os.environ.get("KGZOO_DATA") or Path(__file__).parents[2] / "shared" / "data").absolute()

@@ -251,3 +251,15 @@ def test_a_missing_extra_is_named_before_any_work(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorboard", None)
     assert "extra [analysis]" in cli.error("fit", "rrea-basic", "--tensorboard", "logs", "--out", "run")
     assert not Path("run").exists()
+
+
+@pytest.mark.parametrize(
+    ("call", "is_tuned"),
+    [("kgzoo.build('rrea-basic')", False), ("main(['fit', 'rrea-basic', '--out', 'run'])", True)],
+)
+def test_the_command_tunes_the_allocator_and_the_library_does_not(call, is_tuned):
+    script = (
+        "import os, kgzoo.runtime; from kgzoo_cli.main import main; "
+        f"kgzoo.runtime._reuse_large_blocks = lambda: os._exit(7); {call}"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == (7 if is_tuned else 0)

@@ -16,6 +16,7 @@ from kgzoo.errors import KgzooError
 from kgzoo.files import reading, remove, staged
 from kgzoo.graph.pair import GraphPair
 from kgzoo.matching.ranks import DIRECTIONS, checked_test_links
+from kgzoo.runtime import own_process
 from kgzoo.zoo.analysis import shape_similarity
 from kgzoo.zoo.datasets.load import load_dataset
 from kgzoo.zoo.device import warn_of_unused_gpu
@@ -79,7 +80,7 @@ def _in_turn(
     waiting = list(cells)
     while waiting:
         # Unlike Python's own pool, it can send a spec that a notebook or a script defines.
-        with ProcessPoolExecutor(1) as worker:
+        with ProcessPoolExecutor(1, initializer=own_process) as worker:
             try:
                 while waiting:
                     cell = waiting.pop(0)
