@@ -19,20 +19,17 @@ import traps
 from cluster_tasks import AS_ONE, LEFT_ALONE, RIGHT_ALONE, Task
 from measure import record
 
-from kgzoo.clustering.problem import Problem, Request
-from kgzoo.clustering.solver import gathering_of
-from kgzoo.clustering.sources import Sources
-from kgzoo.formats.draft import ReadOptions
-from kgzoo.formats.graphs import read_side
+from kgzoo.linking.clusters import Clusters
+from kgzoo.linking.options import Options
+from kgzoo.linking.sources import Sources
+from kgzoo.matching.clustering import Clustered, ClusterRounds
 from kgzoo.matching.comparisons.base import Values
 from kgzoo.matching.comparisons.fields import MISSING
 from kgzoo.matching.comparisons.names import SAME
-from kgzoo.matching.comparisons.registry import all_features, judged_features
-from kgzoo.matching.comparisons.within import FEATURES_WITHIN
-from kgzoo.matching.gathering import Gathered, Gathering
-from kgzoo.matching.lessons import ASKED, Lesson, learn
+from kgzoo.matching.comparisons.registry import comparison_features, signal_features
+from kgzoo.matching.fitting import NO_SPREAD
+from kgzoo.matching.likelihood import ASKED, Examples, maximise
 from kgzoo.matching.partition import repetition_log_odds
-from kgzoo.matching.teaching import NO_SPREAD
 
 ROWS = 300
 """A task counts as this many entities, times its share."""
@@ -57,9 +54,8 @@ FEW_COLUMNS = (
 FEATURES = [
     feature
     for feature in (
-        *all_features(),
-        *judged_features(),
-        *FEATURES_WITHIN,
+        *signal_features(),
+        *comparison_features(),
     )
     if not feature.compares_rivals and feature not in (SAME, MISSING)
 ]
@@ -72,7 +68,7 @@ SPREAD = 3
 class Sample(NamedTuple):
     name: str
     share: float
-    gathering: Gathering
+    clustering: ClusterRounds
     truth: np.ndarray
     """[N] Each entity's true cluster."""
     is_taught: np.ndarray
@@ -105,22 +101,22 @@ def development_tasks() -> Iterator[tuple[str, float, Callable[[Path], Task], bo
 def sample(name: str, share: float, make: Callable[[Path], Task], is_whole: bool) -> Sample:
     with tempfile.TemporaryDirectory() as scratch:
         task = make(Path(scratch))
-        readings = [read_side(source, "left", ReadOptions()) for source in task.sources]
-    sources, _ = Sources.prepare(["source"], readings, are_clean=False)
+        sources = Sources.read({"source": task.sources[0]}, Options(Clusters.kind), {})
+    (resolver := Clusters(sources)).settle([])
     known = {entity.casefold(): cluster for entity, cluster in task.truth.items()}
     entities = [entity.casefold() for _, entity in sources.keys]
     clusters = [known.get(entity, entity) for entity in entities]
     is_taught = np.array([is_whole or tasks.is_for_development(cluster) for cluster in clusters])
     is_taught &= [entity in known or not task.is_partial for entity in entities]
     truth = np.unique(clusters, return_inverse=True)[1]
-    return Sample(name, share, gathering_of(Problem(sources, Request())), truth, is_taught)
+    return Sample(name, share, resolver.rounds(), truth, is_taught)
 
 
-def lessons(sample: Sample, priors: dict[str, float]) -> list[Lesson]:
+def examples_of(sample: Sample, priors: dict[str, float]) -> list[Examples]:
     """The pairs of the first and of the last round, as clustering goes under these priors."""
-    sample.gathering.weight_within = lambda feature: priors.get(feature.family or feature.name, 0)
-    first, *_, last = sample.gathering.rounds(threshold=0.5)
-    return [lesson(sample, own, priors) for own in (first, last)]
+    sample.clustering.weight_within = lambda feature: priors.get(feature.family or feature.name, 0)
+    first, *_, last = sample.clustering.rounds(threshold=0.5)
+    return [examples(sample, own, priors) for own in (first, last)]
 
 
 def inputs_of(points: Values, priors: dict[str, float]) -> np.ndarray:
@@ -128,38 +124,40 @@ def inputs_of(points: Values, priors: dict[str, float]) -> np.ndarray:
     return np.array(list(points.values())).T @ np.array(families, np.float32)
 
 
-def lesson(sample: Sample, gathered: Gathered, priors: dict[str, float]) -> Lesson:
+def examples(sample: Sample, clustered: Clustered, priors: dict[str, float]) -> Examples:
     """A row is one pair. The pairs within a member's cluster count as one together."""
-    pairs, size = gathered.weighed.pairs, len(sample.truth)
+    pairs, size = clustered.weighed.pairs, len(sample.truth)
     is_same = np.equal(*sample.truth[pairs])
     twins = np.bincount(pairs[:, is_same].ravel(), minlength=size).clip(1)
     counts = (sample.is_taught[pairs] / np.sqrt(twins[pairs].prod(0))).mean(0)
     counts *= sample.share * min(MOST_PER_ROW, ROWS / max(1, sample.is_taught.sum()))
     # Halfway to the true share of duplicates, so that the fit neither relies on the estimate nor swings.
     true = repetition_log_odds(np.array(size - len(np.unique(sample.truth))), np.array(size))
-    offset = (true + gathered.partition.odds.repetition[0]) / 2
+    offset = (true + clustered.partition.odds.repetition[0]) / 2
     kept, rows = counts > 0, np.arange((counts > 0).sum())
-    inputs = inputs_of(gathered.points, priors)[kept]
-    return Lesson(
+    inputs = inputs_of(clustered.points, priors)[kept]
+    return Examples(
         inputs, rows * 0 + offset, rows, is_same[kept], ~is_same[kept], rows * 0 + ASKED, counts[kept]
     )
 
 
-def improve(taught: list[Lesson], priors: dict[str, float]) -> dict[str, float]:
-    rows = Lesson.joined(taught)
+def improve(taught: list[Examples], priors: dict[str, float]) -> dict[str, float]:
+    rows = Examples.joined(taught)
     usual = np.sqrt((rows.inputs**2).sum(0) / (rows.inputs != 0).sum(0).clip(1))
     spreads, nothing = np.where(usual > 0, SPREAD / usual.clip(1e-6), NO_SPREAD), np.zeros(len(priors))
     return dict(
-        zip(priors, learn(rows, nothing, spreads, nothing, nothing + np.inf).round(2).tolist(), strict=True)
+        zip(
+            priors, maximise(rows, nothing, spreads, nothing, nothing + np.inf).round(2).tolist(), strict=True
+        )
     )
 
 
 if __name__ == "__main__":
-    priors = {feature.name: feature.prior_within for feature in FEATURES}
+    priors = {feature.name: feature.prior_in_one_source() for feature in FEATURES}
     samples, taught = [sample(*task) for task in development_tasks()], []
     for _ in range(TURNS):
         # New priors change the rows, so the earlier turns' rows stay in, and steady the fit.
-        taught += [own for sample in samples for own in lessons(sample, priors)]
+        taught += [own for sample in samples for own in examples_of(sample, priors)]
         priors = improve(taught, priors)
         print(priors, flush=True)
     record("priors", "within", {"priors": priors, "tasks": [sample.name for sample in samples]})

@@ -12,13 +12,13 @@ import numpy as np
 from scipy.optimize import minimize
 
 import kgzoo
-from kgzoo.matching.comparisons.registry import all_features, text_features
+from kgzoo.matching.comparisons.registry import signal_features, text_features
 from kgzoo.matching.comparisons.vectors import NAME_VECTORS
 from kgzoo.matching.rounds import reach_consensus
 from kgzoo.zoo.models.concord.spec import LiteSettings, propagate
 from kgzoo.zoo.spec import Task
 
-FEATURES = [feature for feature in all_features() if feature not in {*text_features(), NAME_VECTORS}]
+FEATURES = [feature for feature in signal_features() if feature not in {*text_features(), NAME_VECTORS}]
 
 
 def choices(dataset: str) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:

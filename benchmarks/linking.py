@@ -56,9 +56,9 @@ def conference(folder: Path) -> dict:
     found, equal = [], []
     for name in tasks.CONFERENCE:
         outcome = run(task := tasks.prepare(name, folder), folder)
-        problem = tasks.pose(task)
-        is_class, entities = tasks.are_own_classes(problem), problem.pair.entities
-        left, right = ({entities[e] for e in side if is_class[e]} for side in problem.pair.sides)
+        sources, posed = tasks.pose(task)
+        is_class, entities = tasks.are_own_classes(sources), posed.pair.entities
+        left, right = ({entities[e] for e in side if is_class[e]} for side in posed.pair.sides)
         found.append(
             outcome._replace(links=[x for x in outcome.links if x.left in left and x.right in right])
         )

@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 import kgzoo
-from kgzoo.formats.draft import ReadOptions
-from kgzoo.formats.graphs import read_side
-from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import read_links
 from kgzoo.graph.graph import SIDES
 from kgzoo.graph.ontology import CLASS
-from kgzoo.linking.align import prepare_graphs
-from kgzoo.linking.decisions import Decisions, Stated
-from kgzoo.linking.problem import Problem
+from kgzoo.linking.decisions import DecisionFiles
+from kgzoo.linking.links import Links
+from kgzoo.linking.options import Options
+from kgzoo.linking.sources import Sources
+from kgzoo.matching.candidate_search import LinkTask
+from kgzoo.store.store import LINKS
 
 OAEI = {
     "restaurants": ("restaurant1.rdf", "restaurant2.rdf", "restaurant1_restaurant2_goldstandard.rdf"),
@@ -84,10 +84,12 @@ class Task(NamedTuple):
         return zlib.crc32(entity.encode()) % 100 < 100 * DEVELOPMENT
 
 
-def are_own_classes(problem: Problem) -> np.ndarray:
+def are_own_classes(sources: Sources) -> np.ndarray:
     """[N] marks. The conference references hold only classes."""
-    terms = problem.terms
-    return (terms.kinds == CLASS) & ~terms.is_standard & np.char.startswith(problem.pair.entities, "http")
+    terms = sources.terms
+    return (
+        (terms.kinds == CLASS) & ~terms.is_standard & np.char.startswith(terms.entities.astype(str), "http")
+    )
 
 
 def split(links: list, share: float, seed: int) -> tuple[list, list]:
@@ -114,15 +116,13 @@ def prepare(name: str, scratch: Path, draw: int = 0) -> Task:
     return thin_tables(task, scratch, draw) if name.endswith(TENTH) else task
 
 
-def pose(task: Task) -> Problem:
+def pose(task: Task) -> tuple[Sources, LinkTask]:
     """As `kgzoo align` would, but for the order of the sides."""
-    readings = [read_side(file, side, ReadOptions()) for file, side in zip(task[:2], SIDES, strict=True)]
-    graphs, _ = prepare_graphs(readings, same_as=False)
-    known = [graph.position for graph in graphs]
-    decisions = Decisions.gather(
-        graphs, Stated.read(task.seeds, None).respelt(known, DEFAULT_BASES), one_to_one=True
-    )
-    return Problem.pose(graphs[0], graphs[1], decisions, (), one_to_one=True)
+    sources = Sources.read(dict(zip(SIDES, task[:2], strict=True)), Options(LINKS, same_as=False), {})
+    stated = DecisionFiles.read(LINKS, task.seeds, None).found_in(sources, dict.fromkeys(SIDES, ()))
+    resolver = Links(sources)
+    resolver.settle(stated.decisions)
+    return sources, resolver.task
 
 
 def answer(sheet: Path, reference: Collection[tuple[str, str]], most_noes: int | None = None) -> list[bool]:

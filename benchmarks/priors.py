@@ -20,17 +20,18 @@ import traps
 from measure import record
 
 from kgzoo.graph.pair import no_links
-from kgzoo.linking.problem import Problem
-from kgzoo.linking.solver import Solver
+from kgzoo.linking.choice import ChosenModel
+from kgzoo.linking.sources import Sources
 from kgzoo.matching.assignment import overlap_log_odds
+from kgzoo.matching.candidate_search import CandidateSearch
+from kgzoo.matching.candidates import Candidates
 from kgzoo.matching.comparisons.base import Feature
 from kgzoo.matching.comparisons.meanings import TEXT_MEANING
-from kgzoo.matching.comparisons.registry import all_features, judged_features
+from kgzoo.matching.comparisons.registry import Evidence, comparison_features, meanings_of, signal_features
 from kgzoo.matching.comparisons.standing import BEYOND_SPELLING, MERE_SOUND, TWICE
-from kgzoo.matching.finalists import Finalists
-from kgzoo.matching.lessons import Lesson, learn
-from kgzoo.matching.ruling import Ruling, Weights
-from kgzoo.matching.teaching import NO_SPREAD, Exam, first_ruling, lesson_of, teach
+from kgzoo.matching.fitting import NO_SPREAD, Prediction, Weights, examples_of, fit_matcher, points_given
+from kgzoo.matching.folds import HeldOutFold
+from kgzoo.matching.likelihood import Examples, maximise
 from kgzoo.text.sentences import BEST_MODEL
 
 ROWS = 150
@@ -58,7 +59,7 @@ LEAST = 0.02
 class Sample(NamedTuple):
     name: str
     share: float
-    finalists: Finalists
+    candidates: Candidates
     links: np.ndarray
     entities: np.ndarray
     """The left entities that may be learned from."""
@@ -94,25 +95,26 @@ def language_tasks(scratch: Path) -> Iterator[tuple[str, float, tasks.Task, str 
 
 
 def sample(name: str, share: float, task: tasks.Task, encoder: str | None = None) -> Sample:
-    problem = tasks.pose(task)
-    finalists, _ = Solver(problem, None, {}, 0, None, encoder).compete()
-    pair = problem.pair
+    sources, posed = tasks.pose(task)
+    evidence = Evidence(pair := posed.pair, with_text=True, meanings=meanings_of(pair, encoder))
+    model = ChosenModel(pair, evidence, sources.options)
+    candidates, _ = CandidateSearch(posed, evidence).with_folds(model.embedder, seed=0)
     left, right = ({pair.entities[e].casefold(): e for e in side} for side in pair.sides)
     ends = ((left.get(a.casefold()), right.get(b.casefold())) for a, b in task.reference)
     links = np.array([link for link in ends if None not in link], int).reshape(-1, 2)
-    judged = np.intersect1d(_judged(name, problem, finalists, links), finalists.pairs[0])
+    judged = np.intersect1d(_judged(name, sources, candidates, links), candidates.pairs[0])
     others = np.array([e for e in judged if task.is_for_development(pair.entities[e])], int)
-    return Sample(name, share, finalists, links, others)
+    return Sample(name, share, candidates, links, others)
 
 
-def _judged(name: str, problem: Problem, finalists: Finalists, links: np.ndarray) -> np.ndarray:
+def _judged(name: str, sources: Sources, candidates: Candidates, links: np.ndarray) -> np.ndarray:
     """The left entities of which the reference knows whether they have a partner."""
-    entities = problem.pair.sides[0]
+    entities = sources.numbers["left"]
     name = name.partition(", encoder")[0]
     if name in tasks.CONFERENCE:
-        return entities[tasks.are_own_classes(problem)[entities]]
+        return entities[tasks.are_own_classes(sources)[entities]]
     if name in tasks.PARTIAL:
-        best = finalists.pairs[:, finalists.found.beliefs > 0.1]
+        best = candidates.pairs[:, candidates.found.beliefs > 0.1]
         return np.r_[links[:, 0], best[0, np.isin(best[1], links[:, 1])]]
     return entities
 
@@ -124,44 +126,51 @@ def blend(feature: Feature, lack_of_text: float, priors: dict[str, float]) -> li
     return [shares.get(prior, 0) for prior in priors]
 
 
-def lessons(sample: Sample, priors: dict[str, float]) -> list[Lesson]:
-    """The development rows, as the task is first ruled and once it has taught itself."""
-    finalists, links, others = sample.finalists, sample.links, sample.entities
-    features = list(finalists.points(no_links()))
-    families = np.array([blend(feature, finalists.lack_of_text, priors) for feature in features])
+def development_rows(sample: Sample, priors: dict[str, float]) -> list[Examples]:
+    """The development rows, as the task is first predicted and once its matcher is fitted."""
+    candidates, links, others = sample.candidates, sample.links, sample.entities
+    features = list(points_given(candidates, no_links()))
+    families = np.array([blend(feature, candidates.lack_of_text, priors) for feature in features])
     own = dict(zip(features, families @ list(priors.values()), strict=True))
-    exam = Exam(finalists, links[np.isin(links[:, 0], others)], no_links(), np.setdiff1d(others, links), None)
-    true_overlap = overlap_log_odds(len(links), *finalists.sizes, one_to_one=True)
+    fold = HeldOutFold(
+        candidates, links[np.isin(links[:, 0], others)], no_links(), np.setdiff1d(others, links), None
+    )
+    true_overlap = overlap_log_odds(len(links), *candidates.sizes, one_to_one=True)
     count = min(MOST_PER_ROW, ROWS / max(1, len(others))) * sample.share
 
-    def lesson(ruling: Ruling, weights: Weights) -> Lesson:
-        rows = lesson_of(exam, ruling, features)
+    def examples(prediction: Prediction, weights: Weights) -> Examples:
+        rows = examples_of(fold, prediction, features)
         # Halfway to the true overlap, so that the fit neither relies on the estimate nor swings with it.
-        shift = (true_overlap - ruling.overlap) / 2 * (1 - finalists.lack_of_text)
+        shift = (true_overlap - prediction.overlap) / 2 * (1 - candidates.lack_of_text)
         shift += rows.inputs @ [weights[f] - own[f] for f in features]
         return rows._replace(
             inputs=rows.inputs @ families, offsets=rows.offsets + shift, counts=count * rows.counts
         )
 
-    by_name = {feature.name: weight for feature, weight in own.items()}
-    return [lesson(*first_ruling(finalists, by_name)), lesson(*teach(finalists, [], by_name))]
+    matcher = fit_matcher(candidates, [], {feature.key: weight for feature, weight in own.items()})
+    fitted = {feature: matcher.weights[feature.key] for feature in features}
+    stages = (candidates.first_links, own), (matcher.fitted_on, fitted)
+    return [
+        examples(Prediction.of(candidates, points_given(candidates, links), weights), weights)
+        for links, weights in stages
+    ]
 
 
 def improve(samples: list[Sample], priors: dict[str, float], free: Container[str]) -> dict[str, float]:
     """One turn of the fit, in which the priors that are not `free` stay."""
-    rows = Lesson.joined([lesson for sample in samples for lesson in lessons(sample, priors)])
+    rows = Examples.joined([examples for sample in samples for examples in development_rows(sample, priors)])
     usual = np.sqrt((rows.inputs**2).sum(0) / (rows.inputs != 0).sum(0).clip(1))
     is_seen, old = (usual > 0) & [name in free for name in priors], np.array(list(priors.values()))
     spreads = np.where(is_seen, SPREAD / usual.clip(1e-6), NO_SPREAD)
     # A signal's points were fitted as log-odds once already.
-    signals = {feature.name for feature in all_features()}
+    signals = {feature.name for feature in signal_features()}
     most = np.array([1 if name.removesuffix(ALONE) in signals else np.inf for name in priors])
-    new = learn(rows, np.where(is_seen, LEAST, old), spreads, np.full(len(old), LEAST), most)
+    new = maximise(rows, np.where(is_seen, LEAST, old), spreads, np.full(len(old), LEAST), most)
     return dict(zip(priors, (old + STEP * (new - old)).round(2).tolist(), strict=True))
 
 
 def current() -> dict[str, float]:
-    features = (*all_features(), *judged_features())
+    features = [feature for feature in (*signal_features(), *comparison_features()) if feature.prior]
     alone = {f.name + ALONE: f.prior_alone for f in features if f.prior_alone is not None}
     return {feature.name: feature.prior for feature in features} | alone
 

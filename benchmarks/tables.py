@@ -38,8 +38,7 @@ from groups import (
 from measure import RESULTS, read
 from published import MEASURES, published
 
-from kgzoo.matching.comparisons.registry import all_features, judged_features
-from kgzoo.matching.comparisons.within import FEATURES_WITHIN
+from kgzoo.matching.comparisons.registry import comparison_features, signal_features
 from kgzoo.text.sentences import BEST_MODEL
 
 ROOT = Path(__file__).parents[1]
@@ -403,7 +402,7 @@ def priors() -> str:
             f"{f.prior_within:g}",
             f.meaning,
         ]
-        for f in (*all_features(), *judged_features(), *FEATURES_WITHIN)
+        for f in (*signal_features(), *comparison_features())
     )
     return table(["Feature", "Speaks", "Prior", "Without text", "Within a source", "What it measures"], rows)
 

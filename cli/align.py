@@ -1,94 +1,29 @@
 """kgzoo align"""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 import kgzoo
-from kgzoo.files import check_outputs
-from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import Publishing, link_format
-from kgzoo.formats.merged import check_merged_name
 from kgzoo.formats.sssom import NO_LICENSE
-from kgzoo.formats.table_writer import check_no_review_sheet, check_table_name
+from kgzoo.formats.table_writer import check_table_name
 from kgzoo.runtime import rarer_collections
-from kgzoo.store.file import check_no_store
 
-from .output import (
-    json_option,
-    key_values,
-    parts_option,
-    print_json,
-    print_table,
-    ray_option,
-    seed_option,
-    settings_option,
-)
-
-FILE = click.Path(dir_okay=False, path_type=Path)
-_READING = [
-    click.option(
-        "--encoder", metavar="MODEL", help="Compare text by meaning: a Hugging Face name or a folder."
-    ),
-    click.option("--type", "types", multiple=True, metavar="CLASS", help="Answer only for this class."),
-    click.option(
-        "--values",
-        multiple=True,
-        metavar="PREDICATE",
-        help="In a triple table, its objects are values. Default: found.",
-    ),
-    click.option("--id", multiple=True, metavar="COLUMN", help="A record table's ids. Default: found."),
-    click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is no evidence."),
-    click.option(
-        "--must-agree", multiple=True, metavar="COLUMN", help="Link only if this agrees. Or LEFT=RIGHT."
-    ),
-    click.option("--same-as/--no-same-as", default=True, help="Take the graphs' owl:sameAs links as seeds."),
-]
-
-
-def reading_options(command: Callable) -> Callable:
-    """Those that `cluster` has too."""
-    for option in reversed(_READING):
-        command = option(command)
-    return command
-
-
-_SHARED: list[Callable] = [
-    click.option("--seeds", type=FILE, help="Known links, in any of the output formats."),
-    click.option("--model", help="A name or FILE.py:NAME. Default: chosen by what the graphs offer."),
-    settings_option,
-    click.option(
-        "--threshold", type=click.FloatRange(0, 1), help="Least probability. Default: the store's, else 0.5."
-    ),
-    reading_options,
-    click.option("--many-to-one", is_flag=True, help="Let several left entities share a right one."),
-    click.option("--review", type=FILE, help="A sheet of doubtful links; its yes and no are honoured."),
-    click.option(
-        "--bases", nargs=2, default=DEFAULT_BASES, metavar="IRI IRI", help="Make IRIs of plain identifiers."
-    ),
-    seed_option,
-    parts_option,
-    ray_option,
-    json_option,
-]
-
-
-def shared_options(command: Callable) -> Callable:
-    for option in reversed(_SHARED):
-        command = option(command)
-    return command
+from .linking_options import FILE, check_files, linking_options, store_option, two_sides_options
+from .output import key_values, print_json, print_table
 
 
 @click.command()
 @click.argument("left", type=click.Path(path_type=Path))
 @click.argument("right", type=click.Path(path_type=Path))
-@shared_options
+@linking_options
+@two_sides_options
 @click.option(
     "--out", type=FILE, required=True, help="The links: .tsv, .csv, .xlsx, .parquet, .sssom.tsv, .nt or .rdf."
 )
-@click.option("--store", type=FILE, help="Keep the project in this file, or update it.")
+@store_option
 @click.option("--changes", type=FILE, help="A table of the links that differ from the store's last run.")
 @click.option("--merged", type=FILE, help="Both sides as one table, or as one .ttl or .nt graph.")
 @click.option("--report", type=FILE, help="An HTML report.")
@@ -120,14 +55,10 @@ def align(
     Publishing(options["bases"], prefixes, license)
     for table in filter(None, (relations, candidates, changes)):
         check_table_name(table)
-    if merged:
-        check_merged_name(merged)
-    outputs = [path for path in (out, merged, report, relations, candidates, changes) if path]
     inputs = [options[key] for key in ("left", "right", "seeds")]
-    check_outputs([*outputs, options["review"], options["store"]], inputs)
-    for path in outputs:
-        check_no_review_sheet(path)
-        check_no_store(path)
+    check_files(
+        [out, report, relations, candidates, changes], merged, [options["review"], options["store"]], inputs
+    )
     alignment = kgzoo.align(**options)
     summary = dict(alignment.summary)
     if changes:

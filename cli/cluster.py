@@ -6,14 +6,11 @@ from typing import Any
 import click
 
 import kgzoo
-from kgzoo.files import check_outputs
-from kgzoo.formats.merged import check_merged_name
-from kgzoo.formats.table_writer import check_no_review_sheet, check_table_name
+from kgzoo.formats.table_writer import check_table_name
 from kgzoo.runtime import rarer_collections
-from kgzoo.store.file import check_no_store
 
-from .align import FILE, reading_options
-from .output import json_option, print_json, print_table
+from .linking_options import FILE, check_files, linking_options, store_option
+from .output import print_json, print_table
 
 
 @click.command()
@@ -21,23 +18,13 @@ from .output import json_option, print_json, print_table
 @click.option("--out", type=FILE, required=True, help="Each entity's cluster: .tsv, .csv, .xlsx or .parquet.")
 @click.option("--clean", is_flag=True, help="No source has duplicates of its own.")
 @click.option("--merged", type=FILE, help="One record for each cluster: a table, or a .ttl or .nt graph.")
-@click.option("--store", type=FILE, help="Keep the project in this file, or update it.")
-@click.option("--seeds", type=FILE, help="Known links or clusters. A link of probability 0 is a rejection.")
-@click.option(
-    "--threshold", type=click.FloatRange(0.5, 1), default=0.5, show_default=True, help="Least probability."
-)
-@reading_options
-@json_option
+@store_option
+@linking_options
 @rarer_collections()
 def cluster(sources: tuple[str, ...], out: Path, merged: Path | None, as_json: bool, **options: Any) -> None:
     """Group the entities that are the same thing, in one SOURCE or in many. Each is a file or a folder."""
     check_table_name(out)
-    if merged:
-        check_merged_name(merged)
-    check_outputs([out, merged, options["store"]], [*map(Path, sources), options["seeds"]])
-    for path in filter(None, (out, merged)):
-        check_no_review_sheet(path)
-        check_no_store(path)
+    check_files([out], merged, [options["store"]], [*map(Path, sources), options["seeds"]])
     found = kgzoo.cluster(*sources, **options)
     if merged:
         found.save_merged(merged)

@@ -9,14 +9,13 @@ import click
 from click.core import ParameterSource
 
 import kgzoo
-from kgzoo.clustering.project import find
-from kgzoo.linking.lookup import find_pair
+from kgzoo.linking.identifiers import find_member, find_pair
 from kgzoo.review import clusters
 from kgzoo.review.case import Case, case_of, explanation_of
 from kgzoo.review.explanation import Explanation
-from kgzoo.store.file import holds_clusters, opened, opened_clusters
+from kgzoo.store.file import opened
 
-from .align import FILE, shared_options
+from .linking_options import FILE, linking_options, two_sides_options
 from .output import print_json, print_table
 
 Sections = dict[str, Sequence[Sequence[str]]]
@@ -32,7 +31,8 @@ USAGE = "Give LEFT RIGHT ENTITY [OTHER], or --store FILE ENTITY [OTHER] and no o
 @click.argument("entity", required=False)
 @click.argument("other", required=False)
 @click.option("--store", type=FILE, help="Read this store, in place of LEFT and RIGHT.")
-@shared_options
+@linking_options
+@two_sides_options
 def explain(
     left: str | None,
     right: str | None,
@@ -52,9 +52,9 @@ def explain(
     Without a store, give the options that `kgzoo align` had: the graphs are linked again.
     """
     if store and left is not None and entity is None and not any(map(_is_typed, options)):
-        if holds_clusters(store):
-            return _explain_cluster(store, left, right, as_json)
         project, entity, other = kgzoo.Project(store), left, right
+        if isinstance(project, kgzoo.ClusterProject):
+            return _explain_cluster(store, entity, other, as_json)
     elif not store and left and right and entity is not None:
         project = kgzoo.align(Path(left), Path(right), **options).project
     else:
@@ -71,9 +71,9 @@ def explain(
 
 
 def _explain_cluster(path: Path, entity: str, other: str | None, as_json: bool) -> None:
-    with opened_clusters(path) as store:
-        placed = find(store, entity)
-        second = clusters.counterpart(store, placed) if other is None else find(store, other)
+    with opened(path) as store:
+        placed = find_member(store, entity)
+        second = clusters.counterpart(store, placed) if other is None else find_member(store, other)
         why = clusters.explanation_of(store, placed, second)
         if as_json:
             members = {"entity": why.entity._asdict(), "other": why.other and why.other._asdict()}

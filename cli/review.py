@@ -7,9 +7,8 @@ from threading import Thread
 import click
 
 import kgzoo
-from kgzoo.store.file import holds_clusters
 
-from .align import FILE
+from .linking_options import FILE
 
 
 @click.command()
@@ -20,7 +19,7 @@ def review(file: Path, port: int, no_browser: bool) -> None:
     """Check the links or clusters of the store FILE in your browser. Every answer is saved at once."""
     from kgzoo.review.server import listen
 
-    project = kgzoo.ClusterProject(file) if holds_clusters(file) else kgzoo.Project(file)
+    project = kgzoo.Project(file)
     server, address = listen(project.path, project.learn, port)
     click.echo(address)
     click.echo(

@@ -113,7 +113,9 @@ def test_neither_seeds_nor_text():
 
 
 def test_a_new_signal_needs_only_its_place_in_the_list(monkeypatch):
-    mirrored = Feature("mirrored", 20, "identifiers that read alike backwards", is_calibrated=True)
+    mirrored = Feature(
+        "mirrored", "mirrored", 20, "identifiers that read alike backwards", is_calibrated=True
+    )
 
     class Mirrored(Signal):
         features = (mirrored,)

@@ -15,7 +15,7 @@ from measure import RESULTS, read
 from tables import filled
 
 from kgzoo.matching.comparisons.names import FALSE_FRIENDS
-from kgzoo.matching.comparisons.registry import all_features
+from kgzoo.matching.comparisons.registry import signal_features
 from kgzoo.zoo.registry import MODELS
 
 ROOT = Path(__file__).parents[1]
@@ -67,7 +67,7 @@ def test_a_public_name_documents_its_arguments_and_its_example_runs(path, shared
 
 
 def test_every_feature_is_listed_with_its_weight():
-    for feature in all_features():
+    for feature in signal_features():
         assert f"| {feature.name} | {feature.weight:g} |" in PAGES["docs/consensus.md"].replace("−", "-")
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 
 from kgzoo.matching.assignment import compete
-from kgzoo.matching.lessons import ALONE, PAIRED, UNKNOWN, Lesson, learn
+from kgzoo.matching.likelihood import ALONE, PAIRED, UNKNOWN, Examples, maximise
 
 
 def probabilities(pairs, odds, one_to_one=True):
@@ -38,8 +38,8 @@ def test_a_known_curve_is_learned_whatever_share_of_each_verdict_comes_to_light(
     known = np.flatnonzero(luck < np.where(is_paired, *rates))
     kinds = np.r_[np.full(count, UNKNOWN), np.where(is_paired[known], PAIRED, ALONE)]
     rows = np.arange(len(kinds))
-    lesson = Lesson(
+    examples = Examples(
         np.r_[inputs, inputs[known]], 0 * rows, rows, kinds != ALONE, kinds != PAIRED, kinds, 1 + 0 * rows
     )
     wide = np.full(2, 10.0)
-    assert learn(lesson, 0 * wide, wide, -wide, wide) == pytest.approx([-2, 0.9], abs=0.2)
+    assert maximise(examples, 0 * wide, wide, -wide, wide) == pytest.approx([-2, 0.9], abs=0.2)

@@ -17,7 +17,7 @@ from records import address_books, tsv
 import kgzoo
 from kgzoo.compute import ray_tasks, shards
 from kgzoo.compute.search import score_matrix
-from kgzoo.matching.comparisons.held_judge import HeldJudge
+from kgzoo.matching.comparisons.registry import Evidence
 
 VALUES = ["name", "phone", "street", "town", "fullName", "tel", "line", "city"]
 STORE_MIB = 128
@@ -42,7 +42,7 @@ def books(monkeypatch, write):
     """The arguments of `align` for two files that count as large, and are cut into several shards."""
     monkeypatch.setattr(shards, "SHARD_ROWS", 300)
     monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
-    monkeypatch.setattr("kgzoo.linking.solver.TRIAL_ENTITIES", 0)
+    monkeypatch.setattr("kgzoo.matching.candidate_search.FOLD_ENTITIES", 0)
     left, right, links = address_books()
     folder = write({"left.tsv": tsv(left), "right.tsv": tsv(right)})
     return {"left": folder / "left.tsv", "right": folder / "right.tsv", "seeds": links[:45], "values": VALUES}
@@ -69,7 +69,7 @@ def test_links_are_those_of_one_process_even_if_workers_are_killed(
         import ray
 
         (seen / ray.get_runtime_context().get_node_id()).touch()
-        if name in ("_hop", "_sit") and not (killed / name).exists():
+        if name in ("_hop", "_compare") and not (killed / name).exists():
             (killed / name).touch()
             os.kill(os.getpid(), signal.SIGKILL)
 
@@ -101,16 +101,24 @@ def test_a_workers_warnings_and_refusals_reach_the_user(address, write, caplog):
 
 
 @pytest.mark.slow
+def test_clusters_on_ray_are_those_of_one_process(address, books):
+    sources = books["left"], books["right"]
+    alone = kgzoo.cluster(*sources)
+    assert alone.summary["clusters"] < alone.summary["entities"]
+    assert kgzoo.cluster(*sources, ray=address).members == alone.members
+
+
+@pytest.mark.slow
 def test_a_lost_node_loses_nothing(nodes, books, monkeypatch):
-    alone, examine = kgzoo.align(**books), HeldJudge.examine
+    alone, compare = kgzoo.align(**books), Evidence.compare
     doomed = [nodes.add_node(**loopback.node(STORE_MIB))]
 
-    def examine_with_one_node_less(judge, contest):
+    def compare_with_one_node_less(*arguments):
         if doomed:
             nodes.remove_node(doomed.pop(), allow_graceful=False)
-        return examine(judge, contest)
+        return compare(*arguments)
 
-    monkeypatch.setattr(HeldJudge, "examine", examine_with_one_node_less)
+    monkeypatch.setattr(Evidence, "compare", compare_with_one_node_less)
     assert kgzoo.align(**books, ray=nodes.address).links == alone.links
     assert not doomed
 
@@ -166,8 +174,8 @@ def test_every_output_is_that_of_one_process(address, cli, write, suffix, left_t
 @pytest.mark.slow
 def test_graphs_without_shared_text_get_the_links_of_one_process(address, monkeypatch):
     monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
-    monkeypatch.setattr("kgzoo.linking.solver.TRIAL_ENTITIES", 0)
-    monkeypatch.setattr("kgzoo.linking.solver.FURTHER_TRIAL_ENTITIES", 0)
+    monkeypatch.setattr("kgzoo.matching.candidate_search.FOLD_ENTITIES", 0)
+    monkeypatch.setattr("kgzoo.matching.candidate_search.FURTHER_FOLD_ENTITIES", 0)
     pair = kgzoo.load_dataset()
     left, right = (
         [(f"{side}{h}", f"r{r}", f"{side}{t}") for h, r, t in graph.triples.tolist()]

@@ -19,11 +19,11 @@ from kgzoo.compute.search.score_matrix import ScoreFormula, ScoreMatrix
 from kgzoo.compute.search.sharded_rows import ShardedRows
 from kgzoo.compute.shards import Held
 from kgzoo.graph.graph import spelt_edges
+from kgzoo.matching import candidate_search
 from kgzoo.matching.comparisons.neighbourhoods import Neighbourhoods
 from kgzoo.matching.comparisons.values import _nearby
 from kgzoo.matching.decoders import decode
 from kgzoo.zoo.datasets.generate import generate
-from kgzoo.zoo.job import Job
 from kgzoo.zoo.parts import partition
 from kgzoo.zoo.runs.answers import shortened
 from kgzoo_cli.main import main
@@ -190,17 +190,19 @@ def test_a_large_graph_is_matched_once_and_nearly_as_well_as_a_small_one(monkeyp
     seeds, reference = (
         [(pair.entities[a], pair.entities[b]) for a, b in own] for own in (pair.train, pair.test)
     )
-    monkeypatch.setattr("kgzoo.linking.solver.TRIAL_ENTITIES", 0)
-    monkeypatch.setattr("kgzoo.linking.solver.ENOUGH_HIDDEN", 45)
+    monkeypatch.setattr("kgzoo.matching.candidate_search.FOLD_ENTITIES", 0)
+    monkeypatch.setattr("kgzoo.matching.candidate_search.ENOUGH_HIDDEN", 45)
 
     def f1():
         links = kgzoo.align(left, right, seeds=seeds).links
         assert len({link.left for link in links}) == len({link.right for link in links}) == len(links)
         return kgzoo.score([link for link in links if link.probability < 1], reference)["f1"]
 
-    exact, matchings, match = f1(), [], Job.match
+    exact, matchings, match = f1(), [], candidate_search.reach_consensus
     monkeypatch.setattr(score_matrix, "EXACT_CELLS", 0)
-    monkeypatch.setattr(Job, "match", lambda *given: matchings.append(1) or match(*given))
+    monkeypatch.setattr(
+        candidate_search, "reach_consensus", lambda *given: matchings.append(1) or match(*given)
+    )
     assert f1() > exact - 0.02 > 0.9
     assert len(matchings) == 1
 

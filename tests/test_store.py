@@ -15,7 +15,7 @@ from records import address_books
 from registers import TWIN, people, read_rows, save, with_twins, write_rows
 
 import kgzoo
-from kgzoo.linking.request import Request
+from kgzoo.linking.links import Links
 from kgzoo.store.migrations import FORMAT
 
 STORE = Path("project.db")
@@ -181,8 +181,8 @@ def test_other_settings_link_anew_and_are_named(project, tables, caplog):
 
 
 def test_large_tables_are_updated_in_part(monkeypatch, caplog):
-    monkeypatch.setattr("kgzoo.linking.partial.LEAST_ENTITIES", 0)
-    monkeypatch.setattr("kgzoo.linking.partial.CONTEXT", 100)
+    monkeypatch.setattr("kgzoo.linking.affected.LEAST_ENTITIES", 0)
+    monkeypatch.setattr("kgzoo.linking.affected.CONTEXT", 100)
     caplog.set_level("INFO", "kgzoo")
     left, right = with_twins(600)
     late = right.pop("b7")
@@ -237,30 +237,30 @@ def test_a_kill_while_writing_loses_nothing(project):
 
 
 def test_answers_from_several_writers_during_an_update_are_all_kept(project, monkeypatch):
-    solve = Request.solve
+    solve = Links.solve
 
     def solve_while_others_answer(*arguments):
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(lambda n: project.answer(f"a{n}", f"b{n}", False), range(20)))
         return solve(*arguments)
 
-    monkeypatch.setattr(Request, "solve", solve_while_others_answer)
+    monkeypatch.setattr(Links, "solve", solve_while_others_answer)
     align(*with_twins(61))
-    monkeypatch.setattr(Request, "solve", solve)
+    monkeypatch.setattr(Links, "solve", solve)
     assert (len(project.decisions), len(project.links)) == (20, 41)
     assert len(align(*with_twins(61)).links) == 41
 
 
 def test_a_run_that_was_overtaken_does_not_replace_the_newer_one(project, monkeypatch):
-    solve = Request.solve
+    solve = Links.solve
 
     def solve_slowly(*arguments, **options):
-        monkeypatch.setattr(Request, "solve", solve)
+        monkeypatch.setattr(Links, "solve", solve)
         align(*with_twins(70))
         return solve(*arguments, **options)
 
-    monkeypatch.setattr(Request, "solve", solve_slowly)
-    with pytest.raises(kgzoo.KgzooError, match="Another run changed the store"):
+    monkeypatch.setattr(Links, "solve", solve_slowly)
+    with pytest.raises(kgzoo.KgzooError, match="Another run or an edit changed the store"):
         project.learn()
     assert len(project.links) == 70
 

@@ -62,6 +62,17 @@ def test_a_released_store_of_clusters_is_migrated_with_its_edits():
     assert project.undo() and as_json(project.members) == SHOWN["members after undo"]
 
 
+@pytest.mark.parametrize("name", ["links.db", "clusters.db"])
+def test_a_migrated_store_has_the_tables_and_settings_of_a_new_one(name):
+    def layout(path):
+        with closing(sqlite3.connect(kgzoo.Project(path).path)) as database:
+            rows = database.execute("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")
+            return {"".join(sql.split()) for (sql,) in rows}, kgzoo.Project(path).settings.keys()
+
+    kgzoo.align(LEFT, RIGHT, values="name", store="new.db")
+    assert layout(shutil.copy(RELEASE / name, ".")) == layout("new.db")
+
+
 def test_a_kill_during_a_migration_loses_nothing():
     shutil.copy(RELEASE / "links.db", ".")
     assert subprocess.run([sys.executable, "-c", KILLED_WHILE_MIGRATING]).returncode == -signal.SIGKILL
@@ -78,11 +89,11 @@ def test_an_old_store_that_cannot_be_written_is_read_and_left_alone(monkeypatch)
 
 def test_a_store_that_another_matcher_filled_is_linked_anew(monkeypatch, caplog):
     kgzoo.align(LEFT, RIGHT, values="name", store="links.db")
-    monkeypatch.setattr("kgzoo.store.evidence.MATCHER_VERSION", 2)
+    monkeypatch.setattr("kgzoo.matching.matcher.VERSION", 99)
     caplog.set_level("INFO", "kgzoo")
     kgzoo.align(LEFT, RIGHT, values="name", store="links.db")
     assert "anew, because another version" in caplog.text
-    assert facts("links.db")["matcher"] == "2"
+    assert facts("links.db")["matcher"] == "99"
 
 
 def test_a_released_run_keeps_its_ngrams_and_its_optimizers_state(monkeypatch):
@@ -125,12 +136,13 @@ def test_a_run_folder_of_format_1_opens_whole(cli):
 
 def test_a_released_review_sheet_keeps_its_answers_and_notes():
     sheet = Path(shutil.copy(FIXTURES / "review-sheet.csv", "review.csv"))
-    answered = sheet.read_text("utf-8-sig").splitlines()
+    header, *answered = sheet.read_text("utf-8-sig").splitlines()
     alignment = kgzoo.align(LEFT, RIGHT, values="name", review=sheet)
     assert ("t1", "007", 1) in alignment.links
     assert alignment.explain("s2", "é").reason == "you rejected this link in the review"
     alignment.save_review(sheet)
-    assert set(answered) <= set(sheet.read_text("utf-8-sig").splitlines())
+    migrated = {f"{header},left record,right record", *(f"{row},," for row in answered)}
+    assert migrated <= set(sheet.read_text("utf-8-sig").splitlines())
 
 
 def test_a_store_of_format_2_opens_whole():

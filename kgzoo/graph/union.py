@@ -80,6 +80,12 @@ class Numbering:
         first = dict(zip(order, np.cumsum([0, *(len(graphs[place]) for place in order)]), strict=False))
         return cls(order, [first[place] + np.argsort(own) for place, own in enumerate(ranked)])
 
+    @classmethod
+    def as_given(cls, graphs: Sequence[Graph]) -> Self:
+        """One graph after the other, as in a `GraphPair`."""
+        ends = np.cumsum([len(graph) for graph in graphs])
+        return cls(list(range(len(graphs))), np.split(np.arange(ends[-1]), ends[:-1]))
+
     @cached_property
     def origins(self) -> np.ndarray:
         """[N] Each entity's source, as a place in `order`."""

@@ -1,1 +1,1 @@
-"""From a user's two graphs to links with probabilities, and the means to check them."""
+"""From a user's sources to links or clusters with probabilities, and the project that keeps them."""

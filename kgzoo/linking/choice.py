@@ -1,46 +1,74 @@
-"""Which model is to link two graphs, if there is anything to go by."""
+"""Which model of the zoo is to give two graphs their vectors, if there is anything to go by."""
 
 import logging
-from collections.abc import Mapping
-from typing import Any, NamedTuple
 
+import numpy as np
+
+from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.compute.search.score_matrix import is_approximate
 from kgzoo.errors import KgzooError, listed
-from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.pair import Entities, GraphPair
+from kgzoo.linking.options import Options
+from kgzoo.matching.candidate_search import MIN_SEEDS, Embedder
 from kgzoo.matching.comparisons.registry import ENOUGH_TEXT, Evidence
 from kgzoo.text.words import words
+from kgzoo.zoo.device import warn_of_unused_gpu
+from kgzoo.zoo.job import Job
+from kgzoo.zoo.memory import count_parts
 from kgzoo.zoo.models.concord import spec as concord
-from kgzoo.zoo.registry import Model, find_model
+from kgzoo.zoo.registry import find_model
 from kgzoo.zoo.spec import ModelSpec
 
 logger = logging.getLogger(__name__)
 
-MIN_SEEDS = 40
-"""A trial hides a quarter of them, and fewer than ten verdicts would fit nothing."""
 MAX_TRAINED_ENTITIES = 300_000
 """Above this, training takes too long to be chosen unasked."""
 NARROW_LABELS = {"width": 64}
 """For `concord-lite` on large graphs, where the usual vectors would take most of the memory."""
 
 
-class Choice(NamedTuple):
-    spec: ModelSpec
-    settings: Mapping[str, Any]
-    reason: str
-    needs_vectors: bool = True
+class ChosenModel:
+    """The user's model with its settings, else the one that suits the graphs, for the `reason` given."""
 
-
-def choose(pair: GraphPair, evidence: Evidence, model: Model | None, settings: Mapping[str, Any]) -> Choice:
-    """The user's `model` with its `settings`, else the one that suits the graphs."""
-    if not (evidence.coverage or len(pair.train)):
-        _check_for_anything_to_go_by(pair)
-    if model:
-        return Choice(find_model(model), settings, "you asked for it")
-    spec, reason = _suited(pair, evidence.coverage)
-    if spec is concord.LITE and is_approximate(pair.sides):
+    def __init__(self, pair: GraphPair, evidence: Evidence, options: Options) -> None:
+        if not (evidence.coverage or len(pair.train)):
+            _check_for_anything_to_go_by(pair)
+        spec, self.reason = (
+            (find_model(options.model), "you asked for it")
+            if options.model
+            else _suited(pair, evidence.coverage)
+        )
+        is_large = not options.model and spec is concord.LITE and is_approximate(pair.sides)
         # Where text finds the candidates that no neighbour proposes, vectors add none.
-        return Choice(spec, NARROW_LABELS, reason, needs_vectors=evidence.lack_of_text > 0)
-    return Choice(spec, {}, reason)
+        self.needs_vectors = not is_large or evidence.lack_of_text > 0
+        if spec.trains:
+            warn_of_unused_gpu()
+        settings, names = NARROW_LABELS if is_large else options.settings, None
+        if spec.settings(spec.fastest_recipe, settings).reads_names():
+            names = [graph.names.get(entity, [""])[0] for graph in pair.graphs for entity in graph.entities]
+        self.job = Job.plan(
+            spec,
+            pair,
+            recipe=spec.fastest_recipe,
+            settings=settings,
+            seed=options.seed,
+            names=names,
+            parts=options.parts,
+        )
+        self.embedder = Embedder(self._embed, spec.trains, starts_from_matches=spec is not concord.LITE)
+
+    def _embed(self, seeds: np.ndarray, withheld: Entities) -> Embeddings:
+        if not self.needs_vectors:
+            return Embeddings(np.zeros((self.job.pair.entity_count, 0), np.float32))
+        job = self.job.with_seeds(seeds, withheld)
+        if job.settings.needs_seeds() and not len(seeds):
+            raise KgzooError(f"{job.spec.name} needs seeds, and the text gave none. Give some with --seeds.")
+        return job.embed(progress=logger.isEnabledFor(logging.INFO))
+
+
+def check_memory(pair: GraphPair) -> None:
+    """Whichever model is chosen needs at least what the lightest does."""
+    count_parts(concord.LITE, concord.LiteSettings(), pair, None)
 
 
 def _check_for_anything_to_go_by(pair: GraphPair) -> None:

@@ -1,125 +1,110 @@
-"""What the user has settled: seeds, and the answers of a review."""
+"""What the user has settled: seeds, and answers."""
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 from kgzoo.files import PathLike
-from kgzoo.formats.link_files import LinkInput, read_statements
+from kgzoo.formats.cluster_files import Grouping, Statement, read_grouping
+from kgzoo.formats.link_files import read_statements
 from kgzoo.formats.review_sheet import NO, YES, Mark, Review
-from kgzoo.graph.graph import SIDES, Graph, Side
-from kgzoo.linking.spelling import Pair, resolve
+from kgzoo.graph.graph import LEFT, RIGHT, SIDES
+from kgzoo.linking.identifiers import Directory, Pair, resolve, seeds_in
+from kgzoo.linking.sources import Sources
 from kgzoo.store import decisions
-from kgzoo.store.decisions import Seed
-from kgzoo.store.store import Store
+from kgzoo.store.store import LINKS, Store
 
 logger = logging.getLogger(__name__)
 
-SHOWN_CONFLICTS = 4
-"""A warning names this many. The summary lists them all."""
+SHOWN = 4
+"""A warning names this many decisions. The summary lists them all."""
 
 
-@dataclass(frozen=True)
-class Stated:
-    """What the user's files say. `seeds` is None if none were given."""
+class Decisions(NamedTuple):
+    """All that holds for a run. Answers outweigh seeds, and those the sources' own `sameAs` statements."""
 
-    seeds: list[Seed] | None
-    seeds_source: str
-    marks: Mapping[Pair, Mark]
-    same_as: Collection[Pair] = ()
-
-    @classmethod
-    def read(cls, seeds: LinkInput | None, review: PathLike | None) -> Self:
-        """A seed of probability 0 is a rejection."""
-        source = os.fspath(seeds) if isinstance(seeds, str | os.PathLike) else "the seeds"
-        given = None if seeds is None else [(a, b, bool(p)) for a, b, p in read_statements(seeds)]
-        if given == []:
-            logger.warning("Warning: there is no link in %s.", source)
-        return cls(given, source, Review.read(Path(review)).marks if review else {})
+    answers: Sequence[Statement] = ()
+    """The newest first."""
+    seeds: Sequence[Statement] = ()
+    same_as: Sequence[Statement] = ()
 
     @classmethod
     def stored(cls, store: Store) -> Self:
-        seeds = decisions.seeds(store)
-        return cls(
-            [(seed.left, seed.right, seed.answer == YES) for seed in seeds if seed.origin == decisions.SEEDS],
-            "the store",
-            {(own.left, own.right): Mark(own.answer) for own in decisions.answers(store)},
-            [(seed.left, seed.right) for seed in seeds if seed.origin == decisions.GRAPHS],
-        )
+        return cls(store.answered(), store.seeded(decisions.SEEDS), store.seeded(decisions.GRAPHS))
 
-    def ends(self, side: Side) -> set[str]:
-        return {link[SIDES.index(side)] for link in [*(seed[:2] for seed in self.seeds or ()), *self.marks]}
+    def named(self, source: str) -> set[str]:
+        """The source's identifiers that an answer or a seed names."""
+        ends = (key for statement in (*self.answers, *self.seeds) for key in statement[:2])
+        return {identifier for name, identifier in ends if name == source}
 
-    def respelt(self, known: Sequence[Collection[str]], bases: Sequence[str]) -> Self:
-        """As `known` spells each side's identifiers. Those that are not found are reported, and stay."""
-        spelt = resolve([seed[:2] for seed in self.seeds or ()], known, self.seeds_source, bases)
-        seeds = self.seeds and [(*spelt.get((a, b), (a, b)), is_same) for a, b, is_same in self.seeds]
-        spelt = resolve(list(self.marks), known, "the review sheet", bases, required=False)
-        return replace(
-            self, seeds=seeds, marks={spelt.get(link, link): own for link, own in self.marks.items()}
-        )
+
+class Stated(NamedTuple):
+    """What this run was given. `seeds` is None if there were none. `marks` are a review sheet's."""
+
+    seeds: list[Statement] | None
+    marks: Mapping[Pair, Mark]
+    same_as: Sequence[Statement]
+
+    @property
+    def decisions(self) -> Decisions:
+        """Without a store."""
+        answered = ((link, mark.answer) for link, mark in self.marks.items() if mark.answer in (YES, NO))
+        answers = [_between_sides(link, answer == YES) for link, answer in answered]
+        return Decisions(answers, self.seeds or (), self.same_as)
 
     def save(self, store: Store) -> None:
         """Without seeds of its own, it leaves the store's."""
         if self.seeds is not None:
             decisions.replace_seeds(store, self.seeds, decisions.SEEDS)
-        decisions.replace_seeds(store, [(a, b, True) for a, b in self.same_as], decisions.GRAPHS)
+        decisions.replace_seeds(store, self.same_as, decisions.GRAPHS)
         decisions.take_sheet(store, self.marks)
 
 
-@dataclass(frozen=True)
-class Decisions:
-    """By identifier. `confirmed` links come from the review, and `conflicts` are set aside."""
+class DecisionFiles(NamedTuple):
+    """The seeds and the review sheet as they were read, before the sources are."""
 
-    seeds: list[Pair]
-    confirmed: list[Pair]
-    rejected: list[Pair]
-    conflicts: list[Pair]
-    gone: list[Pair]
-    """The seeds and answers that name an entity which is not in the graphs."""
+    seeds: Grouping | None
+    marks: Mapping[Pair, Mark]
 
     @classmethod
-    def gather(cls, graphs: Sequence[Graph], stated: Stated, one_to_one: bool) -> Self:
-        """The review outweighs the seeds, and they the graphs' own statements."""
-        given = stated.seeds or []
-        answers = {link: mark.answer for link, mark in stated.marks.items() if mark.answer in (YES, NO)}
-        named = {seed[:2] for seed in given} | answers.keys()
-        gone = {(a, b) for a, b in named if a not in graphs[0].position or b not in graphs[1].position}
-        seeds = {(a, b) for a, b, is_same in given if is_same} - gone
-        denied = {(a, b) for a, b, is_same in given if not is_same}
-        confirmed = {link for link in answers if answers[link] == YES} - gone
-        rejected = (answers.keys() | denied) - confirmed - gone
+    def read(cls, kind: str, seeds: Any, review: PathLike | None) -> Self:
+        marks = Review.read(Path(review)).marks if review else {}
+        if seeds is None or kind != LINKS:
+            return cls(None if seeds is None else read_grouping(seeds, "the seeds"), marks)
+        name = os.fspath(seeds) if isinstance(seeds, str | os.PathLike) else "the seeds"
+        if not (links := read_statements(seeds)):
+            logger.warning("Warning: there is no link in %s.", name)
+        return cls(Grouping(name, [], links), marks)
 
-        settled = seeds | confirmed
-        left_taken, right_taken = {a for a, _ in settled}, {b for _, b in settled if one_to_one}
-        seeds |= {
-            (a, b) for a, b in stated.same_as if a not in left_taken and b not in right_taken
-        } - rejected
-        conflicts = _clashing(confirmed, one_to_one) | (seeds & rejected)
-        conflicts |= _clashing((seeds | confirmed) - conflicts, one_to_one) - confirmed
-        if conflicts:
-            logger.warning(
-                "Warning: %s seeds or answers conflict with another and are set aside, such as %s.%s",
-                f"{len(conflicts):,}",
-                ", ".join(f"{a} = {b}" for a, b in sorted(conflicts)[:SHOWN_CONFLICTS]),
-                " If many left entities may share a right one, add --many-to-one." if one_to_one else "",
+    def named(self, side: str) -> set[str]:
+        return {link[SIDES.index(side)] for link in self._links()}
+
+    def found_in(self, sources: Sources, stored: Mapping[str, Collection[str]]) -> Stated:
+        """With the identifiers as the sources or the store spell them. Others are reported.
+
+        A seed of probability 0 is a rejection.
+        """
+        if sources.options.kind != LINKS:
+            seeds = (
+                seeds_in(self.seeds, Directory(sources.keys), list(sources.graphs)) if self.seeds else None
             )
-        return cls(
-            sorted(seeds - conflicts - confirmed),
-            sorted(confirmed - conflicts),
-            sorted(rejected),
-            sorted(conflicts),
-            sorted(gone),
+            return Stated(seeds, {}, sources.same_as)
+        known = [sources.graphs[side].position.keys() | stored[side] for side in SIDES]
+        seeds, bases = None, sources.options.bases
+        if self.seeds:
+            spelt = resolve([link[:2] for link in self.seeds.links], known, self.seeds.name, bases)
+            seeds = [_between_sides(spelt.get((a, b), (a, b)), bool(p)) for a, b, p in self.seeds.links]
+        spelt = resolve(list(self.marks), known, "the review sheet", bases, required=False)
+        return Stated(
+            seeds, {spelt.get(link, link): mark for link, mark in self.marks.items()}, sources.same_as
         )
 
+    def _links(self) -> Iterator[Pair]:
+        yield from (link[:2] for link in (self.seeds.links if self.seeds else ()))
+        yield from self.marks
 
-NO_DECISIONS = Decisions([], [], [], [], [])
 
-
-def _clashing(links: Collection[Pair], one_to_one: bool) -> set[Pair]:
-    left, right = Counter(a for a, _ in links), Counter(b for _, b in links)
-    return {(a, b) for a, b in links if left[a] > 1 or (one_to_one and right[b] > 1)}
+def _between_sides(link: Pair, is_same: bool) -> Statement:
+    return Statement((LEFT, link[0]), (RIGHT, link[1]), is_same)

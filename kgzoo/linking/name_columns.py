@@ -9,7 +9,7 @@ import numpy as np
 from kgzoo.formats.graphs import Reading
 from kgzoo.formats.tables import plain_heading
 from kgzoo.graph.descriptions import name_role
-from kgzoo.graph.graph import literal_columns
+from kgzoo.graph.graph import SIDES, literal_columns
 from kgzoo.text.ngrams import tf_idf
 from kgzoo.text.words import words
 
@@ -34,18 +34,16 @@ class _Column(NamedTuple):
     can_name: bool
 
 
-def name_roles(left: Reading, right: Reading) -> tuple[dict[str, str], dict[str, str]]:
-    """For each side, the role of each of its record columns. Other predicates go by their own words."""
-    if not (left.columns or right.columns):
-        return {}, {}
-    return _roles(left, right, (_columns(left, DISTINCT), _columns(right, DISTINCT)))
+def name_roles(readings: Sequence[Reading], are_clean: bool) -> list[dict[str, str]]:
+    """For each source, the role of each of its record columns. Other predicates go by their own words.
 
-
-def name_roles_among(readings: Sequence[Reading], are_clean: bool) -> list[dict[str, str]]:
-    """The same for any number of sources. Each is compared with the one that best says which are names."""
+    Among more than two, or with duplicates, each is compared with the one that best says which are names.
+    """
     if not any(reading.columns for reading in readings):
         return [{} for _ in readings]
     columns = [_columns(reading, DISTINCT if are_clean else DISTINCT_WITH_DUPLICATES) for reading in readings]
+    if are_clean and len(readings) == len(SIDES):
+        return list(_roles(readings[0], readings[1], columns))
 
     def clarity(place: int) -> tuple[object, ...]:
         roles = {column.role for column in columns[place]}

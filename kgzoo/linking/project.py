@@ -1,32 +1,37 @@
-"""A stored linking project, from Python."""
+"""A stored project, from Python."""
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, cast
 
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.files import PathLike, check_outputs
+from kgzoo.formats.cluster_files import Member, write_clusters
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import Publishing, ScoredLink, write_links
 from kgzoo.formats.packed import write_text
 from kgzoo.formats.review_sheet import NO, YES, Review
 from kgzoo.formats.sssom import NO_LICENSE
 from kgzoo.graph.graph import LEFT, RIGHT, SIDES
-from kgzoo.linking.lookup import find, find_pair, named
-from kgzoo.linking.spelling import resolve
-from kgzoo.linking.update import learn
+from kgzoo.linking.flow import learn
+from kgzoo.linking.identifiers import find, find_member, find_pair, resolve
+from kgzoo.review import clusters
 from kgzoo.review.case import explanation_of
+from kgzoo.review.clusters import ClusterExplanation
 from kgzoo.review.explanation import Explanation
 from kgzoo.review.report import format_report
 from kgzoo.review.sheet import write_with_answers
-from kgzoo.store import changes, decisions, evidence
+from kgzoo.store import changes, decisions, edits, evidence
 from kgzoo.store.changes import Change
 from kgzoo.store.decisions import Decision
 from kgzoo.store.file import check_no_store, opened
+from kgzoo.store.store import CLUSTERS, LINKS
 
 
 class Project:
-    """A store that `kgzoo.align` has written. It needs no input, and shows the file as it is now.
+    """A store. It needs no input, and shows the file as it is now.
+
+    For a store that `kgzoo.cluster` has written, it gives a `ClusterProject`.
 
     Args:
         path: the store.
@@ -40,22 +45,30 @@ class Project:
         [ScoredLink(left='ada', right='p1', probability=1.0)]
     """
 
+    def __new__(cls, path: PathLike) -> Self:
+        with opened(Path(path), kind=CLUSTERS if cls is ClusterProject else None) as store:
+            return cast(Self, super().__new__(ClusterProject if store.kind == CLUSTERS else cls))
+
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path).absolute()
-        with opened(Path(path)):
-            pass
+
+    def __getnewargs__(self) -> tuple[Path]:
+        return (self.path,)
 
     @property
     def links(self) -> list[ScoredLink]:
         """The links as the threshold and all answers so far have them, surest first."""
-        with opened(self.path) as store:
+        with opened(self.path, kind=LINKS) as store:
             return store.links()
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The `sources`, the `threshold`, and the arguments of `align` that bear on the probabilities."""
+        """The `sources`, the `threshold`, and the options that bear on the probabilities."""
         with opened(self.path) as store:
-            return store.fact("settings") | {name: store.fact(name) for name in ("sources", "threshold")}
+            return store.fact("settings") | {
+                "sources": list(store.sources.values()),
+                "threshold": store.fact("threshold"),
+            }
 
     @property
     def weights(self) -> dict[str, float]:
@@ -77,7 +90,7 @@ class Project:
 
     @property
     def changes(self) -> list[Change]:
-        """What the last update or lesson that changed anything did to the links."""
+        """What the last update or learning run that changed anything did to the links."""
         with opened(self.path) as store:
             return changes.last_changes(store)
 
@@ -85,13 +98,13 @@ class Project:
         """An entity's values, each with its column or predicate.
 
         Args:
-            side: `left` or `right`.
+            side: `left` or `right`, or the name of a clustered source.
             identifier: the entity.
         """
-        if side not in SIDES:
-            raise unknown("side", side, SIDES)
         with opened(self.path) as store:
-            return find(store, LEFT if side == LEFT else RIGHT, identifier).values
+            if side not in store.sources:
+                raise unknown("side", side, store.sources)
+            return find(store, side, identifier).values
 
     def explain(self, left: str, right: str | None = None) -> Explanation:
         """Why two entities are or are not linked.
@@ -113,12 +126,16 @@ class Project:
         """
         if same not in (True, False, None):
             raise KgzooError(f"An answer is True, False or None, not {same!r}.")
-        with opened(self.path, write=True) as store:
+        with opened(self.path, write=True, kind=LINKS) as store:
             ends = find(store, LEFT, left).number, find(store, RIGHT, right).number
             decisions.give(store, {ends: None if same is None else YES if same else NO}, decisions.PYTHON)
 
     def learn(self) -> list[Change]:
-        """Link the stored graphs again with all answers, and return what that changed."""
+        """Solve the stored sources again with all answers and edits.
+
+        Returns:
+            How that changed the links.
+        """
         return learn(self.path)
 
     def save(
@@ -149,7 +166,7 @@ class Project:
             path: the HTML file, which needs no other.
         """
         check_no_store(Path(path))
-        with opened(self.path) as store:
+        with opened(self.path, kind=LINKS) as store:
             write_text(Path(path), format_report(store))
 
     def save_review(self, path: PathLike, size: int = 50) -> int:
@@ -160,8 +177,10 @@ class Project:
             size: the most new questions.
         """
         review = Review.read(Path(path))
-        with opened(self.path, write=True) as store:
-            known = [named(store, side) for side in SIDES]
+        with opened(self.path, write=True, kind=LINKS) as store:
+            known = [
+                set(store.column("SELECT identifier FROM entities WHERE side = ?", side)) for side in SIDES
+            ]
             spelt = resolve(list(review.marks), known, str(path), store.fact("bases"), required=False)
             decisions.take_sheet(store, {spelt.get(link, link): own for link, own in review.marks.items()})
         # The answers are safe in the store before the sheet says that they are.
@@ -169,4 +188,77 @@ class Project:
             return write_with_answers(store, review, size, spelt)
 
     def __repr__(self) -> str:
-        return f"Project({str(self.path)!r})"
+        return f"{type(self).__name__}({str(self.path)!r})"
+
+
+class ClusterProject(Project):
+    """The `Project` of a store of clusters. An entity is an identifier, or `SOURCE:IDENTIFIER`.
+
+    Args:
+        path: the store.
+
+    Example:
+        >>> people = [{"id": "a", "name": "Ada Lovelace"}, {"id": "b", "name": "Augusta King"}]
+        >>> _ = kgzoo.cluster(people, store="people.db")
+        >>> project = kgzoo.ClusterProject("people.db")
+        >>> project.join("a", "b")
+        1
+        >>> project.members[1]
+        Member(source='1', id='b', cluster=1, probability=1.0)
+    """
+
+    @property
+    def members(self) -> list[Member]:
+        """Every entity, as all splits and joins so far have it."""
+        with opened(self.path) as store:
+            return store.members()
+
+    def explain(self, entity: str, other: str | None = None) -> ClusterExplanation:  # type: ignore[override]
+        """Why two entities are or are not in one cluster.
+
+        Args:
+            entity: the one to explain.
+            other: another. The default is its likeliest fellow member, or else its best candidate.
+        """
+        with opened(self.path) as store:
+            return clusters.explanation_of(
+                store, find_member(store, entity), None if other is None else find_member(store, other)
+            )
+
+    def join(self, *entities: str) -> int:
+        """Make one cluster of the entities' clusters, and return its id. All its members are then certain.
+
+        Args:
+            entities: one or more. One alone confirms its cluster.
+        """
+        if not entities:
+            raise KgzooError("Name the entities whose clusters are one thing.")
+        with opened(self.path, write=True) as store:
+            return edits.join(
+                store, {find_member(store, entity).cluster for entity in entities}, decisions.PYTHON
+            )
+
+    def split(self, *entities: str) -> int:
+        """Move members out of their cluster into a new one, and return its id.
+
+        Args:
+            entities: some members of one cluster.
+        """
+        with opened(self.path, write=True) as store:
+            return edits.split(
+                store, {find_member(store, entity).entity for entity in entities}, decisions.PYTHON
+            )
+
+    def undo(self) -> bool:
+        """Take back the last split or join, and return whether there was one."""
+        with opened(self.path, write=True) as store:
+            return edits.undo(store) is not None
+
+    def save(self, path: PathLike) -> None:  # type: ignore[override]
+        """Write the members.
+
+        Args:
+            path: the table to write.
+        """
+        check_outputs([Path(path)], [self.path])
+        write_clusters(Path(path), self.members)

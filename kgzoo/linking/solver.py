@@ -1,50 +1,32 @@
-"""Running a model on a problem, and setting the exams that teach the weights."""
+"""From two graphs to the probabilities of their candidate pairs."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from kgzoo.arrays import without
-from kgzoo.compute.search.embeddings import Embeddings
+from kgzoo.arrays import fingerprint
 from kgzoo.compute.search.score_matrix import is_approximate
-from kgzoo.errors import KgzooError
-from kgzoo.graph.pair import Entities, no_links
-from kgzoo.linking.choice import MIN_SEEDS, choose
-from kgzoo.linking.problem import Problem
-from kgzoo.linking.trials import FOLDS, Trial, plan_trials
+from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, moved_to, new_places, spelt_edges
+from kgzoo.graph.pair import GraphPair, edges_alone
+from kgzoo.linking.choice import ChosenModel, check_memory
+from kgzoo.linking.options import Options
+from kgzoo.matching.assignment import CEILING, assign
+from kgzoo.matching.candidate_search import CandidateSearch, LinkTask
 from kgzoo.matching.comparisons.base import FieldPair
-from kgzoo.matching.comparisons.registry import Evidence
-from kgzoo.matching.consensus import SURE, Consensus, Constraints
-from kgzoo.matching.finalists import Finalists
-from kgzoo.matching.ruling import Ruling, Weights
-from kgzoo.matching.teaching import Exam, rule_by, teach
+from kgzoo.matching.comparisons.neighbourhoods import Structure
+from kgzoo.matching.comparisons.registry import Evidence, meanings_of
+from kgzoo.matching.consensus import Consensus
+from kgzoo.matching.duplicates import pool_duplicates
+from kgzoo.matching.fitting import fit_matcher
+from kgzoo.matching.folds import HeldOutFold
+from kgzoo.matching.matcher import Matcher
 from kgzoo.text.sentences import BEST_MODEL
-from kgzoo.zoo.device import warn_of_unused_gpu
-from kgzoo.zoo.job import Job
-from kgzoo.zoo.memory import count_parts
-from kgzoo.zoo.models.concord import spec as concord
-from kgzoo.zoo.registry import Model
 
 logger = logging.getLogger(__name__)
 
-TRIAL_ENTITIES = 60_000
-"""Trials are repeated while they cover fewer entities than this, since a small graph gives few verdicts."""
-FURTHER_TRIAL_ENTITIES = 100_000
-"""Without text, the probabilities rest on the trials alone."""
-NEXT_TO_NO_TEXT = 0.9
-"""With a greater lack of text, seeds are taken to be a random sample of the true links."""
-DECOYS = 0.3
-"""The share of a trial's seeds that lose their partner. The others show how often a match is found."""
-ENOUGH_HIDDEN = 2_500
-"""A large graph's trial hides about this many seeds, since more would teach no more."""
-LITTLE_HIDDEN = 0.125
-"""Without this share of the seeds, as much is found."""
-CEILING = 0.9999
-"""Only a seed is ever certain."""
 ENCODER_ADVICE = (
     f"--encoder {BEST_MODEL} would compare their text by meaning. It downloads 1.9 GB once, and needs the "
     "extra kgzoo[text]."
@@ -53,208 +35,109 @@ ENCODER_ADVICE = (
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """The [P] `probabilities` and the [kinds, P] marks of `conflicts` belong to the consensus's pairs.
-
-    `overlap` is the log-odds of a link before any evidence.
-    """
+    """Its arrays belong to the pairs that were `found`, whose points are log-odds here."""
 
     found: Consensus
     probabilities: np.ndarray
     conflicts: np.ndarray
-    model: str
-    reason: str
-    calibration: str
-    weights: Weights
+    """[kinds, P] marks on the pairs that conflict where sure links do not."""
     overlap: float
+    """The log-odds of a link before any evidence."""
+    matcher: Matcher
     fields: list[FieldPair]
+    method: dict[str, str]
+    """The `model`, the `reason` for it and the `calibration`, if the matcher was fitted in this run."""
     duplicates: Mapping[str, int] = field(default_factory=dict)
     """For each side, how many entities seem to repeat another."""
 
 
-class Solver:
-    def __init__(
-        self,
-        problem: Problem,
-        model: Model | None,
-        settings: Mapping[str, Any],
-        seed: int,
-        parts: int | None,
-        encoder: str | None = None,
-        allowed: Callable[[np.ndarray], np.ndarray] | None = None,
-    ) -> None:
-        """`allowed` marks the [2, P] pairs that may match, beyond what the problem itself says."""
-        self.problem, self.pair = problem, problem.pair
-        self.tests = [comparison.holds for comparison in problem.comparisons] + ([allowed] if allowed else [])
-        # Whichever model is chosen needs at least what the lightest does.
-        count_parts(concord.LITE, concord.LiteSettings(), self.pair, None)
-        self.evidence = Evidence(self.pair, with_text=True, encoder=encoder)
-        if not encoder and self.evidence.languages_differ:
-            logger.info("The graphs seem to be in different languages. %s", ENCODER_ADVICE)
-        spec, settings, self.reason, self.needs_vectors = choose(self.pair, self.evidence, model, settings)
-        if spec.trains and self.needs_vectors:
-            warn_of_unused_gpu()
-        reads_names = spec.settings(spec.fastest_recipe, settings).reads_names()
-        self.job = Job.plan(
-            spec,
-            self.pair,
-            recipe=spec.fastest_recipe,
-            settings=settings,
-            seed=seed,
-            names=[problem.name(entity) for entity in range(self.pair.entity_count)] if reads_names else None,
-            parts=parts,
-        )
-        self.rejected = problem.rejected @ [self.pair.entity_count, 1]
-        self.no_vectors = Embeddings(np.zeros((self.pair.entity_count, 0), np.float32))
-        self.constraints = Constraints(self._allowed, problem.one_to_one)
-
-    def solve(self) -> Solution:
-        logger.info("Using %s, because %s.", self.job.spec.name, self.reason)
-        if is_approximate(self.pair.sides):
-            logger.info("The graphs are large, so the search for candidates is approximate.")
-        finalists, exams = self.compete()
-        ruling, weights = teach(finalists, exams, {})
-        calibration = _describe(exams)
-        logger.info("The probabilities are %s.", calibration)
-        return self._solution(ruling, weights, calibration)
-
-    def apply(self, learned: Mapping[str, float]) -> Solution:
-        """Solve with no training, by the weights that were learned for features of these names."""
-        finalists = self._match(self.no_vectors, self.pair.train)
-        return self._solution(*rule_by(finalists, learned), "learned earlier")
-
-    def _solution(self, ruling: Ruling, weights: Weights, calibration: str) -> Solution:
-        """It takes the ruling's points over, and turns them into log-odds."""
-        conflicts, points = ruling.conflicts, ruling.points
-        for feature in points:
-            points[feature] = np.float32(weights[feature]) * points[feature]
-        return Solution(
-            replace(ruling.finalists.found, points=points, beliefs=ruling.probabilities),
-            CEILING * ruling.probabilities,
-            conflicts,
-            self.job.spec.name,
-            self.reason,
-            calibration,
-            weights,
-            ruling.overlap,
-            [pair for judge in self.evidence.judges for pair in judge.compared_fields()],
-        )
-
-    def compete(self) -> tuple[Finalists, list[Exam]]:
-        """The finalists given all that is known, and the exams from which their weights can be learned."""
-        problem, known = self.problem, self.pair.train
-        trials = self._plan(problem.seeds)
-        if trials and self.job.spec.trains:
-            # It is trained once, without the first trial's seeds. The decoder still gets every seed.
-            embeddings = self._embed(trials[0].visible(known), trials[0].withheld)
-            exams = [self._try(trials[0], embeddings), *(self._try(t, self.no_vectors) for t in trials[1:])]
-        elif len(trials) == 1 and self._can_serve_as_result(trials[0]):
-            exam = self._try(trials[0], self._embed(trials[0].visible(known), trials[0].withheld))
-            return self._without_seeded(exam.finalists.found), [exam]
-        else:
-            exams = [self._try(t, self._embed(t.visible(known), t.withheld)) for t in trials]
-            embeddings = self._embed(known) if trials else self._embed_with_clear_matches()
-        finalists = self._match(embeddings, known)
-        # Seeds that are too few for trials teach as answers do, if the text can stand in for them.
-        kept = problem.seeds if trials or self.evidence.lack_of_text else no_links()
-        if len(problem.rejected) or len(known) > len(kept):
-            exams.append(self._ask_again(embeddings, kept))
-        return finalists, exams
-
-    def _can_serve_as_result(self, trial: Trial) -> bool:
-        """A large graph is matched only once if its trial lacks nothing but a small share of the seeds."""
-        known, problem = self.pair.train, self.problem
-        lacks_little = len(trial.visible(known)) >= (1 - LITTLE_HIDDEN) * len(known)
-        has_answers = len(problem.rejected) or len(known) > len(problem.seeds)
-        is_whole = lacks_little and not len(without(trial.withheld, known))
-        return is_approximate(self.pair.sides) and is_whole and problem.one_to_one and not has_answers
-
-    def _without_seeded(self, found: Consensus) -> Finalists:
-        known = self.pair.train
-        is_seeded = np.isin(found.pairs, known)
-        found = replace(found.among(~is_seeded[0] & ~is_seeded[1]), seeds=known)
-        left, right = map(len, self.pair.sides)
-        return Finalists(found, self.evidence, (left - len(known), right - len(known)), one_to_one=True)
-
-    def _embed_with_clear_matches(self) -> Embeddings:
-        """A model learns from the clearest matches, and the decoder stays free to doubt them."""
-        if self.job.spec is concord.LITE:
-            return self.no_vectors
-        found = self.job.match(self.no_vectors, self.evidence, self.constraints)
-        return self._embed(np.r_[self.pair.train, _clearest(found)])
-
-    def _plan(self, seeds: np.ndarray) -> list[Trial]:
-        if len(seeds) < MIN_SEEDS:
-            return []
-        entities = TRIAL_ENTITIES + self.evidence.lack_of_text * FURTHER_TRIAL_ENTITIES
-        count = max(1, int(entities // self.pair.entity_count))
-        folds = max(FOLDS, len(seeds) // ENOUGH_HIDDEN) if is_approximate(self.pair.sides) else FOLDS
-        trials = plan_trials(self.pair, seeds, self.pair.train, DECOYS, self.job.task.seed, folds)
-        return list(islice(trials, count))
-
-    def _try(self, trial: Trial, embeddings: Embeddings) -> Exam:
-        seeds = trial.visible(self.pair.train)
-        others = without(self.pair.sides[0], np.r_[seeds[:, 0], trial.doubtful])
-        # Seeds are often the pairs whose text is most alike, and would teach that no other is a match.
-        are_random = self.evidence.lack_of_text > NEXT_TO_NO_TEXT
-        finalists = self._match(embeddings, seeds, trial.withheld)
-        return Exam(
-            finalists, trial.hidden, no_links(), trial.decoys, others if are_random else None, is_trial=True
-        )
-
-    def _ask_again(self, embeddings: Embeddings, seeds: np.ndarray) -> Exam:
-        """Match with these seeds alone, so as to see the evidence that the answers overruled."""
-        problem, known = self.problem, self.pair.train
-        confirmed = known[~np.isin(known[:, 0], seeds[:, 0])]
-        unasked = replace(self.constraints, allowed=self._may_match)
-        finalists = self._match(embeddings, seeds, constraints=unasked)
-        return Exam(finalists, confirmed, problem.rejected, np.zeros(0, int), None)
-
-    def _allowed(self, pairs: np.ndarray) -> np.ndarray:
-        return self._may_match(pairs) & ~np.isin([self.pair.entity_count, 1] @ pairs, self.rejected)
-
-    def _may_match(self, pairs: np.ndarray) -> np.ndarray:
-        """Not a wanted entity with one that its own graph sets apart from those, nor against a rule."""
-        (left, right), wanted = pairs, self.problem.wanted
-        allowed = self.problem.terms.can_match(pairs)
-        for test in self.tests:
-            allowed &= test(pairs)
-        if not any(wanted[side].all() for side in self.pair.sides):
-            allowed &= wanted[left] == wanted[right]
-        return allowed
-
-    def _match(
-        self,
-        embeddings: Embeddings,
-        seeds: np.ndarray,
-        withheld: Entities = (),
-        constraints: Constraints | None = None,
-    ) -> Finalists:
-        found = self.job.with_seeds(seeds, withheld).match(
-            embeddings, self.evidence, constraints or self.constraints
-        )
-        left, right = map(len, self.pair.sides)
-        taken = len(withheld) + len(seeds) * self.problem.one_to_one
-        return Finalists(found, self.evidence, (left - len(seeds), right - taken), self.problem.one_to_one)
-
-    def _embed(self, seeds: np.ndarray, withheld: Entities = ()) -> Embeddings:
-        if not self.needs_vectors:
-            return self.no_vectors
-        job = self.job.with_seeds(seeds, withheld)
-        if job.settings.needs_seeds() and not len(seeds):
-            raise KgzooError(f"{job.spec.name} needs seeds, and the text gave none. Give some with --seeds.")
-        return job.embed(progress=logger.isEnabledFor(logging.INFO))
+def solve(task: LinkTask, options: Options, matcher: Matcher | None = None) -> Solution:
+    """Find candidates, compare them, fit a matcher unless one is given, score them, and let them compete."""
+    check_memory(pair := task.pair)
+    evidence = Evidence(pair, with_text=True, meanings=meanings_of(pair, options.encoder))
+    search, method = CandidateSearch(task, evidence), {}
+    if matcher:
+        candidates = search.for_matcher(matcher.statistics)
+    else:
+        model = _choose_model(pair, evidence, options)
+        candidates, folds = search.with_folds(model.embedder, options.seed)
+        matcher = fit_matcher(candidates, folds)
+        method = {"model": model.job.spec.name, "reason": model.reason, "calibration": _describe(folds)}
+        logger.info("The probabilities are %s.", method["calibration"])
+    log_odds, conflicts = matcher.score(candidates.compared)
+    total = sum(log_odds.values(), np.zeros(candidates.pairs.shape[1]))
+    probabilities, _, overlap = assign(candidates, total, matcher.overlap)
+    found = replace(candidates.found, points=log_odds, beliefs=probabilities)
+    return Solution(
+        found, CEILING * probabilities, conflicts, overlap, matcher, evidence.compared_fields(), method
+    )
 
 
-def _describe(exams: list[Exam]) -> str:
-    held_out = sum(exam.known for exam in exams if exam.is_trial)
-    answers = sum(exam.known for exam in exams) - held_out
-    sources = [f"{held_out:,} held-out seeds"] * bool(held_out) + [
-        f"{answers:,} answer{'s' if answers > 1 else ''}"
-    ] * bool(answers)
-    return "fitted on " + " and ".join(sources or ["the clearest matches, as self-made seeds"])
+def solve_links(
+    task: LinkTask, options: Options, is_swapped: bool, matcher: Matcher | None = None
+) -> Solution:
+    """`solve`, with duplicates pooled. If it `is_swapped`, the right graph is solved on the left."""
+    if not is_swapped:
+        return _with_duplicates(task, solve(task, options, matcher))
+    pair = task.pair
+    left, right = moved_to(LEFT, pair.right), moved_to(RIGHT, pair.left)
+    outward = np.r_[
+        len(right) + new_places(left.entities, pair.right.entities),
+        new_places(right.entities, pair.left.entities),
+    ]
+    swapped = task.on(GraphPair(pair.name, left, right), outward, is_swapped=True)
+    solution = _with_duplicates(swapped, solve(swapped, options, matcher))
+    pairs = outward[solution.found.pairs[::-1]]
+    return replace(
+        solution,
+        found=replace(solution.found, graph=Structure.of(edges_alone(pair)), seeds=pair.train, pairs=pairs),
+        fields=[FieldPair(right, left, equal) for left, right, equal in solution.fields],
+        duplicates={LEFT: solution.duplicates[RIGHT], RIGHT: solution.duplicates[LEFT]},
+    )
 
 
-def _clearest(found: Consensus) -> np.ndarray:
-    """The better-scoring half of the sure [links, 2]."""
-    scores = found.scores[found.beliefs > SURE]
-    return found.surest[scores >= np.median(scores)] if len(scores) else no_links()
+def _choose_model(pair: GraphPair, evidence: Evidence, options: Options) -> ChosenModel:
+    if not options.encoder and evidence.languages_differ:
+        logger.info("The graphs seem to be in different languages. %s", ENCODER_ADVICE)
+    model = ChosenModel(pair, evidence, options)
+    logger.info("Using %s, because %s.", model.job.spec.name, model.reason)
+    if is_approximate(pair.sides):
+        logger.info("The graphs are large, so the search for candidates is approximate.")
+    return model
+
+
+def _with_duplicates(task: LinkTask, solution: Solution) -> Solution:
+    pairs = solution.found.pairs
+    log_odds = sum(solution.found.points.values(), np.full(pairs.shape[1], solution.overlap))
+    pooled, repeats = pool_duplicates(task.pair, task.one_to_one, pairs, solution.probabilities, log_odds)
+    return replace(solution, probabilities=pooled, duplicates=dict(zip(SIDES, repeats, strict=True)))
+
+
+def _describe(folds: Sequence[HeldOutFold]) -> str:
+    sources = []
+    if held_out := sum(fold.known for fold in folds if fold.hides_seeds):
+        sources.append(f"{held_out:,} held-out seeds")
+    if answers := sum(fold.known for fold in folds if not fold.hides_seeds):
+        sources.append(f"{answers:,} answer{'s' if answers > 1 else ''}")
+    return "fitted on " + (" and ".join(sources) or "the clearest matches, as self-made seeds")
+
+
+def left_is_larger(pair: GraphPair) -> bool:
+    """The smaller graph is solved on the left, so that the order of the inputs changes nothing.
+
+    It goes by size, else by content, which takes time and is seldom needed, else by the seeds.
+    """
+    for key in (_sizes, lambda graph: sorted(graph.entities), _content):
+        if (left := key(pair.left)) != (right := key(pair.right)):
+            return left > right
+    seeds = [(pair.entities[a], pair.entities[b]) for a, b in pair.train.tolist()]
+    return sorted(seeds) > sorted((b, a) for a, b in seeds)
+
+
+def _sizes(graph: Graph) -> list[Any]:
+    return [len(part) for part in (graph, graph.triples, graph.literals, graph.types)]
+
+
+def _content(graph: Graph) -> list[Any]:
+    parts = spelt_edges(graph), (literal[:3] for literal in graph.literals), graph.types
+    return [fingerprint(*(sorted({"\t".join(statement) for statement in part}) for part in parts))]

@@ -1,173 +1,209 @@
-"""Putting graphs and their solution into a store."""
+"""A run with a store, which keeps the sources, the decisions, the matcher and the solution."""
 
 import json
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import logging
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from kgzoo.arrays import fingerprint
-from kgzoo.errors import KgzooError
-from kgzoo.formats.graphs import Reading
-from kgzoo.graph.graph import SIDES, Graph
-from kgzoo.graph.pair import GraphPair
-from kgzoo.linking.decisions import Stated
-from kgzoo.linking.problem import Problem
-from kgzoo.linking.questions import question_places
-from kgzoo.linking.request import Outcome, Request
-from kgzoo.linking.solver import Solution
-from kgzoo.linking.verdicts import Verdicts
-from kgzoo.matching.comparisons.base import Feature
-from kgzoo.matching.comparisons.topics import BACKGROUND
-from kgzoo.runtime import rarer_collections
-from kgzoo.store import decisions, evidence, records
-from kgzoo.store.evidence import Candidates, StoredFeature
-from kgzoo.store.file import created
-from kgzoo.store.store import Store
+from kgzoo.errors import KgzooError, listed
+from kgzoo.formats.review_sheet import NO, YES
+from kgzoo.graph.graph import Graph
+from kgzoo.linking.arrivals import compare, stored_sources
+from kgzoo.linking.decisions import SHOWN, Decisions, Stated
+from kgzoo.linking.resolver import Difference, Resolver
+from kgzoo.linking.sources import Sources
+from kgzoo.linking.verdicts import DOUBTFUL
+from kgzoo.matching import matcher
+from kgzoo.store import changes, decisions, records
+from kgzoo.store.changes import Change
+from kgzoo.store.file import created, opened, whole_if_new
+from kgzoo.store.store import LINKS, Store
 
-OVERLAP = StoredFeature("overlap", "how many entities the sides seem to share", 1, *BACKGROUND)
-"""With it, a pair's points add up to its log-odds, but for the rivals."""
+logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, eq=False)
-class Inputs:
-    """The graphs as a store holds them. The `problem`'s decisions play no part."""
-
-    readings: Sequence[Reading]
-    problem: Problem
-    request: Request
-    bases: tuple[str, str]
-
-    @cached_property
-    def records(self) -> list[dict[str, str]]:
-        """For each side, by identifier."""
-        problem, traits = self.problem, defaultdict[int, dict[str, Any]](dict)
-        for name, marks in zip(problem.terms._fields[1:], problem.terms[1:], strict=True):
-            for entity in np.flatnonzero(marks).tolist():
-                traits[entity][name] = marks[entity].item()
-        for entity in range(problem.pair.entity_count) if problem.rules else ():
-            traits[entity]["rules"] = {str(own.rule): own.values_of(entity) for own in problem.comparisons}
-        return [
-            records.records_of(
-                graph, {place: traits[n] for place, n in enumerate(side.tolist()) if n in traits}
-            )
-            for graph, side in zip(problem.pair.graphs, problem.pair.sides, strict=True)
-        ]
-
-    @cached_property
-    def facts(self) -> dict[str, Any]:
-        """All else that the links depend on. If one of these changes, everything is linked anew."""
-        graphs = zip(SIDES, self.problem.pair.graphs, strict=True)
-        return {
-            "settings": self.request.describe(),
-            "one_to_one": self.problem.one_to_one,
-            "rules": {str(own.rule): own.has_dates for own in self.problem.comparisons},
-            "graphs": {side: how_read(graph) for side, graph in graphs},
-        }
-
-    def write(self, store: Store) -> None:
-        self.write_some(store, self.problem.pair, self.records)
-
-    def write_some(self, store: Store, part: GraphPair, renewed: Sequence[Collection[str]]) -> None:
-        """Write only each side's `renewed` entities, which lie in that `part` of the graphs."""
-        pair = self.problem.pair
-        for place, side in enumerate(SIDES):
-            graph, own = pair.graphs[place], self.records[place]
-            wanted = set(compress(graph.entities, self.problem.wanted[pair.sides[place]]))
-            written = {entity: own[entity] for entity in renewed[place]}
-            records.write_entities(store, side, part.graphs[place], written, wanted)
-            records.remove_entities(store, side, set(store.identifiers(side)) - own.keys())
-            records.write_edges(store, side, graph, list(self.readings[place].columns))
-        decisions.mark_dormant(store)
-        store.state(**self.facts)
-
-    def present(self, store: Store, threshold: float) -> None:
-        """Write what bears only on how the links are shown."""
-        sources = [reading.source for reading in self.readings]
-        store.state(threshold=float(threshold), sources=sources, bases=self.bases)
-
-
-@dataclass(frozen=True)
-class Version:
-    """The state of a store from which a solution starts."""
+class Version(NamedTuple):
+    """The state of a store from which a run starts. It is left unlocked while the run solves."""
 
     generation: int
-    learned_up_to: int
-    seeds: str
+    last_entry: int
 
     @classmethod
-    def of(cls, store: Store) -> "Version":
-        seeds = sorted(json.dumps(seed[:4]) for seed in decisions.seeds(store))
-        return cls(store.generation, decisions.last_entry(store), fingerprint(seeds))
+    def of(cls, store: Store) -> Self:
+        return cls(store.generation, decisions.last_entry(store))
 
-    def check(self, store: Store) -> None:
-        if store.generation != self.generation:
-            raise KgzooError("Another run changed the store meanwhile. Nothing is lost: run this one again.")
-
-    def advance(self, store: Store) -> None:
-        """Call it before the solution is written, which must not replace one that it did not start from."""
-        self.check(store)
-        store.state(generation=self.generation + 1, learned_up_to=self.learned_up_to, seeds=self.seeds)
-
-
-def store_numbers(store: Store, pair: GraphPair) -> np.ndarray:
-    """[N] Each entity's number in the store, or −1."""
-    return np.concatenate(
-        [records.numbers_of(store, s, graph.entities) for s, graph in zip(SIDES, pair.graphs, strict=True)]
-    )
+    def check(self, store: Store, resolver: Resolver) -> bool:
+        """Refuse to replace a solution that the run did not start from. Returns whether answers have come."""
+        now = self.of(store)
+        if now.generation != self.generation or (now != self and not resolver.takes_later_answers):
+            raise KgzooError(
+                "Another run or an edit changed the store meanwhile. Nothing is lost: run this one again."
+            )
+        return now != self
 
 
-def candidates_of(verdicts: Verdicts, solution: Solution) -> Candidates:
-    """In the problem's numbers."""
-    points = {
-        stored_feature(own, solution.weights[own]): values for own, values in solution.found.points.items()
-    }
-    points[OVERLAP] = np.full(len(verdicts.exact), solution.overlap)
-    return Candidates(
-        verdicts.pairs, verdicts.exact, verdicts.is_chosen, question_places(verdicts, solution), points
-    )
+def update(path: Path, resolver: Resolver, stated: Stated) -> list[Change]:
+    """Solve under all decisions, and change the store in one transaction.
+
+    Returns how the links differ from those of the last run. A new store appears whole or not at all.
+    """
+    sources, kind = resolver.sources, resolver.options.kind
+    _ = sources.records  # They take long, so they are made before the store is locked.
+    with whole_if_new(path) as target:
+        with created(target, kind) as store:
+            version, (stored, names) = Version.of(store), stored_sources(store, sources)
+            records.rename_sides(store, names)
+            renewed, gone = compare(store, sources, stored, _still_holding(store, stated))
+            stated.save(store)
+            difference = Difference(
+                _cause_to_solve_anew(store, sources, any(renewed.values()) or gone > 0), renewed, gone
+            )
+            given = Decisions.stored(store)
+            resolver.recall(store, difference)
+            store.database.rollback()  # A run that fails is to change nothing.
+        del stored
+        if version.generation and difference.cause:
+            logger.info("Linking everything anew, because %s.", difference.cause)
+        _report_gone(sources, given)
+        resolver.solve(given)
+        with created(target, kind) as store:
+            has_later_answers = version.check(store, resolver)
+            records.rename_sides(store, names)
+            stated.save(store)
+            if resolver.is_anew or not difference.is_none:
+                _write_sources(store, sources, None if resolver.is_anew else difference)
+                _write_solution(
+                    store, resolver, version.last_entry if has_later_answers else decisions.last_entry(store)
+                )
+            _write_presentation(store, sources)
+            return changes.deliver(store, resolver.links)
 
 
-def write_solution(store: Store, outcome: Outcome, solution: Solution) -> None:
-    numbers = store_numbers(store, outcome.verdicts.problem.pair)
-    new = candidates_of(outcome.verdicts, solution)
-    evidence.forget_candidates(store)
-    evidence.add_candidates(store, new._replace(pairs=numbers[new.pairs]))
-    store.state(fields=solution.fields, relations=outcome.relations, duplicates=outcome.duplicates)
-    write_outcome(store, outcome, numbers)
-
-
-def write_outcome(store: Store, outcome: Outcome, numbers: np.ndarray) -> None:
-    verdicts, problem = outcome.verdicts, outcome.verdicts.problem
-    told = np.r_[problem.pair.train, problem.rejected]
-    evidence.write_decided(store, numbers[problem.seeds].tolist(), numbers[told].tolist())
-    store.state(method=outcome.method, seem_to_overlap=verdicts.seem_to_overlap)
-
-
-@rarer_collections()
-def write_new_store(inputs: Inputs, stated: Stated, outcome: Outcome, solution: Solution, path: Path) -> None:
-    with created(path) as store:
+def write_new(path: Path, resolver: Resolver, stated: Stated) -> None:
+    """Write a solution that was found without a store."""
+    with created(path, resolver.options.kind) as store:
         stated.save(store)
-        Version.of(store).advance(store)
-        inputs.write(store)
-        write_solution(store, outcome, solution)
-        inputs.present(store, outcome.verdicts.threshold)
+        _write_sources(store, resolver.sources, None)
+        _write_solution(store, resolver, decisions.last_entry(store))
+        _write_presentation(store, resolver.sources)
 
 
-def how_read(graph: Graph) -> dict[str, Any]:
+def solve_again(path: Path, resolver: Resolver, version: Version, given: Decisions) -> list[Change]:
+    """Solve a store's own sources, and return how that changed its links."""
+    resolver.solve(given)
+    with opened(path, write=True) as store:
+        version.check(store, resolver)
+        before = store.links() if store.kind == LINKS else []
+        _write_solution(store, resolver, version.last_entry)
+        found = changes.differences(before, store.links() if store.kind == LINKS else [])
+        changes.note(store, "learning", found)
+    return found
+
+
+def _still_holding(store: Store, stated: Stated) -> Decisions:
+    """The store's decisions, less the seeds that new ones replace."""
+    stored = Decisions.stored(store)
+    return stored if stated.seeds is None else stored._replace(seeds=())
+
+
+def _cause_to_solve_anew(store: Store, sources: Sources, has_changed: bool) -> str | None:
+    if not store.generation:
+        return "the store is new"
+    if store.fact("matcher") != matcher.VERSION:
+        return "another version of kgzoo's matcher filled the store"
+    facts = _facts(sources)
+    was, now = store.fact("settings"), facts["settings"]
+    if other := [f"{key} was {was.get(key)!r}" for key in now | was if now.get(key) != was.get(key)]:
+        return f"the settings differ from the store's: {listed(other)}"
+    if _seeds_fingerprint(store) != store.fact("seeds"):
+        return "the seeds have changed"
+    if any(
+        not has_changed or _is_surprise(store, *answered) for answered in decisions.unlearned(store).items()
+    ):
+        return "there are new answers to learn from"
+    if any(store.fact(name) != fact for name, fact in facts.items()):
+        return "the edges or the columns have changed"
+    return None
+
+
+def _is_surprise(store: Store, ends: decisions.Ends, answer: str | None) -> bool:
+    """Whether the model was sure of the opposite. Such an answer may mend many other links."""
+    probability = store.value("SELECT probability FROM candidates WHERE left = ? AND right = ?", *ends) or 0
+    least, most = DOUBTFUL
+    return (answer == YES and probability < least) or (answer == NO and probability > most)
+
+
+def _report_gone(sources: Sources, given: Decisions) -> None:
+    named = {statement[:2] for statement in (*given.answers, *given.seeds)}
+    if gone := sorted(ends for ends in named if None in map(sources.number, ends)):
+        logger.warning(
+            "Warning: decisions about records that have gone: %s, such as %s. The store keeps them, and "
+            "they hold again if the records return.",
+            f"{len(gone):,}",
+            ", ".join(f"{first[1]} = {second[1]}" for first, second in gone[:SHOWN]),
+        )
+
+
+def _write_sources(store: Store, sources: Sources, difference: Difference | None) -> None:
+    """All records, or those that differ."""
+    for name in set(store.column("SELECT DISTINCT side FROM entities")) - sources.graphs.keys():
+        records.remove_entities(store, name, store.identifiers(name))
+    for name, graph in sources.graphs.items():
+        present, wanted = (
+            sources.records[name],
+            set(compress(graph.entities, sources.wanted[sources.numbers[name]])),
+        )
+        written = {entity: present[entity] for entity in difference.renewed[name]} if difference else present
+        records.write_entities(store, name, graph, written, wanted)
+        records.remove_entities(store, name, set(store.identifiers(name)) - present.keys())
+        records.write_edges(store, name, graph, list(sources.readings[name].columns))
+    store.rows("DELETE FROM edges WHERE subject NOT IN (SELECT number FROM entities WHERE is_present)")
+    decisions.mark_dormant(store)
+    store.state(**_facts(sources))
+
+
+def _write_solution(store: Store, resolver: Resolver, learned_up_to: int) -> None:
+    sources = resolver.sources
+    by_source = [records.numbers_of(store, name, graph.entities) for name, graph in sources.graphs.items()]
+    resolver.write(store, sources.numbering.arranged(by_source, int))
+    store.state(
+        **resolver.facts,
+        matcher=matcher.VERSION,
+        generation=store.generation + 1,
+        learned_up_to=learned_up_to,
+        seeds=_seeds_fingerprint(store),
+    )
+
+
+def _write_presentation(store: Store, sources: Sources) -> None:
+    """What bears only on how the solution is shown."""
+    options = sources.options
+    shown = {
+        name: reading.source if options.kind == LINKS else name
+        for name, reading in sorted(sources.readings.items())
+    }
+    store.state(threshold=float(options.threshold), sources=shown, bases=options.bases)
+
+
+def _facts(sources: Sources) -> dict[str, Any]:
+    """All but the records that a solution depends on. If one of these changes, everything is solved anew."""
+    return {
+        "settings": sources.options.describe(),
+        "one_to_one": not sources.options.many_to_one,
+        "rules": {rule.name: rule.has_dates for rule in sources.rules},
+        "graphs": {name: _how_read(graph) for name, graph in sorted(sources.graphs.items())},
+    }
+
+
+def _seeds_fingerprint(store: Store) -> str:
+    return fingerprint(sorted(json.dumps(seed[:4]) for seed in decisions.seeds(store)))
+
+
+def _how_read(graph: Graph) -> dict[str, Any]:
     ends, triples = np.unique(graph.triples[:, ::2], return_inverse=True)
     edges = fingerprint([graph.entities[end] for end in ends], graph.relations, triples, graph.triples[:, 1])
     return {"is_table": graph.is_table, "name_roles": dict(graph.name_roles), "edges": edges}
-
-
-def stored_feature(feature: Feature, weight: float) -> StoredFeature:
-    topic = feature.topic or (
-        f"there are points for {feature.meaning}",
-        f"points are taken for {feature.meaning}",
-    )
-    return StoredFeature(feature.name, feature.meaning, weight, *topic)

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kgzoo.compute.kernels.compiling import in_order
-from kgzoo.matching.finalists import Finalists
+from kgzoo.matching.candidates import Candidates
 
+CEILING = 0.9999
+"""Only what a person has given is ever certain."""
 MESSAGE_ROUNDS = 6
 """Of belief propagation, for each estimate of the overlap. Each goes on from the last."""
 LARGEST_LOG_ODDS = 600
@@ -36,10 +38,10 @@ class Assignment(NamedTuple):
     """The log-odds of a link before any evidence."""
 
 
-def assign(finalists: Finalists, log_odds: np.ndarray, overlap: float | None = None) -> Assignment:
+def assign(candidates: Candidates, log_odds: np.ndarray, overlap: float | None = None) -> Assignment:
     """From the [P] log-odds of the evidence. The `overlap` is estimated unless it is given."""
-    pairs, sizes, one_to_one = finalists.pairs, finalists.sizes, finalists.one_to_one
-    possible, lack = min(sizes) if one_to_one else sizes[0], finalists.lack_of_text
+    pairs, sizes, one_to_one = candidates.pairs, candidates.sizes, candidates.one_to_one
+    possible, lack = min(sizes) if one_to_one else sizes[0], candidates.lack_of_text
     least, most = possible * (lack * OVERLAP_ALONE + (1 - lack) * np.array([0, 1]))
     expected, free = FIRST_OVERLAP * possible, np.ones(len(log_odds))
     probabilities = np.zeros(len(log_odds))
@@ -48,7 +50,7 @@ def assign(finalists: Finalists, log_odds: np.ndarray, overlap: float | None = N
         earlier, (probabilities, free) = probabilities, compete(pairs, log_odds + offset, free, one_to_one)
         if np.abs(probabilities - earlier).sum() < SETTLED * earlier.sum():
             break
-        expected = float(np.clip(probabilities @ finalists.stands_for, least, most))
+        expected = float(np.clip(probabilities @ candidates.stands_for, least, most))
     return Assignment(probabilities, free, offset)
 
 

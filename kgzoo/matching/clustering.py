@@ -1,6 +1,7 @@
 """The rounds of clustering: propose pairs, weigh them, divide the entities, and learn from the clusters."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from kgzoo.matching.comparisons.names import SAME
 from kgzoo.matching.comparisons.registry import Compared, Evidence
 from kgzoo.matching.consensus import NO_MATCH_SCORE, balance, measure
 from kgzoo.matching.linkage import Limits
-from kgzoo.matching.matcher import Matcher, by_source
+from kgzoo.matching.matcher import Matcher
 from kgzoo.matching.members import beliefs_of, by_first_member, couples_of, ring_pairs
 from kgzoo.matching.partition import RULED_OUT, Partition, Weighed, seats_of
 from kgzoo.matching.proposals import Proposals
@@ -36,7 +37,7 @@ FIRST_TURNS = 3
 NEAR_COPY = 0.6
 """Near copies have this share of the points that each would have with itself."""
 FIRST_LINK = 0.75
-"""That share, to fit the comparisons on at first. From relatives they would learn that given names may differ."""
+"""That share, for the first links. From relatives, it would be learned that given names may differ."""
 
 
 class Clustered(NamedTuple):
@@ -115,15 +116,16 @@ class ClusterRounds:
 
         Duplicates agree more closely than records of two sources do, so each kind is fitted on its own links.
         """
-        is_within = np.equal(*self.origins[compared.candidates.pairs])
-        by_kind = {kind: links[np.equal(*self.origins[links.T]) == kind] for kind in (False, True)}
-        statistics = {kind: compared.fit(by_kind[kind]) for kind in set(is_within.tolist())}
-        values = {kind: compared.points(statistics[kind], by_kind[kind]) for kind in statistics}
-        points = compared.candidates.points | by_source(values, is_within)
-        within = {feature.key: self.weight_within(feature) for feature in points}
-        across = {feature.key: feature.prior_at(self.evidence.lack_of_text) for feature in points}
-        for_duplicates = Matcher(within, statistics.get(True, {}), fitted_on=by_kind[True])
-        return Matcher(across, statistics.get(False, {}), None, for_duplicates, by_kind[False]), points
+        is_within, kinds = np.equal(*self.origins[links.T]), np.unique(compared.candidates.are_within)
+        across, within = (
+            Matcher({}, compared.fit(chosen) if kind in kinds else {}, fitted_on=chosen)
+            for kind, chosen in ((False, links[~is_within]), (True, links[is_within]))
+        )
+        points = (matcher := replace(across, within=within)).points(compared)
+        for feature in points:
+            across.weights[feature.key] = feature.prior_at(self.evidence.lack_of_text)
+            within.weights[feature.key] = self.weight_within(feature)
+        return matcher, points
 
     def _likeness(self, pairs: np.ndarray, points: Values, so_far: Round) -> np.ndarray:
         """[P] The pairs' points for text, as a share of those that each end would have with itself."""
@@ -150,14 +152,9 @@ class ClusterRounds:
 
     def log_odds(self, clustered: Clustered) -> Values:
         """What each feature adds to each pair's log-odds."""
-        is_within = np.equal(*self.origins[clustered.weighed.pairs])
-        return {
-            feature: np.where(
-                is_within, self.weight_within(feature), feature.prior_at(self.evidence.lack_of_text)
-            )
-            * own
-            for feature, own in clustered.points.items()
-        }
+        return clustered.matcher.weigh(
+            dict(clustered.points), np.equal(*self.origins[clustered.weighed.pairs])
+        )
 
     def _first_links(self, pairs: np.ndarray, scores: np.ndarray, likeness: np.ndarray) -> np.ndarray:
         """The seeds, and the entities that are each other's best: across sources, or as near copies."""

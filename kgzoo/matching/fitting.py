@@ -14,7 +14,7 @@ from kgzoo.matching.comparisons.base import Feature, Values
 from kgzoo.matching.consensus import MAJORITY
 from kgzoo.matching.folds import HeldOutFold
 from kgzoo.matching.likelihood import ALONE, ASKED, PAIRED, UNKNOWN, Examples, maximise
-from kgzoo.matching.matcher import Matcher
+from kgzoo.matching.matcher import Matcher, conflicts_in
 from kgzoo.progress import steps
 
 Weights = Mapping[Feature, float]
@@ -43,8 +43,6 @@ TURNS_IF_MANY = 1
 """Tens of thousands of first links leave little for a second turn to add."""
 LEAST_LOG_FREE = -8
 """A candidate whose right end is surely taken still counts a little."""
-DISPUTED = 0.5
-"""The points of a conflict in a field that agrees in about seven links of ten."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +73,7 @@ class Prediction:
 
     @cached_property
     def conflicts(self) -> np.ndarray:
-        """[kinds, P] marks on the pairs that conflict where sure links do not."""
-        marks = [
-            np.abs(values) > DISPUTED for feature, values in self.points.items() if feature.is_suspicious
-        ]
-        return np.array(marks, bool).reshape(len(marks), len(self.probabilities))
+        return conflicts_in(self.points, len(self.probabilities))
 
     def without_points(self) -> Self:
         """For a million entities, they take half a gigabyte."""

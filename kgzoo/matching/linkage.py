@@ -11,24 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kgzoo.arrays import components, starts
-from kgzoo.text.typed_values import values_agree
+from kgzoo.matching.rules import Rule
 
 Values = tuple[str, ...]
 TOLERATED = 0.5
 """In points. Two clusters that differ by less than this may be two ways to write one thing."""
 PERSISTENCE = 2.0
 """What sets two clusters apart counts this much more for each doubling of the smaller one."""
-
-
-class Rule(NamedTuple):
-    """A field in which all members that have a value must agree. `values` are the [N] entities' own."""
-
-    name: str
-    values: np.ndarray
-    has_dates: bool
-
-    def agree(self, ours: Values, theirs: Values) -> bool:
-        return values_agree(ours, theirs, self.has_dates)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,10 +12,19 @@ from kgzoo.matching.comparisons.registry import Compared
 
 VERSION = 2
 """Raise it when a feature or a statistic changes its meaning. A store's matcher is then fitted anew."""
+DISPUTED = 0.5
+"""The points of a conflict in a field that agrees in about seven links of ten."""
 
 
 class NotFitted(Exception):
     """The records bring out a feature that the matcher has no weight for."""
+
+
+class Scores(NamedTuple):
+    log_odds: Values
+    """What each feature adds to the [P] pairs' log-odds."""
+    conflicts: np.ndarray
+    """[kinds, P] marks on the pairs that conflict where sure links do not."""
 
 
 @dataclass(frozen=True)
@@ -37,24 +46,32 @@ class Matcher:
     within: "Matcher | None" = None
     fitted_on: np.ndarray = field(default_factory=no_links, compare=False, repr=False)
 
-    def score(self, compared: Compared) -> Values:
-        """What each feature adds to the [P] log-odds of the candidates."""
-        if self.within is None:
-            return self._score(compared)
-        pairs, within = compared.candidates.pairs, compared.candidates.within
-        assert within
-        is_within = np.equal(*within.origins[pairs])
-        matchers = {False: self, True: self.within}
-        return by_source(
-            {kind: matchers[kind]._score(compared) for kind in set(is_within.tolist())}, is_within
-        )
+    def score(self, compared: Compared) -> Scores:
+        """Raises `NotFitted` if the candidates have a feature that it has no weight for."""
+        points = self.points(compared)
+        conflicts = conflicts_in(points, compared.candidates.pairs.shape[1])
+        return Scores(self.weigh(points, compared.candidates.are_within), conflicts)
 
-    def _score(self, compared: Compared) -> Values:
-        points = compared.points(self.statistics, self.fitted_on)
+    def points(self, compared: Compared) -> Values:
+        """Each feature's [P] points, before they are weighed."""
+        if self.within is None:
+            return compared.points(self.statistics, self.fitted_on)
+        is_within, points = compared.candidates.are_within, dict(compared.candidates.points)
+        for kind in np.unique(is_within):
+            matcher = self.within if kind else self
+            for feature, values in compared.points(matcher.statistics, matcher.fitted_on).items():
+                points[feature] = np.where(is_within == kind, values, points.get(feature, 0))
+        return points
+
+    def weigh(self, points: Values, is_within: np.ndarray) -> Values:
+        """The points as log-odds, in place. `is_within` marks the [P] pairs of one source."""
         for feature in points:
             if feature.key not in self.weights:
                 raise NotFitted(feature.key)
-            points[feature] = np.float32(self.weights[feature.key]) * points[feature]
+            weight: Any = self.weights[feature.key]
+            if self.within:
+                weight = np.where(is_within, self.within.weights[feature.key], weight)
+            points[feature] = np.float32(weight) * points[feature]
         return points
 
     def to_state(self) -> dict[str, Any]:
@@ -68,10 +85,7 @@ class Matcher:
         return cls(state["weights"], state["statistics"], state["overlap"], within)
 
 
-def by_source(values: Mapping[bool, Values], is_within: np.ndarray) -> Values:
-    """`values[True]` for the [P] pairs within one source, and `values[False]` for the others."""
-    chosen = Values()
-    for kind in sorted(values):
-        for feature, points in values[kind].items():
-            chosen[feature] = np.where(is_within == kind, points, chosen.get(feature, 0))
-    return chosen
+def conflicts_in(points: Values, count: int) -> np.ndarray:
+    """[kinds, P] marks on those of `count` pairs that conflict where sure links do not."""
+    marks = [np.abs(values) > DISPUTED for feature, values in points.items() if feature.is_suspicious]
+    return np.array(marks, bool).reshape(len(marks), count)

@@ -8,10 +8,10 @@ from kgzoo.arrays import starts
 from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.compute.search.index import THOROUGH, THRIFTY
 from kgzoo.graph.pair import Pools
+from kgzoo.matching.candidates import KEPT, KEPT_IF_MANY, MANY
 from kgzoo.matching.comparisons.base import Round, Search, distinct_pairs
-from kgzoo.matching.comparisons.within import EvidenceWithin
+from kgzoo.matching.comparisons.registry import Evidence
 from kgzoo.matching.consensus import measure
-from kgzoo.matching.finalists import FINALISTS, FINALISTS_IF_MANY, MANY
 from kgzoo.matching.linkage import Limits, between
 from kgzoo.matching.members import ring_pairs, shuffled
 from kgzoo.matching.partition import Partition
@@ -24,7 +24,7 @@ HOPEFUL = -6
 """The log-odds above which a pair is weighed again in the next round."""
 RIVALS_KEPT = 2
 """Each entity also keeps this many of its best pairs outside its cluster."""
-TURNS_TO_SPEAK = 8
+TURNS_TO_SEARCH = 8
 """Another member searches for its duplicates in each round, and the first again after this many."""
 
 
@@ -32,27 +32,28 @@ class Proposals:
     """`allowed` marks the [2, P] pairs that may be in one cluster."""
 
     def __init__(
-        self, evidence: EvidenceWithin, limits: Limits, allowed: Callable[[np.ndarray], np.ndarray]
+        self, evidence: Evidence, limits: Limits, allowed: Callable[[np.ndarray], np.ndarray]
     ) -> None:
         self.evidence, self.limits, self.allowed = evidence, limits, allowed
+        self.neighbourhoods = evidence.graph.lists.get()
         self.origins, self.count = limits.origins, len(limits.origins)
         self.is_large, self.shuffled = self.count > 2 * MANY, shuffled(self.count)
 
     def may_join(self, pairs: np.ndarray) -> np.ndarray:
         """An entity is not its own neighbour, however much of its text that has."""
-        return self.allowed(pairs) & (self.evidence.graph.find(*pairs) < 0)
+        return self.allowed(pairs) & (self.neighbourhoods.find(*pairs) < 0)
 
     def propose(self, so_far: Round, labels: np.ndarray, number: int) -> np.ndarray:
         """The best new pairs of each entity that searches. In later rounds, one does for its duplicates."""
         groups = self.origins * self.count + labels
-        turned = np.roll(self.shuffled, number * self.count // TURNS_TO_SPEAK)
+        turned = np.roll(self.shuffled, number * self.count // TURNS_TO_SEARCH)
         _, places, sizes = np.unique(groups[turned], return_index=True, return_counts=True)
-        speakers = turned[places] if number else np.arange(self.count)
-        is_searching = np.isin(np.arange(self.count), speakers[sizes >= CROWDED] if number else speakers)
+        searchers = turned[places] if number else np.arange(self.count)
+        is_searching = np.isin(np.arange(self.count), searchers[sizes >= CROWDED] if number else searchers)
         signals = self.evidence.signals
         found = [signal.propose(so_far) for signal in signals]
         from_neighbours = np.concatenate(found, axis=1)
-        for pools in self._searches(np.sort(speakers)) if is_searching.any() else ():
+        for pools in self._searches(np.sort(searchers)) if is_searching.any() else ():
             for signal in signals:
                 own = signal.shortlist(self.search(pools))
                 found.append(own[:, is_searching[own].any(0)])
@@ -60,7 +61,7 @@ class Proposals:
         pairs = distinct_pairs(found, self.count)
         pairs = pairs[:, np.not_equal(*labels[pairs])]
         pairs = np.ascontiguousarray(pairs[:, self.may_join(pairs)])
-        most = (FINALISTS_IF_MANY if self.is_large else FINALISTS)[0]
+        most = (KEPT_IF_MANY if self.is_large else KEPT)[0]
         is_best = self.are_best(pairs, measure(self.evidence.signals, pairs, so_far)[1], most)
         return pairs[:, (is_best & is_searching[pairs]).any(0)]
 
@@ -74,7 +75,7 @@ class Proposals:
     def search(self, pools: Pools) -> Search:
         no_vectors = Embeddings(np.zeros((self.count, 0), np.float32))
         effort = THRIFTY if self.is_large else THOROUGH
-        return Search(self.evidence.structure, pools, no_vectors, effort, np.random.default_rng(0))
+        return Search(self.evidence.graph, pools, no_vectors, effort, np.random.default_rng(0))
 
     def are_best(self, pairs: np.ndarray, scores: np.ndarray, most: int) -> np.ndarray:
         """[2, P] marks on each end's `most` best pairs within its source, and on as many outside it."""

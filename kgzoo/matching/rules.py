@@ -88,13 +88,14 @@ def _columns(text: str, graphs: Mapping[str, Graph], by_side: bool) -> list[str]
     for name in filter(None, names):
         if not any(name in found for found in held.values()):
             known = set[str]().union(*(predicates_of(graphs[source]) for source in lacking or graphs))
-            raise unknown("column or predicate", name, sorted(known), limit=20)
+            side = f"{list(graphs)[names.index(name)]} " if by_side and len(names) <= len(graphs) else ""
+            raise unknown(f"{side}column or predicate", name, sorted(known), limit=20)
     # A rule that compares no two sources is most often a column under another name.
     if lacking and len(held) - len(lacking) < 2 and all(names):
         known = predicates_of(graphs[lacking[0]])
         raise KgzooError(
-            f"{unknown(f'{lacking[0]} column or predicate', text, sorted(known), limit=20)} Write {text}=NAME "
-            f"with its name there, or {text}= if it has none."
+            f"{unknown(f'{lacking[0]} column or predicate', text, sorted(known), limit=20)} "
+            f"Write {text}=NAME with its name there, or {text}= if it has none."
         )
     if lacking and all(names):
         logger.warning(

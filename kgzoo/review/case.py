@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from kgzoo.formats.link_files import ScoredLink
-from kgzoo.review.explanation import Explanation
+from kgzoo.review.explanation import Explanation, shared_values
 from kgzoo.review.neighbours import Picture, matched_neighbours, picture
 from kgzoo.review.rows import Cell, Mention, Row, mention, record_of, side_by_side
-from kgzoo.review.shared_values import shared_values
 from kgzoo.review.verdict import Factor, Verdict
 from kgzoo.store.store import Candidate, Entity, Store
 

@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+from kgzoo.errors import unknown
 from kgzoo.formats.cluster_files import Member
 from kgzoo.formats.review_sheet import NO
 from kgzoo.review.case import LEAST_POINTS, brief
+from kgzoo.review.lists import PAGE_SIZE
 from kgzoo.review.rows import Cell, Mention, Row, mention, record_of, side_by_side
 from kgzoo.review.verdict import Factor, Verdict
-from kgzoo.store.clusters import ClusterStore, Placed
-from kgzoo.store.edits import broken_limit, ends_of
-from kgzoo.store.store import Entity, four_decimals
+from kgzoo.store import decisions
+from kgzoo.store.edits import broken_limit
+from kgzoo.store.search import search
+from kgzoo.store.store import Entity, Placed, Store, four_decimals
 
 DOUBTFUL = 0.9
 """A cluster with a less likely member is worth a look."""
@@ -19,6 +23,14 @@ MEMBERS_SHOWN = 200
 SIMILAR_SHOWN = 5
 LEAST_SIMILAR = 0.001
 """A less likely cluster is only the best of a bad lot."""
+_WANTED = "members JOIN entities ON number = entity WHERE is_wanted"
+LISTS = {
+    "doubtful": f"SELECT entity, cluster, min(probability) AS least FROM {_WANTED} "
+    f"AND probability < {DOUBTFUL} GROUP BY cluster ORDER BY least, cluster",
+    "largest": f"SELECT entity, cluster, min(probability) FROM {_WANTED} "
+    "GROUP BY cluster HAVING count(*) > 1 ORDER BY count(*) DESC, cluster",
+}
+"""Each gives a cluster's least sure member."""
 
 
 @dataclass(frozen=True)
@@ -83,10 +95,8 @@ class Portrait:
 class PairVerdict(Verdict):
     """Its probability is that of the pair on its own. The clusters go by all pairs between them."""
 
-    store: ClusterStore
-
-    def __init__(self, store: ClusterStore, ours: Placed, theirs: Placed) -> None:
-        super().__init__(store, *map(store.entity, ends_of(ours.entity, theirs.entity)))
+    def __init__(self, store: Store, ours: Placed, theirs: Placed) -> None:
+        super().__init__(store, *map(store.entity, store.ends(ours.entity.number, theirs.entity.number)))
         self.ends, self.is_linked = (ours, theirs), ours.cluster == theirs.cluster
 
     @property
@@ -108,11 +118,11 @@ class PairVerdict(Verdict):
             return "you said that they, or other members, are different"
         if not self.is_candidate:
             return "they share too little text and too few neighbours to be candidates"
-        is_likely = self.probability >= store.fact("settings")["threshold"]
+        is_likely = self.probability >= store.fact("threshold")
         return f"{alone}, but the other members of their clusters speak against it" if is_likely else alone
 
 
-def explanation_of(store: ClusterStore, placed: Placed, other: Placed | None) -> ClusterExplanation:
+def explanation_of(store: Store, placed: Placed, other: Placed | None) -> ClusterExplanation:
     members = sorted(map(_member, store.members_of(placed.cluster)))
     other = other or counterpart(store, placed)
     if not other:
@@ -136,7 +146,7 @@ def explanation_of(store: ClusterStore, placed: Placed, other: Placed | None) ->
     )
 
 
-def counterpart(store: ClusterStore, placed: Placed) -> Placed | None:
+def counterpart(store: Store, placed: Placed) -> Placed | None:
     """Its likeliest fellow member, or else its best candidate."""
     weighed = [own for pair in store.pairs_of(placed.entity) if (own := store.placed(pair.right))]
     fellows = [
@@ -145,7 +155,7 @@ def counterpart(store: ClusterStore, placed: Placed) -> Placed | None:
     return next((own for own in [*fellows, *weighed] if own != placed), None)
 
 
-def comparison_of(store: ClusterStore, ours: Placed, theirs: Placed) -> Comparison:
+def comparison_of(store: Store, ours: Placed, theirs: Placed) -> Comparison:
     verdict, ends = PairVerdict(store, ours, theirs), (ours.entity, theirs.entity)
     in_favour = {feature.name for feature, points in verdict.points.items() if points > 0}
     rows = side_by_side(store, *ends, in_favour, _matched(store, *ends))
@@ -161,7 +171,7 @@ def comparison_of(store: ClusterStore, ours: Placed, theirs: Placed) -> Comparis
     )
 
 
-def portrait_of(store: ClusterStore, cluster: int) -> Portrait:
+def portrait_of(store: Store, cluster: int) -> Portrait:
     members = store.members_of(cluster, MEMBERS_SHOWN)
     similar = [
         (other, pair)
@@ -179,16 +189,38 @@ def portrait_of(store: ClusterStore, cluster: int) -> Portrait:
     )
 
 
-def summary_of(store: ClusterStore, placed: Placed) -> Summary:
+def summary_of(store: Store, placed: Placed) -> Summary:
     entity, cluster, probability = placed
     return Summary(cluster, store.size_of(cluster), mention(entity), brief(entity), probability)
+
+
+def progress(store: Store) -> dict[str, Any]:
+    return {
+        "sources": store.sources,
+        "doubtful": store.value(f"SELECT count(*) FROM ({LISTS['doubtful']})"),
+        "unlearned": bool(decisions.unlearned(store)),
+    }
+
+
+def listed(store: Store, name: str, start: int) -> dict[str, Any]:
+    if name not in LISTS:
+        raise unknown("list", name, LISTS)
+    rows = store.rows(f"{LISTS[name]} LIMIT ? OFFSET ?", PAGE_SIZE, start)
+    items = [summary_of(store, Placed(store.entity(number), *placed)) for number, *placed in rows]
+    return {"items": items, "length": store.value(f"SELECT count(*) FROM ({LISTS[name]})")}
+
+
+def hits(store: Store, text: str) -> list[Summary]:
+    return [
+        summary_of(store, placed) for placed in map(store.placed, search(store, text, PAGE_SIZE)) if placed
+    ]
 
 
 def _member(placed: Placed) -> Member:
     return Member(placed.entity.side, placed.entity.identifier, placed.cluster, placed.probability)
 
 
-def _matched(store: ClusterStore, ours: Entity, theirs: Entity) -> list[tuple[Entity, Entity]]:
+def _matched(store: Store, ours: Entity, theirs: Entity) -> list[tuple[Entity, Entity]]:
     """A pair of their neighbours for each cluster that both point to, or that points to both."""
     query = (
         "SELECT cluster, entity FROM members WHERE entity IN "

@@ -13,10 +13,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from kgzoo.errors import KgzooError
-from kgzoo.review.cluster_routes import cluster_routes
-from kgzoo.review.link_routes import link_routes
-from kgzoo.review.responses import json_response
-from kgzoo.store.file import holds_clusters, opened, opened_clusters
+from kgzoo.review.routes import json_response, store_routes
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +31,7 @@ WRONG_ADDRESS = "Open the whole address that kgzoo review printed. It is a new o
 
 
 class _Learner:
-    """Learns in the background, one lesson at a time, so that the page stays usable."""
+    """Learns in the background, one run at a time, so that the page stays usable."""
 
     def __init__(self, learn: Callable[[], object]) -> None:
         self.learn, self.lock = learn, Lock()
@@ -57,15 +54,14 @@ class _Learner:
 
 def listen(path: Path, learn: Callable[[], object], port: int = 0) -> tuple[BaseWSGIServer, str]:
     """A server that is bound but not yet serving, and its address. Port 0 is any free one."""
-    with (opened_clusters if holds_clusters(path) else opened)(path):
-        secret = secrets.token_urlsafe(16)
+    app = make_app(path, learn, secret := secrets.token_urlsafe(16))
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     try:
         bound = socket.create_server((LOOPBACK, port))
     except OSError as error:
         raise KgzooError(f"Cannot listen on port {port}: {error.strerror}. Choose another --port.") from None
     with bound:
-        server = make_server(LOOPBACK, port, make_app(path, learn, secret), threaded=True, fd=bound.fileno())
+        server = make_server(LOOPBACK, port, app, threaded=True, fd=bound.fileno())
     return server, f"http://{LOOPBACK}:{server.port}/{secret}/"
 
 
@@ -74,7 +70,7 @@ def make_app(path: Path, learn: Callable[[], object], secret: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
     learner = _Learner(learn)
-    routes = (cluster_routes if holds_clusters(path) else link_routes)(path)
+    routes = store_routes(path)
 
     @routes.get("/learning")
     def learning() -> Response:

@@ -1,1 +1,1 @@
-"""The linking store: one SQLite file with the records, the evidence and every decision."""
+"""The store of links or clusters: one SQLite file with the records, the evidence and every decision."""

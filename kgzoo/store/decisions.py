@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from kgzoo.formats.cluster_files import Key, Statement
 from kgzoo.formats.review_sheet import NO, YES, Mark
 from kgzoo.graph.graph import SIDES
 from kgzoo.store.store import Store
@@ -14,8 +15,6 @@ logger = logging.getLogger(__name__)
 PAGE, SHEET, PYTHON, SEEDS, GRAPHS = "page", "sheet", "python", "seeds", "graphs"
 """Where a decision may come from."""
 Ends = tuple[int, int]
-Seed = tuple[str, str, bool]
-"""Two identifiers, and whether they are the same."""
 _JOIN_ENDS = """
     JOIN entities AS ours ON ours.number = own.left JOIN entities AS theirs ON theirs.number = own.right
 """
@@ -54,22 +53,17 @@ def answer_on(store: Store, ends: Ends) -> str | None:
     return store.value("SELECT answer FROM answers WHERE left = ? AND right = ?", *ends)
 
 
-def numbered(store: Store, left: str, right: str) -> Ends:
+def numbered(store: Store, first: Key, second: Key) -> Ends:
     """An identifier that the store has not met becomes an entity that is not present."""
-    store.for_each(
-        "INSERT OR IGNORE INTO entities (side, identifier, label) VALUES (?, ?, ?)",
-        zip(SIDES, (left, right), (left, right), strict=True),
-    )
+    query = "INSERT OR IGNORE INTO entities (side, identifier, label) VALUES (?1, ?2, ?2)"
+    store.database.executemany(query, (first, second))
     query = "SELECT number FROM entities WHERE side = ? AND identifier = ?"
-    return store.value(query, SIDES[0], left), store.value(query, SIDES[1], right)
+    return store.ends(store.value(query, *first), store.value(query, *second))
 
 
-def replace_seeds(store: Store, given: Collection[Seed], origin: str) -> None:
-    replace_numbered_seeds(store, {(*numbered(store, a, b), is_same) for a, b, is_same in given}, origin)
-
-
-def replace_numbered_seeds(store: Store, new: set[tuple[int, int, bool]], origin: str) -> None:
+def replace_seeds(store: Store, given: Collection[Statement], origin: str) -> None:
     """Those that stay keep their time."""
+    new = {(*numbered(store, first, second), is_same) for first, second, is_same in given}
     old = set(store.rows("SELECT left, right, is_same FROM seeds WHERE origin = ?", origin))
     store.for_each(
         "DELETE FROM seeds WHERE left = ? AND right = ? AND is_same = ? AND origin = ?",
@@ -109,7 +103,7 @@ def take_sheet(store: Store, marks: Mapping[tuple[str, str], Mark]) -> None:
     """Save what a person changed in the sheet since it was written. An old copy changes nothing."""
     given = {}
     for link, mark in marks.items():
-        ends = numbered(store, *link)
+        ends = numbered(store, *zip(SIDES, link, strict=True))
         entries = store.rows("SELECT number, origin, answer FROM history WHERE left = ? AND right = ?", *ends)
         since = [(origin, answer) for number, origin, answer in sorted(entries) if number > mark.entry]
         is_changed = mark.answer != (mark.saved if entries else None)

@@ -5,20 +5,18 @@ from itertools import combinations, pairwise, product
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.review_sheet import NO, YES
+from kgzoo.matching.assignment import CEILING
 from kgzoo.store import decisions
-from kgzoo.store.clusters import ClusterStore, Placed
 from kgzoo.store.decisions import Ends
-from kgzoo.store.store import Entity, four_decimals
+from kgzoo.store.store import Entity, Placed, Store, four_decimals
 from kgzoo.text.typed_values import values_agree
 
 Answers = dict[Ends, str | None]
 MOST_NOES = 400
 """Between two parts with more pairs than this, each member is told only from one of the other part."""
-SUREST = 0.9999
-"""Only what a person has put together is ever certain."""
 
 
-def join(store: ClusterStore, clusters: Collection[int], origin: str) -> int:
+def join(store: Store, clusters: Collection[int], origin: str) -> int:
     """Make one of these clusters, or confirm a single one. Return its id, which is the largest one's."""
     members = [own for cluster in sorted(set(clusters)) for own in _members(store, cluster)]
     _check_limits(store, [own.entity for own in members])
@@ -29,7 +27,7 @@ def join(store: ClusterStore, clusters: Collection[int], origin: str) -> int:
     return kept
 
 
-def split(store: ClusterStore, entities: Collection[Entity], origin: str) -> int:
+def split(store: Store, entities: Collection[Entity], origin: str) -> int:
     """Take some members out of their cluster, together, and return the id of the new one."""
     clusters = {placed.cluster if (placed := store.placed(entity)) else None for entity in entities}
     cluster = clusters.pop() if len(clusters) == 1 else None
@@ -38,7 +36,7 @@ def split(store: ClusterStore, entities: Collection[Entity], origin: str) -> int
     staying = [own for own in members if own.entity not in entities]
     if not (leaving and staying):
         raise KgzooError("To split a cluster, choose some of its members, and not all of them.")
-    answers = _taken_back(store, YES, leaving, staying) | _apart(leaving, staying)
+    answers = _taken_back(store, YES, leaving, staying) | _apart(store, leaving, staying)
     if all(
         own.probability == 1 for own in members
     ):  # The cut must not undo what was confirmed on either side.
@@ -49,16 +47,16 @@ def split(store: ClusterStore, entities: Collection[Entity], origin: str) -> int
     return new
 
 
-def tell_apart(store: ClusterStore, first: int, second: int, origin: str) -> None:
+def tell_apart(store: Store, first: int, second: int, origin: str) -> None:
     """Say that two clusters are different things."""
     if first == second:
         raise KgzooError("Those are in one cluster. Split it instead.")
     ours, theirs = _members(store, first), _members(store, second)
-    answers = _taken_back(store, YES, ours, theirs) | _apart(ours, theirs)
+    answers = _taken_back(store, YES, ours, theirs) | _apart(store, ours, theirs)
     _save(store, answers, {own: own[1:] for own in ours + theirs}, origin)
 
 
-def undo(store: ClusterStore) -> Entity | None:
+def undo(store: Store) -> Entity | None:
     """Take back the last edit, and return an entity that it was about.
 
     If the sources have been clustered since, only its answers are taken back.
@@ -75,18 +73,14 @@ def undo(store: ClusterStore) -> Entity | None:
     return None
 
 
-def take_ids(store: ClusterStore, count: int) -> range:
+def take_ids(store: Store, count: int) -> range:
     """Ids that no cluster has ever had."""
     last = store.fact("last_cluster") or 0
     store.state(last_cluster=last + count)
     return range(last + 1, last + count + 1)
 
 
-def ends_of(first: Entity, second: Entity) -> Ends:
-    return min(first.number, second.number), max(first.number, second.number)
-
-
-def broken_limit(store: ClusterStore, entities: Sequence[Entity]) -> str | None:
+def broken_limit(store: Store, entities: Sequence[Entity]) -> str | None:
     """Why these cannot be in one cluster, if they cannot."""
     if store.fact("settings")["clean"] and len({entity.side for entity in entities}) < len(entities):
         return "two are from one source, which --clean rules out"
@@ -97,12 +91,12 @@ def broken_limit(store: ClusterStore, entities: Sequence[Entity]) -> str | None:
     return None
 
 
-def _check_limits(store: ClusterStore, entities: Sequence[Entity]) -> None:
+def _check_limits(store: Store, entities: Sequence[Entity]) -> None:
     if reason := broken_limit(store, entities):
         raise KgzooError(f"These cannot be one cluster: {reason}. Split off the member that is in the way.")
 
 
-def _members(store: ClusterStore, cluster: int) -> list[Placed]:
+def _members(store: Store, cluster: int) -> list[Placed]:
     if members := store.members_of(cluster):
         return members
     raise KgzooError(f"There is no cluster {cluster}, or not any more.")
@@ -112,16 +106,14 @@ def _chain(members: Sequence[Placed]) -> Answers:
     return dict.fromkeys(pairwise(sorted(own.entity.number for own in members)), YES)
 
 
-def _apart(ours: Sequence[Placed], theirs: Sequence[Placed]) -> Answers:
+def _apart(store: Store, ours: Sequence[Placed], theirs: Sequence[Placed]) -> Answers:
     pairs: Iterable[tuple[Placed, Placed]] = product(ours, theirs)
     if len(ours) * len(theirs) > MOST_NOES:
         pairs = [*product(ours, theirs[-1:]), *product(ours[-1:], theirs)]
-    return {ends_of(a.entity, b.entity): NO for a, b in pairs}
+    return {store.ends(a.entity.number, b.entity.number): NO for a, b in pairs}
 
 
-def _taken_back(
-    store: ClusterStore, answer: str, ours: Sequence[Placed], theirs: Sequence[Placed]
-) -> Answers:
+def _taken_back(store: Store, answer: str, ours: Sequence[Placed], theirs: Sequence[Placed]) -> Answers:
     """The earlier answers of this kind between the two."""
     others, query = {own.entity.number for own in theirs}, "SELECT left, right FROM answers WHERE answer = ?"
     return {
@@ -132,9 +124,7 @@ def _taken_back(
     }
 
 
-def _save(
-    store: ClusterStore, answers: Answers, moves: Mapping[Placed, tuple[int, float]], origin: str
-) -> None:
+def _save(store: Store, answers: Answers, moves: Mapping[Placed, tuple[int, float]], origin: str) -> None:
     step = decisions.write_step(store, answers, origin)
     store.for_each(
         "INSERT INTO moves VALUES (?, ?, ?, ?)", ((step, own.entity.number, *own[1:]) for own in moves)
@@ -146,4 +136,4 @@ def _save(
         if store.size_of(cluster) == 1:
             alone = 1 - sum(pair.probability for pair in store.similar_to(cluster).values())
             query = "UPDATE members SET probability = ? WHERE cluster = ?"
-            store.rows(query, four_decimals(SUREST * max(0, alone)), cluster)
+            store.rows(query, four_decimals(CEILING * max(0, alone)), cluster)

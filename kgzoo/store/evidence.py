@@ -1,16 +1,15 @@
 """The candidates in a store, with their probabilities and each feature's points."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from kgzoo.matching.comparisons.topics import Topic
+from kgzoo.matching.comparisons.base import Feature
+from kgzoo.matching.comparisons.topics import BACKGROUND, Topic
 from kgzoo.store.store import Store
 
 POINTS = np.dtype("<f4")
-MATCHER_VERSION = 1
-"""Raise it when a feature changes its name or its meaning. Stored weights are then learned anew."""
 
 
 class StoredFeature(NamedTuple):
@@ -26,6 +25,18 @@ class StoredFeature(NamedTuple):
     def topic(self) -> Topic:
         return Topic(self.pro, self.con)
 
+    @classmethod
+    def of(cls, feature: Feature, weight: float) -> Self:
+        topic = feature.topic or (
+            f"there are points for {feature.meaning}",
+            f"points are taken for {feature.meaning}",
+        )
+        return cls(feature.name, feature.meaning, weight, *topic)
+
+
+OVERLAP = StoredFeature("overlap", "how many entities the sides seem to share", 1, *BACKGROUND)
+"""With it, a pair's points add up to its log-odds, but for the rivals."""
+
 
 class Candidates(NamedTuple):
     """[2, P] entity numbers, and [P] values. A pair that is no question has −1 as its place among them."""
@@ -36,25 +47,21 @@ class Candidates(NamedTuple):
     questions: np.ndarray
     points: dict[StoredFeature, np.ndarray]
 
-    def among(self, kept: np.ndarray) -> "Candidates":
-        """Only the pairs with these [P] marks."""
-        points = {feature: own[kept] for feature, own in self.points.items()}
-        return Candidates(
-            self.pairs[:, kept], self.probabilities[kept], self.is_chosen[kept], self.questions[kept], points
-        )
-
 
 def features(store: Store) -> list[StoredFeature]:
     return [StoredFeature(**feature) for feature in store.fact("features") or ()]
 
 
-def forget_candidates(store: Store) -> None:
-    store.rows("DELETE FROM candidates")
-    store.state(features=[], matcher=MATCHER_VERSION)
+def write_candidates(store: Store, new: Candidates, outdated: np.ndarray | None) -> None:
+    """They take the place of the `outdated` [2, P] pairs, or else of all.
 
-
-def add_candidates(store: Store, new: Candidates) -> None:
-    """Features that the store has not met are listed after the others, so that older rows stay right."""
+    Features that the store has not met are listed after the others, so that older rows stay right.
+    """
+    if outdated is None:
+        store.rows("DELETE FROM candidates")
+        store.state(features=[])
+    else:
+        store.for_each("DELETE FROM candidates WHERE left = ? AND right = ?", outdated.T.tolist())
     known = {feature.name: feature for feature in features(store)}
     known |= {feature.name: feature for feature in new.points if feature.name not in known}
     store.state(features=[feature._asdict() for feature in known.values()])
@@ -69,10 +76,6 @@ def add_candidates(store: Store, new: Candidates) -> None:
         "REPLACE INTO candidates VALUES (?, ?, ?, ?, nullif(?, -1), ?)",
         zip(*columns, map(np.ndarray.tobytes, points), strict=True),
     )
-
-
-def remove_candidates(store: Store, pairs: np.ndarray) -> None:
-    store.for_each("DELETE FROM candidates WHERE left = ? AND right = ?", pairs.T.tolist())
 
 
 def choose(store: Store, pairs: np.ndarray) -> None:

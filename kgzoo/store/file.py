@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from importlib import resources
 from pathlib import Path
-from typing import NamedTuple
 
 from kgzoo.errors import KgzooError
 from kgzoo.files import staged
-from kgzoo.store.clusters import ClusterStore
 from kgzoo.store.migrations import FORMAT, format_of, migrate
-from kgzoo.store.store import Store
+from kgzoo.store.store import CLUSTERS, LINKS, Store
 
 APPLICATION_ID = int.from_bytes(b"kgzo")
 """It stands in the file's header, and tells a store from any other database."""
@@ -21,42 +19,36 @@ PATIENCE = 300
 """Seconds to wait for another writer. Storing a million records a side takes a few minutes."""
 CACHE_KIB = 256 * 1024
 """Readers are shut out only once a writer's changes no longer fit its cache."""
-
-
-class _Kind(NamedTuple):
-    content: str
-    command: str
-    schemas: tuple[str, ...]
-
-
-LINKS = _Kind("links", "align", ("schema.sql",))
-CLUSTERS = _Kind("clusters", "cluster", ("schema.sql", "clusters.sql"))
+COMMANDS = {LINKS: "align", CLUSTERS: "cluster"}
 
 
 @contextmanager
-def opened(path: Path, write: bool = False) -> Iterator[Store]:
-    """A store that holds links."""
-    with _existing(path, write, LINKS) as database:
+def opened(path: Path, write: bool = False, kind: str | None = None) -> Iterator[Store]:
+    """A store that a run has filled. With a `kind`, one of the other kind is refused."""
+    command = COMMANDS[kind or LINKS]
+    if not path.is_file():
+        raise KgzooError(f"There is no store at {path}. Make one with: kgzoo {command} --store {path}")
+    with _transaction(path, "rw", write) as database:
+        if _is_blank(path, database, kind) or Store(database).generation == 0:
+            raise KgzooError(
+                f"{path} holds no {kind or LINKS} yet. Run kgzoo {command} --store {path} to its end."
+            )
         yield Store(database)
 
 
 @contextmanager
-def opened_clusters(path: Path, write: bool = False) -> Iterator[ClusterStore]:
-    with _existing(path, write, CLUSTERS) as database:
-        yield ClusterStore(database)
-
-
-@contextmanager
-def created(path: Path) -> Iterator[Store]:
+def created(path: Path, kind: str) -> Iterator[Store]:
     """A store to write to, which is made if it is not there."""
-    with _made(path, LINKS) as database:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _transaction(path, "rwc", write=True) as database:
+        if _is_blank(path, database, kind):
+            # `executescript` would end the transaction.
+            for statement in resources.files(__package__).joinpath("schema.sql").read_text().split(";\n"):
+                database.execute(statement)
+            database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            database.execute(f"PRAGMA user_version = {FORMAT}")
+            Store(database).state(kind=kind)
         yield Store(database)
-
-
-@contextmanager
-def created_clusters(path: Path) -> Iterator[ClusterStore]:
-    with _made(path, CLUSTERS) as database:
-        yield ClusterStore(database)
 
 
 @contextmanager
@@ -69,40 +61,6 @@ def whole_if_new(path: Path) -> Iterator[Path]:
         yield draft
         if path.exists():
             raise KgzooError(f"Another run made {path} meanwhile. Run this one again to update it.")
-
-
-def holds_clusters(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with _transaction(path, "rw", write=False) as database:
-        return _kind_of(database) is CLUSTERS
-
-
-@contextmanager
-def _existing(path: Path, write: bool, kind: _Kind) -> Iterator[sqlite3.Connection]:
-    if not path.is_file():
-        raise KgzooError(f"There is no store at {path}. Make one with: kgzoo {kind.command} --store {path}")
-    with _transaction(path, "rw", write) as database:
-        if _is_blank(path, database, kind) or Store(database).generation == 0:
-            raise KgzooError(
-                f"{path} holds no {kind.content} yet. Run kgzoo {kind.command} --store {path} to its end."
-            )
-        yield database
-
-
-@contextmanager
-def _made(path: Path, kind: _Kind) -> Iterator[sqlite3.Connection]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with _transaction(path, "rwc", write=True) as database:
-        if _is_blank(path, database, kind):
-            for schema in kind.schemas:
-                # `executescript` would end the transaction.
-                for statement in resources.files(__package__).joinpath(schema).read_text().split(";\n"):
-                    database.execute(statement)
-            database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            database.execute(f"PRAGMA user_version = {FORMAT}")
-            Store(database).state(kind=kind.content)
-        yield database
 
 
 def check_no_store(path: Path) -> None:
@@ -153,21 +111,15 @@ def _remedy(error: sqlite3.DatabaseError) -> str:
     )
 
 
-def _is_blank(path: Path, database: sqlite3.Connection, wanted: _Kind) -> bool:
-    kind = _kind_of(database)
-    if kind and kind is not wanted:
+def _is_blank(path: Path, database: sqlite3.Connection, wanted: str | None) -> bool:
+    if not _has_tables(database):
+        return True
+    if (kind := Store(database).kind) != (wanted or kind):
         raise KgzooError(
-            f"{path} is a store of {kind.content}, from kgzoo {kind.command}, and not of {wanted.content}. "
+            f"{path} is a store of {kind}, from kgzoo {COMMANDS[kind]}, and not of {wanted}. "
             "Name another file."
         )
-    return kind is None
-
-
-def _kind_of(database: sqlite3.Connection) -> _Kind | None:
-    """None for a blank file."""
-    if not _has_tables(database):
-        return None
-    return CLUSTERS if Store(database).fact("kind") == CLUSTERS.content else LINKS
+    return False
 
 
 def _has_tables(database: sqlite3.Connection) -> bool:

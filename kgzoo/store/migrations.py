@@ -6,6 +6,29 @@ from kgzoo.store.store import Store
 
 FORMAT = 3
 """The file's `user_version`. To raise it, add the step from the present one to `_STEPS`."""
+_TABLES_OF_CLUSTERS = (
+    "CREATE TABLE members (entity INTEGER PRIMARY KEY, cluster INTEGER NOT NULL, probability REAL NOT NULL)",
+    "CREATE INDEX members_by_cluster ON members (cluster)",
+    "CREATE INDEX members_by_probability ON members (probability)",
+    "CREATE TABLE moves (step INTEGER, entity INTEGER, cluster INTEGER NOT NULL, probability REAL NOT NULL, "
+    "PRIMARY KEY (step, entity)) WITHOUT ROWID",
+    "CREATE VIEW clusters AS SELECT side AS source, identifier AS id, cluster, probability FROM members "
+    "JOIN entities ON number = entity WHERE is_wanted",
+)
+_SETTINGS: dict[str, object] = {
+    "model": None,
+    "settings": {},
+    "seed": 0,
+    "parts": None,
+    "many_to_one": False,
+    "clean": False,
+    "encoder": None,
+    "values": [],
+    "id": [],
+    "ignore": [],
+    "same_as": True,
+}
+"""What a store of format 1 or 2 is taken to have had, where it does not say."""
 
 
 def format_of(store: Store) -> int:
@@ -19,16 +42,22 @@ def migrate(store: Store) -> None:
 
 
 def _from_links(store: Store) -> int:
-    """Format 1 was a store of links. The first ones had no encoder, and counted no duplicates."""
+    """Format 1 was a store of links. The first ones counted no duplicates."""
+    for statement in _TABLES_OF_CLUSTERS:
+        store.rows(statement)
     store.state(kind="links", matcher=1, duplicates=store.fact("duplicates") or {})
-    if settings := store.fact("settings"):
-        store.state(settings=settings | {"encoder": settings.get("encoder")})
+    if store.generation:
+        sources = dict(zip(("left", "right"), store.fact("sources"), strict=True))
+        store.state(settings=_SETTINGS | store.fact("settings"), sources=sources)
     return 3
 
 
 def _from_clusters(store: Store) -> int:
-    """Format 2 was a store of clusters."""
+    """Format 2 was a store of clusters, whose threshold was among its settings."""
     store.state(kind="clusters", matcher=1)
+    if store.generation:
+        settings, sources = _SETTINGS | store.fact("settings"), {name: name for name in store.fact("sources")}
+        store.state(threshold=settings.pop("threshold"), settings=settings, sources=sources)
     return 3
 
 

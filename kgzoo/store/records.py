@@ -1,4 +1,4 @@
-"""The two graphs in a store: writing them, and reading them back."""
+"""The sources in a store: writing them, and reading them back."""
 
 import json
 from collections import defaultdict
@@ -152,3 +152,12 @@ def read_graph(store: Store, side: str) -> Graph:
 def _storable(text: str) -> str:
     """JSON may hold half of a surrogate pair, which UTF-8 cannot."""
     return text.encode(errors="replace").decode()
+
+
+def rename_sides(store: Store, names: Mapping[str, str]) -> None:
+    """In two steps, since two sources may swap their names. No name holds a line break."""
+    changed = [(old, new) for old, new in names.items() if old != new]
+    for table in ("entities", "search", "predicates"):
+        query = f"UPDATE {table} SET side = ? WHERE side = ?"
+        store.for_each(query, ((f"\n{new}", old) for old, new in changed))
+        store.for_each(query, ((new, f"\n{new}") for _, new in changed))

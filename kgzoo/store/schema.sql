@@ -80,7 +80,7 @@ CREATE TABLE answers (
 ) WITHOUT ROWID;
 CREATE INDEX answers_by_right ON answers (right);
 
--- The links that `align` last gave, and what the last update or lesson changed. Both are by identifier.
+-- The links that `align` last gave, and what the last update or learning run changed. Both are by identifier.
 CREATE TABLE delivered (left TEXT PRIMARY KEY, right TEXT NOT NULL, probability REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE changes (change TEXT NOT NULL, left TEXT NOT NULL, right TEXT NOT NULL, before REAL, after REAL);
 
@@ -119,3 +119,17 @@ CREATE VIEW links AS
 SELECT ours.identifier AS left, theirs.identifier AS right, probability FROM accepted
 JOIN entities AS ours ON ours.number = accepted.left
 JOIN entities AS theirs ON theirs.number = accepted.right;
+
+-- In a store of clusters, an entity's side is its source's name, and a pair has the lower number on the left.
+CREATE TABLE members (entity INTEGER PRIMARY KEY, cluster INTEGER NOT NULL, probability REAL NOT NULL);
+CREATE INDEX members_by_cluster ON members (cluster);
+CREATE INDEX members_by_probability ON members (probability);
+
+-- Where entities were before a step of the history moved them. Clustering again empties it.
+CREATE TABLE moves (
+    step INTEGER, entity INTEGER, cluster INTEGER NOT NULL, probability REAL NOT NULL, PRIMARY KEY (step, entity)
+) WITHOUT ROWID;
+
+CREATE VIEW clusters AS
+SELECT side AS source, identifier AS id, cluster, probability FROM members
+JOIN entities ON number = entity WHERE is_wanted;

@@ -5,12 +5,19 @@ import math
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, NamedTuple
 
+from kgzoo.formats.cluster_files import Key, Member, Statement
 from kgzoo.formats.link_files import ScoredLink
-from kgzoo.graph.graph import LEFT, SIDES
+from kgzoo.formats.review_sheet import NO, YES
+from kgzoo.graph.graph import LEFT
 from kgzoo.progress import steps
+
+LINKS, CLUSTERS = "links", "clusters"
+"""The kinds of store."""
+MOST_LINKS = 200
+"""Of a member's links to the others of its cluster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +59,12 @@ class Bundle(NamedTuple):
 class Candidate(NamedTuple):
     left: Entity
     right: Entity
+    probability: float
+
+
+class Placed(NamedTuple):
+    entity: Entity
+    cluster: int
     probability: float
 
 
@@ -105,9 +118,18 @@ class Store:
         """Those of the side's present entities."""
         return self.column("SELECT identifier FROM entities WHERE side = ? AND is_present", side)
 
-    @cached_property
+    @property
+    def kind(self) -> str:
+        return self.fact("kind")
+
+    @property
     def sources(self) -> dict[str, str]:
-        return dict(zip(SIDES, self.fact("sources"), strict=True))
+        """What a person would call each side."""
+        return self.fact("sources") or {}
+
+    def ends(self, first: int, second: int) -> tuple[int, int]:
+        """Two entities' numbers in the order in which the tables have their pair."""
+        return (first, second) if self.kind == LINKS else (min(first, second), max(first, second))
 
     def links(self) -> list[ScoredLink]:
         """As the threshold and all answers so far have them, surest first."""
@@ -115,7 +137,11 @@ class Store:
         return sorted(links, key=lambda link: (-link.probability, link))
 
     def links_of(self, entity: Entity) -> list[Candidate]:
-        return self.candidates(f"SELECT * FROM accepted WHERE {entity.side} = ?", entity.number)
+        if self.kind == LINKS:
+            return self.candidates(f"SELECT * FROM accepted WHERE {entity.side} = ?", entity.number)
+        placed = self.placed(entity)
+        members = self.members_of(placed.cluster, MOST_LINKS) if placed else []
+        return [Candidate(entity, other, p) for other, _, p in members if other is not entity]
 
     def candidates_of(self, entity: Entity, most: int) -> list[Candidate]:
         """Its links, and then its other candidates, the likeliest first."""
@@ -139,6 +165,74 @@ class Store:
     def candidates(self, query: str, *arguments: object) -> list[Candidate]:
         """The rows of a query for two entity numbers and a probability."""
         return [Candidate(self.entity(a), self.entity(b), p) for a, b, p in self.rows(query, *arguments)]
+
+    def keys(self) -> list[Key]:
+        """Those of the present entities."""
+        return self.rows("SELECT side, identifier FROM entities WHERE is_present")
+
+    def members(self) -> list[Member]:
+        """As all splits and joins so far have them."""
+        return list(map(Member._make, self.rows("SELECT * FROM clusters ORDER BY cluster, source, id")))
+
+    def placed(self, entity: Entity) -> Placed | None:
+        return next(iter(self._placed("entity = ?", entity.number)), None)
+
+    def members_of(self, cluster: int, most: int = -1) -> list[Placed]:
+        """The least sure first."""
+        return self._placed("cluster = ? ORDER BY probability, entity LIMIT ?", cluster, most)
+
+    def size_of(self, cluster: int) -> int:
+        return self.value("SELECT count(*) FROM members WHERE cluster = ?", cluster)
+
+    def pairs_of(self, entity: Entity) -> list[Candidate]:
+        """Those that were weighed, the likeliest first. The entity is on the left."""
+        return self.candidates(
+            "SELECT ?1, left + right - ?1, probability FROM candidates WHERE left = ?1 OR right = ?1 "
+            "ORDER BY probability DESC, left, right",
+            entity.number,
+        )
+
+    def similar_to(self, cluster: int) -> dict[int, Candidate]:
+        """Other clusters that nobody has told from it, each with its likeliest pair and their mean chance."""
+        rows = self.rows(
+            "SELECT theirs.cluster, ours.entity, theirs.entity, avg(pair.probability), max(pair.probability) "
+            f"FROM {_across('candidates')} GROUP BY theirs.cluster ORDER BY 4 DESC, 1",
+            cluster,
+        )
+        told_apart = self.told_from(cluster)
+        return {
+            other: Candidate(self.entity(a), self.entity(b), chance)
+            for other, a, b, chance, _ in rows
+            if other not in told_apart
+        }
+
+    def told_from(self, cluster: int) -> list[int]:
+        """The clusters from which a seed or an answer sets it apart."""
+        return self.column(
+            f"SELECT theirs.cluster FROM {_across('answers')} AND answer = 'no' "
+            f"UNION SELECT theirs.cluster FROM {_across('seeds')} AND NOT is_same",
+            cluster,
+        )
+
+    def answered(self) -> list[Statement]:
+        """The newest first."""
+        return self._statements("answers", f"answer = '{YES}'", f"answer IN ('{YES}', '{NO}')")
+
+    def seeded(self, origin: str) -> list[Statement]:
+        return sorted(self._statements("seeds", "is_same", "origin = ?", origin))
+
+    def _statements(self, table: str, is_same: str, condition: str, *arguments: object) -> list[Statement]:
+        rows = self.rows(
+            f"SELECT ours.side, ours.identifier, theirs.side, theirs.identifier, {is_same} FROM {table} "
+            "JOIN entities AS ours ON ours.number = left JOIN entities AS theirs ON theirs.number = right "
+            f"WHERE {condition} ORDER BY time DESC, left, right",
+            *arguments,
+        )
+        return [Statement(min(row[:2], row[2:4]), max(row[:2], row[2:4]), bool(row[4])) for row in rows]
+
+    def _placed(self, condition: str, *arguments: object) -> list[Placed]:
+        rows = self.rows(f"SELECT * FROM members WHERE {condition}", *arguments)
+        return [Placed(self.entity(number), cluster, probability) for number, cluster, probability in rows]
 
     def _entity(self, number: int) -> Entity:
         ((_, side, identifier, present, wanted, label, names, record),) = self.rows(
@@ -175,3 +269,12 @@ class Store:
 
 def four_decimals(probability: float) -> float:
     return math.floor(probability * 1e4) / 1e4
+
+
+def _across(table: str) -> str:
+    """The table's pairs that have one end in the cluster ?1, and the other outside it."""
+    return (
+        f"members AS ours CROSS JOIN {table} AS pair ON pair.left = ours.entity OR pair.right = ours.entity "
+        "CROSS JOIN members AS theirs ON theirs.entity = pair.left + pair.right - ours.entity "
+        "WHERE ours.cluster = ?1 AND theirs.cluster != ?1"
+    )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from kgzoo.arrays import fingerprint, without
+from kgzoo.arrays import fingerprint
 from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.compute.search.score_matrix import ScoreMatrix
 from kgzoo.errors import KgzooError
@@ -16,10 +16,7 @@ from kgzoo.files import PathLike
 from kgzoo.formats.extras import with_extra_attributes, with_relation_links
 from kgzoo.formats.name_files import with_names
 from kgzoo.graph.pair import Candidates, Entities, GraphPair, no_links
-from kgzoo.matching.comparisons.registry import Evidence
-from kgzoo.matching.consensus import Consensus, Constraints
 from kgzoo.matching.ranks import DIRECTIONS, measure
-from kgzoo.matching.rounds import reach_consensus
 from kgzoo.runtime import release_free_pages
 from kgzoo.text import ngrams
 from kgzoo.zoo.datasets.catalog import TRANSLATIONS, locate_names
@@ -202,12 +199,6 @@ class Job:
             encoder = self.settings if isinstance(self.settings, NameSettings) else NameSettings()
             beside |= names_only(encoded_names(task, encoder), pair, candidates, direction)
         return metrics, beside
-
-    def match(self, embeddings: Embeddings, evidence: Evidence, constraints: Constraints) -> Consensus:
-        """Consensus among all entities that are in play."""
-        left, right = self.pair.sides
-        pools = left, without(right, self.task.withheld)
-        return reach_consensus(embeddings, self.pair, pools, evidence, constraints)
 
 
 def check_seed(seed: int) -> None:

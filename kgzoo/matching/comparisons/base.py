@@ -1,9 +1,9 @@
-"""The interface between the matcher and whatever speaks for or against a pair."""
+"""The two kinds of evidence on a pair: a `Signal` in every round, and a `Comparison` after the last."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -24,7 +24,10 @@ GROWTH = 1.3
 class Feature:
     """One named value that a signal gives each pair. The pair earns `weight` times the value in points."""
 
+    key: str
+    """A stored matcher keeps its weight under this, so it never changes."""
     name: str
+    """What a person is shown."""
     weight: float
     meaning: str
     """What it measures, in words that fit after "points for"."""
@@ -39,11 +42,12 @@ class Feature:
     compares_rivals: bool = False
     """If so, clear matches cannot teach its weight, since they lead by definition."""
     family: str = ""
-    """The feature whose prior it takes, if it is one of several that are made for a task's own fields."""
+    """The name of the feature whose prior it takes, if it is made for one of a task's own fields."""
     topic: Topic | None = None
     """Without one, a person is shown its meaning."""
-    prior_within: float = 0
-    """The log-odds of a point for two records of one source, where no rival takes a look-alike's place."""
+    prior_within: float | None = None
+    """The prior for two records of one source, if it differs. There, most records have no true partner
+    that would outscore a look-alike, so likeness must count less and differences more."""
     is_persistent: bool = False
     """If so, its points tell two large clusters apart when they run between them, and not through them."""
 
@@ -51,7 +55,12 @@ class Feature:
         alone = self.prior if self.prior_alone is None else self.prior_alone
         return self.prior + lack_of_text * (alone - self.prior)
 
+    def prior_in_one_source(self) -> float:
+        return self.prior if self.prior_within is None else self.prior_within
 
+
+Statistics = dict[str, Any]
+"""What a comparison has learned, as JSON."""
 Values = dict[Feature, np.ndarray]
 """Each feature's [P] values."""
 
@@ -81,7 +90,7 @@ class Search:
     def among(self, pools: Pools) -> Self:
         """With fewer open entities. What was done `once` is shared, so it must not depend on the pools."""
         narrower = replace(self, pools=pools)
-        vars(narrower).update({name: vars(self).setdefault(name, {}) for name in ("_done", "_lessons")})
+        vars(narrower).update({name: vars(self).setdefault(name, {}) for name in ("_done", "_learned")})
         return narrower
 
 
@@ -95,10 +104,10 @@ class Round:
 
     def learned(self, learn: Callable[["Round"], T]) -> T:
         """`learn(self)`, or an earlier round's result while the sure links have not grown much."""
-        lessons = vars(self.search).setdefault("_lessons", {})
-        if learn not in lessons or len(self.sure) > GROWTH * lessons[learn][0]:
-            lessons[learn] = len(self.sure), learn(self)
-        return lessons[learn][1]
+        results = vars(self.search).setdefault("_learned", {})
+        if learn not in results or len(self.sure) > GROWTH * results[learn][0]:
+            results[learn] = len(self.sure), learn(self)
+        return results[learn][1]
 
 
 class Signal:
@@ -143,14 +152,16 @@ class Signal:
 
 
 class Within(NamedTuple):
-    """[N] labels, for a contest among the entities of one graph."""
+    """[N] labels, for pairs among the entities of one graph."""
 
+    origins: np.ndarray
+    """Each entity's source."""
     clusters: np.ndarray
     things: np.ndarray
     """What counts once when a value's rarity is measured. By clusters, wrong duplicates would prove right."""
 
 
-class Contest(NamedTuple):
+class CandidatePairs(NamedTuple):
     """The [2, P] best candidates after the last round, with what the signals made of them."""
 
     pairs: np.ndarray
@@ -164,6 +175,13 @@ class Contest(NamedTuple):
     """[2, P] If it is given, pairs are rivals when they share one of these, and not an end."""
     within: Within | None = None
 
+    @property
+    def are_within(self) -> np.ndarray:
+        """[P] marks on the pairs of one source."""
+        return (
+            np.equal(*self.within.origins[self.pairs]) if self.within else np.zeros(self.pairs.shape[1], bool)
+        )
+
 
 class FieldPair(NamedTuple):
     """Two predicates whose values are compared, and the name of the feature that says they are equal."""
@@ -173,18 +191,36 @@ class FieldPair(NamedTuple):
     equal: str
 
 
-class Judge:
-    """A signal that comes after the last round. It measures the finalists, and learns from links."""
+class Comparison(Generic[T]):
+    """Evidence that is too costly for every round. It measures the best candidates, and learns from links.
 
+    One that learns nothing needs only `compare`, which then returns its features' `Values`.
+    """
+
+    key: ClassVar[str]
+    """A stored matcher keeps its statistics under this."""
     features: ClassVar[tuple[Feature, ...]]
     reads_text: ClassVar[bool] = True
 
     def __init__(self, pair: GraphPair) -> None:
         pass
 
-    def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
-        """Compare the pairs once. The result gives their values as any [links, 2] teach them."""
+    @staticmethod
+    def suits(pair: GraphPair) -> bool:
+        """Whether it takes part for these graphs."""
+        return True
+
+    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> T:
+        """What can be measured of the pairs without links. `statistics` are a fitted matcher's, if any."""
         raise NotImplementedError
+
+    def fit(self, compared: T, links: np.ndarray) -> Statistics:
+        """What [links, 2] show of how true pairs compare."""
+        return {}
+
+    def score(self, compared: T, statistics: Statistics, fitted_on: np.ndarray) -> Values:
+        """The features' values. `fitted_on` are those links, if the statistics come from these entities."""
+        return dict(cast(Values, compared))
 
     def compared_fields(self) -> list[FieldPair]:
         return []

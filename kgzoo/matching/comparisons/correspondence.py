@@ -40,6 +40,10 @@ class Correspondence(NamedTuple):
         return self.left.predicate == self.right.predicate == NAME
 
     @property
+    def predicates(self) -> tuple[str, str, int | None]:
+        return self.left.predicate, self.right.predicate, self.part
+
+    @property
     def title(self) -> str:
         """The same whichever graph is on the left."""
         return " ~ ".join(sorted({self.left.title, self.right.title}))

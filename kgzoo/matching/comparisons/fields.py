@@ -3,9 +3,9 @@
 A level of agreement is worth log(m / u), where m is its share among sure links and u among strangers.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,18 +14,29 @@ from kgzoo.graph.fields import Field, fields_of
 from kgzoo.graph.graph import Graph
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.titles import titles_in
+from kgzoo.graph.union import OneGraph
 from kgzoo.matching.comparisons import topics
 from kgzoo.matching.comparisons.agreement import DIFFERENT, NEAR, ONE_MISSING, SAME, Agreement
-from kgzoo.matching.comparisons.base import Contest, Feature, FieldPair, Judge, Values
+from kgzoo.matching.comparisons.base import CandidatePairs, Comparison, Feature, FieldPair, Statistics, Values
 from kgzoo.matching.comparisons.correspondence import Correspondence, find_correspondences
 from kgzoo.progress import steps
 
 EQUAL = Feature(
-    "equal field", 1, "a value that is equal, and the rarer the better", prior=0.35, prior_within=0.24
+    "fields.equal",
+    "equal field",
+    1,
+    "a value that is equal, and the rarer the better",
+    prior=0.35,
+    prior_within=0.24,
 )
-AGREEING = Feature("agreeing field", 1, "values that nearly agree", prior=0.23, prior_within=0.24)
-DIFFERING = Feature("differing field", -1, "values that differ", prior=0.17, prior_within=0.45)
+AGREEING = Feature(
+    "fields.agreeing", "agreeing field", 1, "values that nearly agree", prior=0.23, prior_within=0.24
+)
+DIFFERING = Feature(
+    "fields.differing", "differing field", -1, "values that differ", prior=0.17, prior_within=0.45
+)
 CONFLICT = Feature(
+    "fields.conflict",
     "conflicting field",
     -1,
     "a conflict in a field that usually agrees",
@@ -35,11 +46,21 @@ CONFLICT = Feature(
     prior_within=0.07,
 )
 EQUAL_NAME = Feature(
-    "equal name", 1, "a name that is equal, and the rarer the better", prior=0.02, prior_within=0.11
+    "fields.equal_name",
+    "equal name",
+    1,
+    "a name that is equal, and the rarer the better",
+    prior=0.02,
+    prior_within=0.11,
 )
-AGREEING_NAME = Feature("agreeing name", 1, "names that nearly agree", prior=0.14)
-DIFFERING_NAME = Feature("differing name", -1, "names that differ", prior=0.02, prior_within=0.17)
+AGREEING_NAME = Feature(
+    "fields.agreeing_name", "agreeing name", 1, "names that nearly agree", prior=0.14, prior_within=0
+)
+DIFFERING_NAME = Feature(
+    "fields.differing_name", "differing name", -1, "names that differ", prior=0.02, prior_within=0.17
+)
 CONFLICT_NAME = Feature(
+    "fields.conflict_name",
     "conflicting name",
     -1,
     "a conflict in names that usually agree",
@@ -49,12 +70,25 @@ CONFLICT_NAME = Feature(
     prior_within=0.78,
 )
 MISSING = Feature(
-    "missing values", -1, "values that one has and the other lacks", prior=0.46, topic=topics.GAPS
+    "fields.missing",
+    "missing values",
+    -1,
+    "values that one has and the other lacks",
+    prior=0.46,
+    topic=topics.GAPS,
+    prior_within=0,
 )
 BEST = Feature(
-    "best field", 1, "the field that agrees best", prior=0.14, prior_within=0.2, topic=topics.VALUES
+    "fields.best",
+    "best field",
+    1,
+    "the field that agrees best",
+    prior=0.14,
+    prior_within=0.2,
+    topic=topics.VALUES,
 )
 KEY = Feature(
+    "fields.key",
     "key",
     1,
     "an equal value in a field whose values seldom meet by chance",
@@ -70,9 +104,17 @@ SAMPLED_LINKS = 5_000
 """Enough to count the levels."""
 
 
-class Fields(Judge):
-    """The first links that it is shown decide which fields correspond."""
+class ComparedFields(NamedTuple):
+    """For each field, the [P] levels of agreement and the [P] chances that a stranger has the value."""
 
+    levels: list[np.ndarray]
+    chances: list[np.ndarray]
+
+
+class Fields(Comparison[ComparedFields]):
+    """The first links that it is shown decide which fields correspond, unless a fitted matcher says."""
+
+    key = "fields"
     features = (
         EQUAL,
         AGREEING,
@@ -93,33 +135,43 @@ class Fields(Judge):
         self.first = np.array([[0], [len(pair.left)]])
         self.agreements: list[Agreement] = []
 
-    def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
-        self._prepare(contest)
-        compared = [
-            own.compare(contest.pairs - self.first) for own in steps(self.agreements, "Comparing", "field")
-        ]
+    @staticmethod
+    def suits(pair: GraphPair) -> bool:
+        return not isinstance(pair, OneGraph)
 
-        key = np.zeros(contest.pairs.shape[1], np.float32)
-        for agreement, (levels, _) in zip(self.agreements, compared, strict=True):
+    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> ComparedFields:
+        self._prepare(candidates, statistics)
+        pairs = candidates.pairs - self.first
+        compared = [agreement.compare(pairs) for agreement in steps(self.agreements, "Comparing", "field")]
+        return ComparedFields([levels for levels, _ in compared], [chances for _, chances in compared])
+
+    def fit(self, compared: ComparedFields, links: np.ndarray) -> Statistics:
+        sample = links[:: 1 + len(links) // SAMPLED_LINKS].T - self.first
+        fitted = zip(self.agreements, compared.levels, strict=True)
+        return {"fields": [_fit_field(agreement, levels, sample) for agreement, levels in fitted]}
+
+    def score(self, compared: ComparedFields, statistics: Statistics, fitted_on: np.ndarray) -> Values:
+        values, keys = Values(), []
+        fitted = {_predicates(field): field for field in statistics["fields"]}
+        for agreement, levels, chances in zip(self.agreements, *compared, strict=True):
+            field = fitted[agreement.fields.predicates]
+            titles = " / ".join(
+                sorted({self.titles[side] for side in agreement.sides if side in self.titles})
+            )
+            for feature, points in _worth(agreement.fields, field, titles, levels, chances).items():
+                values[feature] = values[feature] + points if feature in values else points
             if not agreement.fields.are_names:
-                key[levels == SAME] = key[levels == SAME].clip(agreement.decisiveness)
+                keys.append((levels == SAME) * np.float32(field["decisiveness"]))
+        if agreeing := [values[feature] for feature in values if feature.weight > 0]:
+            values[BEST] = reduce(np.maximum, agreeing)
+            values[KEY] = reduce(np.maximum, keys, np.zeros_like(values[BEST], np.float32))
+        return values
 
-        def measure(links: np.ndarray) -> Values:
-            sample, values = links[:: 1 + len(links) // SAMPLED_LINKS].T - self.first, Values()
-            for agreement, (levels, chances) in zip(self.agreements, compared, strict=True):
-                titles = {self.titles[field] for field in agreement.sides if field in self.titles}
-                for feature, own in _worth(
-                    agreement, " / ".join(sorted(titles)), levels, chances, sample
-                ).items():
-                    values[feature] = values[feature] + own if feature in values else own
-            agreeing = [values[feature] for feature in values if feature.weight > 0]
-            return values | ({BEST: reduce(np.maximum, agreeing), KEY: key} if agreeing else {})
-
-        return measure
-
-    def _prepare(self, contest: Contest) -> None:
-        if self.left and self.right and not self.agreements:
-            found = find_correspondences(self.left, self.right, contest.links - self.first.T)
+    def _prepare(self, candidates: CandidatePairs, statistics: Statistics | None) -> None:
+        if statistics:
+            self.agreements = list(map(Agreement, stored_correspondences(statistics, self.left, self.right)))
+        elif self.left and self.right and not self.agreements:
+            found = find_correspondences(self.left, self.right, candidates.links - self.first.T)
             self.agreements = list(map(Agreement, found))
 
     def compared_fields(self) -> list[FieldPair]:
@@ -137,28 +189,54 @@ def _titles(graph: Graph, fields: list[Field]) -> dict[Field, str]:
     return {f: titles[f.predicate] for f in fields if role_of(f.predicate, roles) != "name"}
 
 
-def _worth(
-    agreement: Agreement, title: str, levels: np.ndarray, chances: np.ndarray, links: np.ndarray
-) -> Values:
-    """What one field says of the pairs that are at these [P] levels, given [2, L] links."""
+def stored_correspondences(
+    statistics: Statistics, left: list[Field], right: list[Field]
+) -> list[Correspondence]:
+    """Those of a fitted matcher whose fields these records have."""
+    lefts, rights = ({field.predicate: field for field in side} for side in (left, right))
+    stored = map(_predicates, statistics["fields"])
+    return [Correspondence(lefts[a], rights[b], part) for a, b, part in stored if a in lefts and b in rights]
+
+
+def _predicates(field: Statistics) -> tuple[str, str, int | None]:
+    return field["left"], field["right"], field["part"]
+
+
+def _fit_field(agreement: Agreement, levels: np.ndarray, links: np.ndarray) -> Statistics:
+    """From the candidates' [P] levels and [2, L] links."""
     seen = np.bincount(agreement.compare(links)[0], minlength=ONE_MISSING + 2)
-    shares = _among_links(seen[:ONE_MISSING], agreement.among_strangers)
-    by_level = np.minimum.accumulate(np.log(shares / agreement.among_strangers))
+    return dict(zip(("left", "right", "part"), agreement.fields.predicates, strict=True)) | {
+        "among_links": _among_links(seen[:ONE_MISSING], agreement.among_strangers).tolist(),
+        "among_strangers": agreement.among_strangers.tolist(),
+        "surprise_if_missing": _surprise_if_missing(seen, levels),
+        "decisiveness": float(agreement.decisiveness),
+    }
+
+
+def _worth(
+    fields: Correspondence, fitted: Statistics, title: str, levels: np.ndarray, chances: np.ndarray
+) -> Values:
+    """What one field says of the pairs that are at these [P] levels."""
+    shares = np.array(fitted["among_links"])
+    by_level = np.minimum.accumulate(np.log(shares / fitted["among_strangers"]))
     by_rarity = np.log(np.float32(shares[SAME]) / chances).clip(0)
     points = np.where(levels == SAME, by_rarity, np.r_[by_level, 0, 0].astype(np.float32)[levels])
-    fields, is_name = agreement.fields, agreement.fields.are_names
+    is_name = fields.are_names
     is_conflict = (levels > NEAR) & (levels <= DIFFERENT)
 
-    def own(kind: Feature) -> Feature:
+    def of_field(kind: Feature) -> Feature:
         topic = topics.of_field(title, kind is EQUAL) if title else topics.NAMES
-        return replace(kind, name=_name(kind, fields), family=kind.name, topic=topic)
+        return replace(
+            kind, key=f"{kind.key} {fields.title}", name=_name(kind, fields), family=kind.name, topic=topic
+        )
 
     return {
-        own(EQUAL_NAME if is_name else EQUAL): points.clip(0) * (levels == SAME),
-        own(AGREEING_NAME if is_name else AGREEING): points.clip(0) * (levels != SAME),
-        own(DIFFERING_NAME if is_name else DIFFERING): (-points).clip(0),
-        own(CONFLICT_NAME if is_name else CONFLICT): is_conflict * np.float32(shares[: NEAR + 1].sum() ** 2),
-        MISSING: (levels == ONE_MISSING) * _surprise_if_missing(seen, levels),
+        of_field(EQUAL_NAME if is_name else EQUAL): points.clip(0) * (levels == SAME),
+        of_field(AGREEING_NAME if is_name else AGREEING): points.clip(0) * (levels != SAME),
+        of_field(DIFFERING_NAME if is_name else DIFFERING): (-points).clip(0),
+        of_field(CONFLICT_NAME if is_name else CONFLICT): is_conflict
+        * np.float32(shares[: NEAR + 1].sum() ** 2),
+        MISSING: (levels == ONE_MISSING) * np.float32(fitted["surprise_if_missing"]),
     }
 
 
@@ -167,9 +245,9 @@ def _among_links(seen: np.ndarray, among_strangers: np.ndarray) -> np.ndarray:
     return (seen + PRIOR_LINKS * expected) / (seen.sum() + PRIOR_LINKS)
 
 
-def _surprise_if_missing(seen: np.ndarray, levels: np.ndarray) -> np.float32:
+def _surprise_if_missing(seen: np.ndarray, levels: np.ndarray) -> float:
     """How much rarer it is among links than among all candidates that one end alone has the field."""
     among_all = ((levels == ONE_MISSING).sum() + 1) / ((levels <= ONE_MISSING).sum() + 2)
     with_field = seen[: ONE_MISSING + 1].sum()
     among_links = (seen[ONE_MISSING] + PRIOR_LINKS * among_all) / (with_field + PRIOR_LINKS)
-    return np.float32(max(0, np.log(among_all / among_links)))
+    return float(max(0, np.log(among_all / among_links)))

@@ -10,14 +10,17 @@ from kgzoo.matching.comparisons.neighbourhoods import has_edges
 from kgzoo.matching.comparisons.propagation import Propagation
 
 PROFILE = Feature(
+    "labels.profile",
     "profile",
     5.5,
     "having relations that matched entities share",
     prior=0.05,
     prior_alone=0.11,
     topic=topics.SURROUNDINGS,
+    prior_within=0,
 )
 TWO_HOPS = Feature(
+    "labels.two_hops",
     "two hops",
     3.7,
     "matched entities two steps away",

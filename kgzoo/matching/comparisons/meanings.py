@@ -21,15 +21,24 @@ from kgzoo.text import mapping, sentences
 from kgzoo.text.identifiers import is_iri
 
 NAME_MEANING = Feature(
-    "meaning of names", 16.0, "names that mean the same", is_calibrated=True, prior=0.53, topic=topics.MEANING
+    "meanings.name_meaning",
+    "meaning of names",
+    16.0,
+    "names that mean the same",
+    is_calibrated=True,
+    prior=0.53,
+    topic=topics.MEANING,
+    prior_within=0,
 )
 TEXT_MEANING = Feature(
+    "meanings.text_meaning",
     "meaning of values",
     16.0,
     "longer values that mean the same",
     is_calibrated=True,
     prior=0.02,
     topic=topics.DESCRIPTIONS,
+    prior_within=0,
 )
 TRANSLATED_TEXT = replace(TEXT_MEANING, prior=NAME_MEANING.prior)
 """In one language the words have said it all. In two, values count as names do."""

@@ -23,6 +23,7 @@ from kgzoo.text.ngrams import weighted
 from kgzoo.text.words import plain_words
 
 SIMILAR = Feature(
+    "names.similar",
     "similar names",
     10.0,
     "names that are spelt alike",
@@ -32,22 +33,33 @@ SIMILAR = Feature(
     topic=topics.NAMES,
 )
 SAME = Feature(
-    "same name", 3.0, "one name that few others have", is_calibrated=True, prior=0.02, topic=topics.NAMES
+    "names.same",
+    "same name",
+    3.0,
+    "one name that few others have",
+    is_calibrated=True,
+    prior=0.02,
+    topic=topics.NAMES,
+    prior_within=0,
 )
 UNLIKE = Feature(
+    "names.unlike",
     "unlike names",
     -10.0,
     "names that differ, where those of sure links agree",
     is_calibrated=True,
     prior=0.02,
     topic=topics.NAMES,
+    prior_within=0,
 )
 FALSE_FRIENDS = Feature(
+    "names.false_friends",
     "false friends",
     -10.0,
     "names that are alike only across languages, and differ in one that both state",
     prior=1,
     topic=topics.NAMES,
+    prior_within=0,
 )
 OTHER_NUMBERS = 0.8
 """What is left of the similarity of names with other numbers: "Rib 3" is not "Rib 4"."""

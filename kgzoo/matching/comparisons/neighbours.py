@@ -15,17 +15,27 @@ from kgzoo.matching.comparisons.base import Feature, Round, Signal, Values
 from kgzoo.matching.comparisons.neighbourhoods import Neighbourhoods, RelationAgreement, Structure, has_edges
 
 SHARED = Feature(
-    "shared neighbours", 1.5, "matched neighbours", prior=0.02, prior_alone=1, topic=topics.SURROUNDINGS
+    "neighbours.shared",
+    "shared neighbours",
+    1.5,
+    "matched neighbours",
+    prior=0.02,
+    prior_alone=1,
+    topic=topics.SURROUNDINGS,
+    prior_within=0,
 )
 RARE_SHARED = Feature(
+    "neighbours.rare_shared",
     "rare shared neighbours",
     3.0,
     "matched neighbours that few others have",
     prior=0.29,
     prior_alone=0.27,
     topic=topics.SURROUNDINGS,
+    prior_within=0,
 )
 SHARE = Feature(
+    "neighbours.share",
     "share of neighbours",
     3.5,
     "how much of both neighbourhoods is matched",
@@ -35,6 +45,7 @@ SHARE = Feature(
     topic=topics.SURROUNDINGS,
 )
 CONTRADICTIONS = Feature(
+    "neighbours.contradictions",
     "contradictions",
     -1.25,
     "edges to matched entities that the other end lacks",
@@ -42,10 +53,12 @@ CONTRADICTIONS = Feature(
     prior=0.02,
     prior_alone=0.18,
     topic=topics.SURROUNDINGS,
+    prior_within=0,
 )
 MOST_MIRRORED = 0.95
 """No relation is taken to be complete, so one missing edge never rules a pair out."""
 DEGREES = Feature(
+    "neighbours.degrees",
     "degrees",
     0.6,
     "having many neighbours",
@@ -55,6 +68,7 @@ DEGREES = Feature(
     topic=topics.BACKGROUND,
 )
 DEGREE_GAP = Feature(
+    "neighbours.degree_gap",
     "degree gap",
     -0.45,
     "unlike numbers of neighbours",
@@ -62,6 +76,7 @@ DEGREE_GAP = Feature(
     prior=1,
     prior_alone=1,
     topic=topics.SIZES,
+    prior_within=0,
 )
 
 

@@ -1,17 +1,17 @@
 """Within one graph, a relation is a field too, whose value is the cluster that it points to."""
 
-from collections.abc import Callable
-
 import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.arrays import components, unique_rows
 from kgzoo.compute.kernels.sparse_rows import row_products
 from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.union import OneGraph
 from kgzoo.matching.comparisons import topics
-from kgzoo.matching.comparisons.base import Contest, Feature, Judge, Values
+from kgzoo.matching.comparisons.base import CandidatePairs, Comparison, Feature, Statistics, Values
 
 SAME_REFERENCE = Feature(
+    "references.same_reference",
     "same reference",
     1,
     "pointing to one cluster, and the rarer the better",
@@ -20,6 +20,7 @@ SAME_REFERENCE = Feature(
     topic=topics.SURROUNDINGS,
 )
 OTHER_REFERENCE = Feature(
+    "references.other_reference",
     "other reference",
     -1,
     "pointing to different clusters by one relation",
@@ -31,9 +32,14 @@ FUNCTIONAL = 1.5
 """Only a relation by which an entity has fewer edges than this, on average, can conflict."""
 
 
-class References(Judge):
+class References(Comparison[Values]):
+    key = "references"
     features = (SAME_REFERENCE, OTHER_REFERENCE)
     reads_text = False
+
+    @staticmethod
+    def suits(pair: GraphPair) -> bool:
+        return isinstance(pair, OneGraph) and bool(np.not_equal(*pair.left.triples.T[::2]).any())
 
     def __init__(self, pair: GraphPair) -> None:
         self.count, self.relation_count = pair.entity_count, 2 * pair.relation_count
@@ -47,11 +53,11 @@ class References(Judge):
             np.arange(self.relation_count) < pair.relation_count
         )
 
-    def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
-        assert contest.within
-        own, pairs = np.arange(self.count), contest.pairs
+    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> Values:
+        assert candidates.within
+        own, pairs = np.arange(self.count), candidates.pairs
         # Near copies may yet be joined, so pointing to two of them is no conflict.
-        clusters = components(np.array([np.r_[own, own], np.concatenate(contest.within)]), self.count)
+        clusters = components(np.array([np.r_[own, own], np.concatenate(candidates.within[1:])]), self.count)
         owners, others, relations = unique_rows(
             np.c_[self.edges[:, 0], clusters[self.edges[:, 1]], self.edges[:, 2]]
         ).T
@@ -64,7 +70,7 @@ class References(Judge):
         is_telling = self.can_conflict[relations] & (np.bincount(values)[values] > 1)
         stated = self._marks(owners[is_telling], relations[is_telling], self.relation_count).sign()
         unmet = row_products(stated, pairs) - _weighted_products(held, self.can_conflict[relation_of], pairs)
-        return lambda links: {SAME_REFERENCE: np.log1p(shared), OTHER_REFERENCE: np.log1p(unmet.clip(0))}
+        return {SAME_REFERENCE: np.log1p(shared), OTHER_REFERENCE: np.log1p(unmet.clip(0))}
 
     def _marks(self, owners: np.ndarray, columns: np.ndarray, width: int) -> sp.csr_array:
         return sp.csr_array((np.ones(len(owners), np.float32), (owners, columns)), (self.count, width))

@@ -1,25 +1,38 @@
-"""The list of signals, and all of them made for one pair of graphs."""
+"""The one list of all evidence, and all of it prepared for the records of a task."""
 
 from functools import cached_property
+from typing import Any, NamedTuple
 
-from kgzoo.compute.shards import apart, hold, put
+import numpy as np
+
+from kgzoo.compute.shards import Held, apart, hold, put
 from kgzoo.graph.fields import fields_of
 from kgzoo.graph.graph import described
 from kgzoo.graph.languages import in_one_script
 from kgzoo.graph.pair import GraphPair, edges_alone
-from kgzoo.matching.comparisons.base import Feature, Judge, Signal
+from kgzoo.graph.union import OneGraph
+from kgzoo.matching.comparisons.base import (
+    CandidatePairs,
+    Comparison,
+    Feature,
+    FieldPair,
+    Signal,
+    Statistics,
+    Values,
+)
 from kgzoo.matching.comparisons.fields import Fields
-from kgzoo.matching.comparisons.held_judge import HeldJudge
 from kgzoo.matching.comparisons.labels import SpreadLabels
-from kgzoo.matching.comparisons.meanings import Meanings
+from kgzoo.matching.comparisons.meanings import Meanings, MeaningsWithin
 from kgzoo.matching.comparisons.names import Names
 from kgzoo.matching.comparisons.neighbourhoods import Structure
 from kgzoo.matching.comparisons.neighbours import Degrees, MatchedNeighbours
+from kgzoo.matching.comparisons.references import References
 from kgzoo.matching.comparisons.standing import Standing
 from kgzoo.matching.comparisons.translations import Sounds, TranslatedWords
 from kgzoo.matching.comparisons.types import Types
 from kgzoo.matching.comparisons.values import SharedValues
 from kgzoo.matching.comparisons.vectors import Vectors
+from kgzoo.matching.comparisons.within import FieldsWithin, Numbers, WordingWithin
 from kgzoo.matching.comparisons.wording import Wording
 from kgzoo.progress import steps
 
@@ -34,13 +47,22 @@ SIGNALS: list[type[Signal]] = [
     Sounds,
     TranslatedWords,
 ]
+COMPARISONS: list[type[Comparison[Any]]] = [
+    Fields,
+    Wording,
+    Standing,
+    References,
+    Numbers,
+    FieldsWithin,
+    WordingWithin,
+]
+"""Each takes part in `align` and in `cluster` wherever it `suits` the graphs."""
 _WITH_ENCODER: list[type[Signal]] = [*SIGNALS, Meanings]
-JUDGES: list[type[Judge]] = [Fields, Wording, Standing]
 ENOUGH_TEXT = 0.5
 """If this share of the entities has text in common, the structure need not stand in for it."""
 
 
-def all_features() -> list[Feature]:
+def signal_features() -> list[Feature]:
     return [feature for signal in _WITH_ENCODER for feature in signal.features]
 
 
@@ -48,14 +70,18 @@ def text_features() -> list[Feature]:
     return [feature for signal in _WITH_ENCODER if signal.reads_text for feature in signal.features]
 
 
-def judged_features() -> list[Feature]:
-    return [feature for judge in JUDGES for feature in judge.features]
+def comparison_features() -> list[Feature]:
+    return list(dict.fromkeys(feature for comparison in COMPARISONS for feature in comparison.features))
 
 
 class Evidence:
-    """The signals for a pair. Those that read text take part if asked to, and if the graphs share any."""
+    """The signals and comparisons for a pair of graphs, or for the sources in `OneGraph`.
 
-    def __init__(self, pair: GraphPair, with_text: bool = False, encoder: str | None = None) -> None:
+    Those that read text take part if asked to, and if the graphs share any. On a cluster they are made on
+    its workers, and the comparisons stay there.
+    """
+
+    def __init__(self, pair: GraphPair, with_text: bool = False, meanings: Signal | None = None) -> None:
         self.pair, self.graph = pair, Structure.of(edges_alone(pair))
         as_written = hold(_described, pair) if with_text else put(pair)
         self.text = hold(_with_fields, as_written) if with_text else as_written
@@ -64,8 +90,8 @@ class Evidence:
         for kind in steps(apart(_suiting, kinds, as_written), "Preparing", "signal"):
             text = as_written if kind.reads_own_script else self.text
             signals.append(apart(kind, text, self.graph) if kind.reads_text else kind(pair, self.graph))
-        if encoder:
-            signals.append(Meanings(pair, encoder))
+        if meanings:
+            signals.append(meanings)
         self.languages_differ = any(isinstance(signal, TranslatedWords) for signal in signals)
         self.coverage = max(signal.coverage for signal in signals)
         self.signals = [signal for signal in signals if self.coverage or not signal.reads_text]
@@ -75,16 +101,80 @@ class Evidence:
     @property
     def lack_of_text(self) -> float:
         """From 0, where text decides, to 1, where the structure or a model's vectors must."""
+        if isinstance(self.pair, OneGraph):
+            return float(not self.coverage)
         has_only_text = self.coverage and not all(len(graph.triples) for graph in self.pair.graphs)
         return 0 if has_only_text else max(0, 1 - self.coverage / ENOUGH_TEXT)
 
+    def compare(
+        self, candidates: CandidatePairs, statistics: dict[str, Statistics] | None = None
+    ) -> "Compared":
+        """`statistics` are a fitted matcher's, by the comparisons' keys."""
+        for key in steps(list(self._comparisons), "Comparing", "comparison"):
+            fitted = statistics[key] if statistics else None
+            self._comparisons[key] = hold(_compare, self._comparisons[key], candidates, fitted)
+        return Compared(candidates, dict(self._comparisons))
+
+    def compared_fields(self) -> list[FieldPair]:
+        return [pair for held in self._comparisons.values() for pair in apart(_Result.fields, held)]
+
     @cached_property
-    def judges(self) -> list[Judge]:
-        return [
-            HeldJudge(judge, self.text)
-            for judge in steps(JUDGES, "Preparing", "judge")
-            if self.coverage or not judge.reads_text
-        ]
+    def _comparisons(self) -> dict[str, Held["_Result"]]:
+        kinds = [kind for kind in COMPARISONS if self.coverage or not kind.reads_text]
+        suiting = steps(apart(_suiting, kinds, self.text), "Preparing", "comparison")
+        return {kind.key: hold(_prepare, kind, self.text) for kind in suiting}
+
+
+class _Result(NamedTuple):
+    """A comparison, and what it made of its last candidates."""
+
+    comparison: Comparison[Any]
+    compared: Any = None
+
+    def fit(self, links: np.ndarray) -> Statistics:
+        return self.comparison.fit(self.compared, links)
+
+    def score(self, statistics: Statistics, fitted_on: np.ndarray) -> Values:
+        return self.comparison.score(self.compared, statistics, fitted_on)
+
+    def fields(self) -> list[FieldPair]:
+        return self.comparison.compared_fields()
+
+
+class Compared(NamedTuple):
+    """Candidates, with what each comparison has measured of them."""
+
+    candidates: CandidatePairs
+    results: dict[str, Held[_Result]]
+
+    def fit(self, links: np.ndarray) -> dict[str, Statistics]:
+        """What [links, 2] show each comparison, by its key."""
+        return {key: apart(_Result.fit, held, links) for key, held in self.results.items()}
+
+    def points(self, statistics: dict[str, Statistics], fitted_on: np.ndarray) -> Values:
+        """Each feature's [P] points. `fitted_on` is as in `Comparison.score`."""
+        points = dict(self.candidates.points)
+        for key, held in self.results.items():
+            values = apart(_Result.score, held, statistics[key], fitted_on)
+            # Each is given up as it is weighed, since together they take gigabytes for a million entities.
+            points |= {feature: feature.weight * values.pop(feature) for feature in list(values)}
+        return points
+
+
+def meanings_of(pair: GraphPair, encoder: str | None) -> Signal | None:
+    """The signal of a sentence encoder, which reads the text in its own script."""
+    if not encoder:
+        return None
+    return MeaningsWithin(pair, encoder) if isinstance(pair, OneGraph) else Meanings(pair, encoder)
+
+
+def _prepare(kind: type[Comparison[Any]], pair: GraphPair) -> _Result:
+    return _Result(kind(pair))
+
+
+def _compare(last: _Result, candidates: CandidatePairs, statistics: Statistics | None) -> _Result:
+    """A comparison finds its fields among its first candidates, so the changed one is passed on."""
+    return _Result(last.comparison, last.comparison.compare(candidates, statistics))
 
 
 def _described(pair: GraphPair) -> GraphPair:
@@ -95,12 +185,12 @@ def _described(pair: GraphPair) -> GraphPair:
 
 
 def _with_fields(as_written: GraphPair) -> GraphPair:
-    """Likewise, with the text in one script."""
-    pair = in_one_script(as_written)
+    """Likewise, with the text in one script. Sources were put in one before they were united."""
+    pair = as_written if isinstance(as_written, OneGraph) else in_one_script(as_written)
     for graph in pair.graphs:
         fields_of(graph)
     return pair
 
 
-def _suiting(kinds: list[type[Signal]], pair: GraphPair) -> list[type[Signal]]:
+def _suiting(kinds: list[Any], pair: GraphPair) -> list[Any]:
     return [kind for kind in kinds if kind.suits(pair)]

@@ -13,6 +13,7 @@ from kgzoo.matching.comparisons.terms import every_combination, indicators
 from kgzoo.text.identifiers import last_part
 
 UNLIKE_TYPES = Feature(
+    "types.unlike_types",
     "unlike types",
     -8.0,
     "types that are seldom matched with each other",

@@ -9,6 +9,7 @@ from kgzoo.matching.comparisons import topics
 from kgzoo.matching.comparisons.base import Feature, Round, Search, Signal, Values, no_pairs
 
 EMBEDDINGS = Feature(
+    "vectors.embeddings",
     "embeddings",
     5.0,
     "near vectors of the model",
@@ -16,8 +17,18 @@ EMBEDDINGS = Feature(
     prior=0.02,
     prior_alone=0.02,
     topic=topics.MODEL,
+    prior_within=0,
 )
-NAME_VECTORS = Feature("names", 12.0, "near name vectors", prior=0.5, prior_alone=1, topic=topics.NAMES)
+NAME_VECTORS = Feature(
+    "vectors.name_vectors",
+    "names",
+    12.0,
+    "near name vectors",
+    prior=0.5,
+    prior_alone=1,
+    topic=topics.NAMES,
+    prior_within=0,
+)
 
 
 class Vectors(Signal):

@@ -1,71 +1,68 @@
-"""The signals for entities of one graph. A value is as rare as the things that have it, not the records."""
+"""Comparisons within one graph. A value is as rare as the things that have it, not the records."""
 
-from collections.abc import Callable, Sequence
+import re
 from functools import cached_property
 
 import numpy as np
+import scipy.sparse as sp
 
 from kgzoo.arrays import unique_rows
-from kgzoo.graph.fields import Field, pooled
+from kgzoo.compute.kernels.sparse_rows import row_products
+from kgzoo.graph.fields import Field, fields_of, pooled
+from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.union import OneGraph
+from kgzoo.matching.comparisons import topics
 from kgzoo.matching.comparisons.agreement import Agreement, shares_of, unseen_twins
-from kgzoo.matching.comparisons.base import Contest, FieldPair, Judge, Round, Signal, Values
+from kgzoo.matching.comparisons.base import (
+    CandidatePairs,
+    Comparison,
+    Feature,
+    FieldPair,
+    Statistics,
+    Values,
+)
 from kgzoo.matching.comparisons.correspondence import MOST_FIELDS, Correspondence, find_correspondences
-from kgzoo.matching.comparisons.fields import Fields
-from kgzoo.matching.comparisons.names import SAME
-from kgzoo.matching.comparisons.neighbourhoods import Structure
-from kgzoo.matching.comparisons.numbers import Numbers
-from kgzoo.matching.comparisons.references import References
-from kgzoo.matching.comparisons.registry import SIGNALS
-from kgzoo.matching.comparisons.standing import Standing
-from kgzoo.matching.comparisons.wording import Wording
+from kgzoo.matching.comparisons.fields import ComparedFields, Fields, stored_correspondences
+from kgzoo.matching.comparisons.terms import indicators
+from kgzoo.matching.comparisons.wording import ComparedWords, Wording
+from kgzoo.text.typed_values import NUMBER
 
-FEATURES_WITHIN = (*References.features, *Numbers.features)
-"""Those that `align` does not have."""
 UNSEEN = 200
 """A short list cannot show how rare its values are, so this many further things are imagined."""
-
-
-class EvidenceWithin:
-    def __init__(self, union: OneGraph, further: Sequence[Signal] = ()) -> None:
-        self.union, self.structure = union, Structure.of(union)
-        self.graph = self.structure.lists.get()
-        signals = [signal(union, self.structure) for signal in SIGNALS if signal.suits(union)]
-        signals += further
-        self.has_text = any(signal.coverage for signal in signals)
-        self.signals = [signal for signal in signals if self.has_text or not signal.reads_text]
-        for signal in self.signals:
-            signal.spread(self.structure)
-        self.judges: list[Judge] = [Standing(union)]
-        if len(self.graph.own):
-            self.judges.append(References(union))
-        if self.has_text:
-            self.judges += [Numbers(union), FieldsWithin(union), WordingWithin(union, union.sources)]
-
-    def likeness(self, pairs: np.ndarray, points: Values, so_far: Round) -> np.ndarray:
-        """[P] The pairs' points for text, as a share of those that each end would have with itself."""
-        own = np.arange(self.graph.count)
-        highest, earned = np.zeros(len(own)), np.zeros(pairs.shape[1])
-        for signal in (signal for signal in self.signals if signal.reads_text):
-            for feature, values in signal.measure(np.array([own, own]), so_far).items():
-                # `SAME` is less for each further duplicate.
-                if feature.weight > 0 and feature is not SAME:
-                    highest += feature.weight * values
-                    earned += points[feature]
-        return (earned / highest[pairs].mean(0).clip(1)).astype(np.float32)
+OTHER_NUMBERS = Feature(
+    "numbers.other_numbers",
+    "other numbers",
+    -1,
+    "numbers in each that the other lacks",
+    prior=0,
+    prior_within=1.13,
+    is_persistent=True,
+    topic=topics.NUMBERS,
+)
+MOST_COUNTED = 3
+"""A record that differs in more is no more surely another."""
+_DIGITS = re.compile(r"\d+")
 
 
 class WordingWithin(Wording):
-    def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
-        assert contest.within
-        holders = self._count_holders(contest.within.things[self.owners])
+    @staticmethod
+    def suits(pair: GraphPair) -> bool:
+        return isinstance(pair, OneGraph)
+
+    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> ComparedWords:
+        assert candidates.within
+        holders = self._count_holders(candidates.within.things[self.owners])
         # Between two graphs each thing is counted twice. Two things may be the pair itself.
-        self._weigh_words((2 * holders - 2).clip(2), 2 * (len(np.unique(contest.within.things)) + UNSEEN))
-        return super().examine(contest)
+        self._weigh_words((2 * holders - 2).clip(2), 2 * (len(np.unique(candidates.within.things)) + UNSEEN))
+        return super().compare(candidates, statistics)
 
 
 class FieldsWithin(Fields):
     """The first links that it is shown decide which fields of different sources are one."""
+
+    @staticmethod
+    def suits(pair: GraphPair) -> bool:
+        return isinstance(pair, OneGraph)
 
     def __init__(self, union: OneGraph) -> None:
         super().__init__(union)
@@ -73,18 +70,30 @@ class FieldsWithin(Fields):
         self.within: list[AgreementWithin] = []
         self.aliases: dict[str, str] = {}
 
-    def _prepare(self, contest: Contest) -> None:
-        assert contest.within
+    def fit(self, compared: ComparedFields, links: np.ndarray) -> Statistics:
+        return super().fit(compared, links) | {"aliases": self.aliases}
+
+    def _prepare(self, candidates: CandidatePairs, statistics: Statistics | None) -> None:
+        assert candidates.within
         if not self.within:
-            self.within = list(map(AgreementWithin, self._correspondences(contest.links)))
+            found = self._stored(statistics) if statistics else self._correspondences(candidates.links)
+            self.within = list(map(AgreementWithin, found))
             self.agreements = list(self.within)
         for agreement in self.within:
-            agreement.count_by(contest.within.things)
+            agreement.count_by(candidates.within.things)
 
     def compared_fields(self) -> list[FieldPair]:
         found = {pair.left: pair for pair in super().compared_fields()}
         aliases = (found[own]._replace(right=alias) for alias, own in self.aliases.items() if own in found)
         return [*found.values(), *aliases]
+
+    def _stored(self, statistics: Statistics) -> list[Correspondence]:
+        fields = {field.predicate: field for field in self.left}
+        for later, earlier in statistics["aliases"].items():
+            if later in fields and earlier in fields:
+                fields[earlier] = self._pooled(fields[earlier], fields.pop(later))
+        known = [*self.left, *fields.values()]
+        return stored_correspondences(statistics, known, known)
 
     def _correspondences(self, links: np.ndarray) -> list[Correspondence]:
         """Each source in turn joins its own fields to those that only the earlier sources have."""
@@ -137,3 +146,29 @@ class AgreementWithin(Agreement):
         others = self.holders[self.identity[values]] - 1 - np.not_equal(*self.things[pairs])
         chances = (others.clip(0) + unseen_twins(self.holders)) / self.holder_count
         return chances.clip(0, 1).astype(np.float32)
+
+
+class Numbers(Comparison[Values]):
+    key = "numbers"
+    features = (OTHER_NUMBERS,)
+
+    @staticmethod
+    def suits(pair: GraphPair) -> bool:
+        return isinstance(pair, OneGraph)
+
+    def __init__(self, pair: GraphPair) -> None:
+        numbers: list[set[str]] = [set() for _ in range(pair.entity_count)]
+        for field in fields_of(pair.left):
+            # A measurement's decimals vary.
+            found = [_DIGITS.findall(text)[: 1 if field.kind == NUMBER else None] for text in field.spellings]
+            for owner, value in (
+                zip(field.owners.tolist(), field.values.tolist(), strict=True) if any(found) else ()
+            ):
+                numbers[owner].update(found[value])
+        self.held: sp.csr_array = indicators(numbers)
+
+    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> Values:
+        unshared = np.diff(self.held.indptr)[candidates.pairs].min(0) - row_products(
+            self.held, candidates.pairs
+        )
+        return {OTHER_NUMBERS: unshared.clip(0, MOST_COUNTED).astype(np.float32)}

@@ -4,8 +4,8 @@ How seldom a true partner lacks a word is learned from the sure links, for each 
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -15,13 +15,15 @@ from rapidfuzz import fuzz, process
 from kgzoo.arrays import distinct_numbers, grouped, objects, spans, starts, unique_rows
 from kgzoo.graph.graph import described
 from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.union import OneGraph
 from kgzoo.matching.comparisons import topics
-from kgzoo.matching.comparisons.base import Contest, Feature, Judge, Values
+from kgzoo.matching.comparisons.base import CandidatePairs, Comparison, Feature, Statistics, Values
 from kgzoo.matching.comparisons.terms import names_in
 from kgzoo.text.tokens import Tokens
 from kgzoo.text.words import plain_words
 
 SHARED_WORDS = Feature(
+    "wording.shared_words",
     "shared words",
     1,
     "words of one name that the other entity has too",
@@ -30,6 +32,7 @@ SHARED_WORDS = Feature(
     topic=topics.NAMES,
 )
 SHARED_CODE = Feature(
+    "wording.shared_code",
     "shared code",
     1,
     "a code in one name that the other entity has too",
@@ -38,9 +41,16 @@ SHARED_CODE = Feature(
     topic=topics.CODES,
 )
 ADDED = Feature(
-    "added words", -1, "words of one name that the other entity lacks", prior=0.21, topic=topics.NAMES
+    "wording.added",
+    "added words",
+    -1,
+    "words of one name that the other entity lacks",
+    prior=0.21,
+    topic=topics.NAMES,
+    prior_within=0,
 )
 REPLACED = Feature(
+    "wording.replaced",
     "replaced words",
     -1,
     "words in each name that the other entity lacks",
@@ -51,12 +61,25 @@ REPLACED = Feature(
     topic=topics.NAMES,
 )
 OTHER_NUMBER = Feature(
-    "other number", -1, "different numbers in the names", prior=1.03, prior_within=0.29, topic=topics.CODES
+    "wording.other_number",
+    "other number",
+    -1,
+    "different numbers in the names",
+    prior=1.03,
+    prior_within=0.29,
+    topic=topics.CODES,
 )
 OTHER_CODE = Feature(
-    "other code", -1, "different codes in the names", prior=1.24, prior_within=2.04, topic=topics.CODES
+    "wording.other_code",
+    "other code",
+    -1,
+    "different codes in the names",
+    prior=1.24,
+    prior_within=2.04,
+    topic=topics.CODES,
 )
 SIBLINGS = Feature(
+    "wording.siblings",
     "siblings",
     -1,
     "names that differ in a word which tells entities of one graph apart",
@@ -66,6 +89,7 @@ SIBLINGS = Feature(
     topic=topics.TELLING_WORDS,
 )
 NUMBERED_SIBLINGS = Feature(
+    "wording.numbered_siblings",
     "numbered siblings",
     -1,
     "names that differ in a number which tells entities of one graph apart",
@@ -74,6 +98,8 @@ NUMBERED_SIBLINGS = Feature(
     topic=topics.CODES,
 )
 NUMBER, CODE, RARE_WORD, COMMON_WORD = range(4)
+KINDS = 8
+"""Those four, each for a word that tells entities apart and for one that does not."""
 SHORTEST_CODE = 5
 """A shorter mix of letters and digits, such as 4GB, is a number with a unit."""
 RARE = 3
@@ -118,7 +144,15 @@ class _Account(NamedTuple):
     shared_codes: np.ndarray
 
 
-class Wording(Judge):
+class ComparedWords(NamedTuple):
+    """The [2, P] pairs, and the search for each end's words in the other."""
+
+    pairs: np.ndarray
+    searches: list[_Search]
+
+
+class Wording(Comparison[ComparedWords]):
+    key = "wording"
     features = (
         SHARED_WORDS,
         SHARED_CODE,
@@ -130,9 +164,12 @@ class Wording(Judge):
         NUMBERED_SIBLINGS,
     )
 
-    def __init__(self, pair: GraphPair, sources: Sequence[np.ndarray] | None = None) -> None:
-        """`sources` are the entities that are worded alike, by default those of each side."""
-        sources = sources or pair.sides
+    @staticmethod
+    def suits(pair: GraphPair) -> bool:
+        return not isinstance(pair, OneGraph)
+
+    def __init__(self, pair: GraphPair) -> None:
+        sources = pair.sources if isinstance(pair, OneGraph) else pair.sides
         name_owners, pieces = names_in(pair)
         names, total = pieces.recut(_tokens), pair.entity_count
         self.name_start, self.word_start, self.words = starts(name_owners, total), names.start, names.items
@@ -150,6 +187,7 @@ class Wording(Judge):
         self._weigh_words(self._count_holders(self.owners), total)
         self.may_be_misspelt = (self.kinds != NUMBER) & (self.word_lengths >= SHORTEST_MISSPELT)
         self.is_telling = _telling(names, self.owners, self.source)
+        self._last_counted: tuple[bytes, np.ndarray] | None = None
 
     def _count_holders(self, owners: np.ndarray) -> np.ndarray:
         """For each word, how many distinct `owners` have it in a name."""
@@ -160,13 +198,25 @@ class Wording(Judge):
         self.share = 2 / holders.clip(2)
         self.kinds = np.where((self.forms == COMMON_WORD) & (holders <= RARE), RARE_WORD, self.forms)
 
-    def examine(self, contest: Contest) -> Callable[[np.ndarray], Values]:
-        pairs = contest.pairs
-        searches = [self._search(*ends) for ends in (pairs, pairs[::-1])]
-        return lambda links: self._measure(pairs, searches, links[:: 1 + len(links) // SAMPLED_LINKS].T)
+    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> ComparedWords:
+        pairs = candidates.pairs
+        return ComparedWords(pairs, [self._search(*ends) for ends in (pairs, pairs[::-1])])
 
-    def _measure(self, pairs: np.ndarray, searches: list[_Search], links: np.ndarray) -> Values:
-        costs = self._costs(links)
+    def fit(self, compared: ComparedWords, links: np.ndarray) -> Statistics:
+        """For each source, how often a word, or a kind of word, was sought in a partner and was lacking."""
+        counts = self._count(links)
+        by_kind, by_word = (
+            np.stack([np.bincount(groups, cells, size * self.source_count) for cells in counts], axis=1)
+            .astype(int)
+            .reshape(size, 2 * self.source_count)
+            for groups, size in zip(self._groups, (KINDS, len(self.spellings)), strict=True)
+        )
+        seen = np.flatnonzero(by_word.any(1))
+        words = dict(zip(self.spellings[seen], by_word[seen].tolist(), strict=True))
+        return {"kinds": by_kind.tolist(), "words": words}
+
+    def score(self, compared: ComparedWords, statistics: Statistics, fitted_on: np.ndarray) -> Values:
+        (pairs, searches), costs = compared, self._costs(statistics, fitted_on)
         sides = [self._account(search, costs, pairs.shape[1]) for search in searches]
         is_named = (np.diff(self.name_start) > 0)[pairs].all(0)
         both = _Account(*np.stack(sides, axis=1) * is_named)
@@ -196,21 +246,37 @@ class Wording(Judge):
         found[sought] = fits & (scores >= np.where(self.kinds[words[sought]] == CODE, 100, MISSPELT))
         return _Search(places, of_name, words, cells, found)
 
-    def _costs(self, links: np.ndarray) -> np.ndarray:
+    @property
+    def _groups(self) -> list[np.ndarray]:
+        """For each word of each name, its kind and then its spelling, each numbered with its source."""
+        kinds = 2 * self.kinds[self.words] + self.is_telling
+        return [numbers * self.source_count + self.source for numbers in (kinds, self.words)]
+
+    def _count(self, links: np.ndarray) -> np.ndarray:
+        """[2, words of names] How often each was sought in a partner, and how often it was lacking."""
+        links = links[:: 1 + len(links) // SAMPLED_LINKS].T
+        if not self._last_counted or self._last_counted[0] != links.tobytes():
+            named = links[:, (np.diff(self.name_start) > 0)[links].all(0)]
+            search = self._search(*np.c_[named, named[::-1]])
+            counts = [np.bincount(search.cells, marks, len(self.words)) for marks in (None, ~search.found)]
+            self._last_counted = links.tobytes(), np.array(counts, np.float32)
+        return self._last_counted[1]
+
+    def _costs(self, statistics: Statistics, fitted_on: np.ndarray) -> np.ndarray:
         """For each word of each name, −log of the chance that a true partner lacks it."""
-        links = links[:, (np.diff(self.name_start) > 0)[links].all(0)]
-        search = self._search(*np.c_[links, links[::-1]])
-        tried = np.bincount(search.cells, minlength=len(self.words)).astype(float)
-        lacked = np.bincount(search.cells, ~search.found, len(self.words))
-
-        def rate(kinds: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
-            groups = kinds * self.source_count + self.source
+        by_word = np.zeros((len(self.spellings) + 1, 2 * self.source_count))
+        if words := statistics["words"]:
+            by_word[[self._places.get(word, -1) for word in words]] = list(words.values())
+        rate: np.ndarray | float = 1 - USUALLY_KEPT
+        for groups, counts in zip(self._groups, (np.array(statistics["kinds"]), by_word), strict=True):
             # An entity's own link is left out, or it would excuse itself.
-            others_lacked, others_tried = (np.bincount(groups, own)[groups] - own for own in (lacked, tried))
-            return (others_lacked + PRIOR_LINKS * prior) / (others_tried + PRIOR_LINKS)
+            sought, lacking = counts.reshape(-1, 2)[groups].T - self._count(fitted_on)
+            rate = (lacking + PRIOR_LINKS * rate) / (sought + PRIOR_LINKS)
+        return -np.log(np.clip(rate, 0.01, None))
 
-        of_kind = rate(2 * self.kinds[self.words] + self.is_telling, 1 - USUALLY_KEPT)
-        return -np.log(rate(self.words, of_kind).clip(0.01))
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return dict(zip(self.spellings, count()))
 
     def _account(self, search: _Search, costs: np.ndarray, pair_count: int) -> np.ndarray:
         """[sums, P] for the name of each entity that is best accounted for."""

@@ -15,9 +15,9 @@ from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.matching.comparisons.values import attribute_terms
 from kgzoo.matching.comparisons.vectors import NAME_VECTORS
 from kgzoo.matching.consensus import Consensus
-from kgzoo.matching.lessons import ASKED, Lesson, learn
+from kgzoo.matching.fitting import CERTAIN
+from kgzoo.matching.likelihood import ASKED, Examples, maximise
 from kgzoo.matching.rounds import reach_consensus
-from kgzoo.matching.teaching import CERTAIN
 from kgzoo.text import mapping
 from kgzoo.text.lexicon import Lexicon
 from kgzoo.text.ngrams import ngrams, tf_idf
@@ -93,7 +93,7 @@ def _weights(views: Sequence[Rows], found: Consensus) -> np.ndarray:
     kept = (best > 0) & (best - second > CLEAR_LEAD) & (structure >= last)
     pairs = np.ascontiguousarray(found.pairs[:, kept])
     entities, rows = np.unique(pairs[0], return_inverse=True)
-    lesson = Lesson(
+    examples = Examples(
         inputs=np.transpose([(row_products if sp.issparse(v) else pair_products)(v, pairs) for v in views]),
         offsets=np.full(len(rows), CERTAIN),
         rows=rows,
@@ -103,7 +103,7 @@ def _weights(views: Sequence[Rows], found: Consensus) -> np.ndarray:
         counts=np.ones(len(entities)),
     )
     spreads, least, most = (np.full(len(views), value) for value in (SPREAD, LEAST_WEIGHT, np.inf))
-    return learn(lesson, usual, spreads, least, most)
+    return maximise(examples, usual, spreads, least, most)
 
 
 def _joined(views: Sequence[Rows], weights: np.ndarray, width: int) -> np.ndarray:

@@ -1,20 +1,79 @@
-"""Finding the entities that a user names, when several sources may have one identifier."""
+"""Finding the entities that a user names, and saying what is wrong with those that are not found."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import PurePath
+from urllib.parse import unquote
 
-from kgzoo.errors import KgzooError, listed
+from kgzoo.errors import KgzooError, listed, nearest_spelling
 from kgzoo.formats.cluster_files import Grouping, Key, Listed, Statement
-from kgzoo.formats.iris import identity
-from kgzoo.linking.spelling import advice
+from kgzoo.formats.iris import DEFAULT_BASES, identity, to_iri
+from kgzoo.graph.graph import LEFT, RIGHT, SIDES
+from kgzoo.store.store import Entity, Placed, Store
 
 logger = logging.getLogger(__name__)
-
+Pair = tuple[str, str]
+FAINTLY_ALIKE = 30
+"""Even a far identifier, in percent of its characters, shows how they are spelt."""
 MOSTLY = 0.5
 """Two columns are links if this share of the second one's labels are identifiers."""
+
+
+def loose(identifier: str) -> str:
+    return unquote(identifier).casefold().strip("<> ")
+
+
+def advice(identifier: str, known: Collection[str]) -> str:
+    # Leading zeros are dropped, since a spreadsheet may have done so.
+    guess = nearest_spelling(identifier, known, lambda text: loose(text).lstrip("0"), FAINTLY_ALIKE)
+    return f"the nearest spelling is {guess!r}" if guess else f"identifiers there look like {min(known)!r}"
+
+
+def resolve(
+    links: Sequence[Pair],
+    known: Sequence[Collection[str]],
+    source: str,
+    bases: Sequence[str] = DEFAULT_BASES,
+    required: bool = True,
+) -> dict[Pair, Pair]:
+    """Each link whose ends are both `known`, with its spelling there. Others are reported.
+
+    If they are `required` and none is found, or the columns are swapped, that is an error.
+    """
+    ends = [as_known([link[n] for link in links], known[n], bases[n]) for n in range(len(SIDES))]
+    spelt = list(zip(*ends, strict=True))
+    found = {
+        given: (a, b) for given, (a, b) in zip(links, spelt, strict=True) if a in known[0] and b in known[1]
+    }
+    if len(found) == len(set(links)):
+        return found
+    if sum(b in known[0] and a in known[1] for a, b in spelt) > len(found):
+        raise swapped(source)
+    problems = []
+    for side, named, entities in zip(SIDES, ends, known, strict=True):
+        if strangers := [end for end in named if end not in entities]:
+            problems.append(
+                f"{len(strangers):,} of {len(links):,} links name a {side} entity that is not in the "
+                f"{side} graph, such as {strangers[0]!r}; {advice(strangers[0], entities)}."
+            )
+    if required and not found:
+        raise KgzooError(f"In {source}, {' '.join(problems)} Correct the identifiers.")
+    logger.warning("Warning: in %s, %s", source, " ".join(problems))
+    return found
+
+
+def swapped(source: str) -> KgzooError:
+    return KgzooError(f"The columns of {source} look swapped. Put the left graph's entities first.")
+
+
+def as_known(ends: list[str], entities: Collection[str], base: str) -> list[str]:
+    """An end may differ in how its accents are stored, or be the IRI that kgzoo wrote for it."""
+    if all(end in entities for end in ends):
+        return ends
+    spellings = {identity(form): entity for entity in entities for form in (to_iri(entity, base), entity)}
+    return [end if end in entities else spellings.get(identity(end), end) for end in ends]
 
 
 class Directory:
@@ -106,3 +165,36 @@ def _from(source: str, keys: Sequence[Key]) -> list[Key]:
         if found := [key for key in keys if short(key[0]) == short(source)]:
             return found
     return []
+
+
+def find(store: Store, side: str, identifier: str) -> Entity:
+    number = store.number(side, identifier)
+    if number is None:
+        known = store.identifiers(side)
+        (identifier,) = as_known([identifier], known, DEFAULT_BASES[side == RIGHT])
+        number = store.number(side, identifier)
+        if number is None:
+            raise KgzooError(f"The {side} graph has no entity {identifier!r}; {advice(identifier, known)}.")
+    return store.entity(number)
+
+
+def find_pair(store: Store, first: str, second: str | None) -> tuple[Entity, Entity]:
+    """Without a `second`, the `first` may be of either side, and is paired with its best candidate."""
+    if second is not None:
+        return find(store, LEFT, first), find(store, RIGHT, second)
+    is_right = store.number(LEFT, first) is None and store.number(RIGHT, first) is not None
+    entity = find(store, RIGHT if is_right else LEFT, first)
+    for left, right, _ in [*store.candidates_of(entity, 1), *store.rejected(entity)]:
+        return left, right
+    if not entity.is_present:
+        raise KgzooError(f"{first} is not in the data any more. The store keeps the decisions about it.")
+    raise KgzooError(f"{first} has no candidate: it shares no text or matched neighbour with an open entity.")
+
+
+def find_member(store: Store, text: str) -> Placed:
+    """All identifiers are read only if no source has this very one."""
+    exact = [(source, text) for source in store.sources if store.number(source, text)]
+    number = store.number(*Directory(exact or store.keys()).get(text))
+    if number and (placed := store.placed(store.entity(number))):
+        return placed
+    raise KgzooError(f"{text} is not in the data any more. The store keeps the decisions about it.")

@@ -1,1 +1,0 @@
-"""`cluster`: duplicates, and any number of sources."""

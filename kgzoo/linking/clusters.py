@@ -1,0 +1,245 @@
+"""The resolver of clusters, in one source or in many."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import count, pairwise
+
+import numpy as np
+from scipy.special import expit, logit
+
+from kgzoo.errors import KgzooError
+from kgzoo.formats.cluster_files import Key, Statement
+from kgzoo.graph.fields import keep_fields
+from kgzoo.graph.graph import described, reordered
+from kgzoo.graph.languages import all_in_one_script, scripts_differ
+from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.union import fields_with_repeats
+from kgzoo.linking.arrivals import one_to_one
+from kgzoo.linking.decisions import SHOWN, Decisions
+from kgzoo.linking.links import link_task
+from kgzoo.linking.resolver import Difference, Resolver
+from kgzoo.linking.solver import ENCODER_ADVICE, solve
+from kgzoo.linking.sources import Sources
+from kgzoo.matching import membership
+from kgzoo.matching.assignment import CEILING
+from kgzoo.matching.clustering import ClusterRounds
+from kgzoo.matching.comparisons.base import Values
+from kgzoo.matching.comparisons.registry import Evidence, meanings_of
+from kgzoo.matching.consensus import MAJORITY
+from kgzoo.matching.linkage import Limits, Linkage, Odds
+from kgzoo.matching.partition import RULED_OUT, Partition
+from kgzoo.store import evidence
+from kgzoo.store.evidence import OVERLAP, StoredFeature
+from kgzoo.store.store import CLUSTERS, Store
+
+logger = logging.getLogger(__name__)
+
+CLEAN_ADVICE = " Two sources with --clean are also compared by sound and by learned translations."
+
+
+class Clusters(Resolver):
+    """After `solve`, `ids` and `probabilities` have each of the [N] entities' cluster and its probability.
+
+    `conflicts` are the decisions that were set aside.
+    """
+
+    kind = CLUSTERS
+    takes_later_answers = False
+
+    def __init__(self, sources: Sources) -> None:
+        super().__init__(sources)
+        self._earlier_ids: list[int | None] = [None] * len(sources.keys)
+        self._last_id = 0
+
+    def recall(self, store: Store, difference: Difference) -> None:
+        """A record that is numbered by its row is known by its content, since rows move."""
+        rows = store.rows(
+            "SELECT side, identifier, record, cluster, probability FROM members "
+            "JOIN entities ON number = entity"
+        )
+        by_key = {row[:2]: row[3] for row in rows}
+        self._last_id = store.fact("last_cluster") or 0
+        if difference.is_none and store.fact("threshold") == self.options.threshold:
+            self.is_anew, self.facts = False, {"fields": store.fact("fields")}
+            probabilities = {row[:2]: row[4] for row in rows}
+            self.ids, self.probabilities = (
+                np.array([column[key] for key in self.sources.keys]) for column in (by_key, probabilities)
+            )
+            return
+        by_content = {(side, record): cluster for side, _, record, cluster, _ in rows}
+        for name, reading in self.sources.readings.items():
+            for entity in (entity for table in reading.tables if not table.key for entity in table.entities):
+                by_key[name, entity] = by_content.get((name, self.sources.records[name].get(entity)))
+        self._earlier_ids = list(map(by_key.get, self.sources.keys))
+
+    def solve(self, decisions: Decisions) -> None:
+        self.settle(statements := [*decisions.answers, *decisions.seeds, *decisions.same_as])
+        if not self.is_anew:
+            return
+        graphs = self.sources.graphs.values()
+        # Without text, nothing would tell the duplicates within a source.
+        is_alignment = len(graphs) == 2 and (
+            self.options.clean or not any(described(g).values for g in graphs)
+        )
+        partition, self._points = self._align() if is_alignment else self._cluster(bool(statements))
+        self._partition = partition = membership.without_doubtful(
+            partition, self.given, self.options.threshold
+        )
+        is_given = np.isinf(partition.doubts) & (np.bincount(self.given)[self.given] > 1)
+        estimated = np.floor(CEILING * membership.probabilities(partition) * 1e4) / 1e4
+        self.ids, self.probabilities = self._ids(partition.labels), np.where(is_given, 1, estimated)
+
+    def settle(self, statements: Sequence[Statement]) -> None:
+        """Make the statements hold, an earlier one first. Known members get one `given` label."""
+        sources, origins = self.sources, self.sources.numbering.origins
+        bridged = _bridged(statements, lambda key: sources.number(key) is not None)
+        present = [statement for statement in bridged if None not in map(sources.number, statement[:2])]
+        ends = np.array([list(map(sources.number, statement[:2])) for statement in present], int).reshape(
+            -1, 2
+        )
+        is_same = np.array([statement.is_same for statement in present], bool)
+        linkage = Linkage(
+            np.arange(len(origins)), Limits(origins, self.options.clean, ends[:0], sources.rules)
+        )
+        holds = np.array(list(map(linkage.take, *ends.T.tolist(), is_same)), bool)
+        # An IRI that several sources only use is one thing.
+        terms, first = sources.terms, dict[str, int]()
+        for entity in np.flatnonzero(terms.is_standard | terms.is_foreign | terms.is_borrowed).tolist():
+            linkage.take(first.setdefault(terms.entities[entity], entity), entity, is_same=True)
+        self.conflicts = [statement for statement, is_kept in zip(present, holds, strict=True) if not is_kept]
+        if self.conflicts:
+            logger.warning(
+                "Warning: %s seeds or answers conflict with another, with --clean or with --must-agree, and "
+                "are set aside, such as %s.",
+                f"{len(self.conflicts):,}",
+                ", ".join(map(str, self.conflicts[:SHOWN])),
+            )
+        self.given = linkage.labels
+        self.limits = Limits(origins, self.options.clean, ends[holds & ~is_same], sources.rules)
+
+    def rounds(self) -> ClusterRounds:
+        as_written, numbering = list(self.sources.graphs.values()), self.sources.numbering
+        graphs = all_in_one_script(as_written)
+        for graph in () if self.options.clean else graphs:
+            keep_fields(graph, fields_with_repeats(graph))
+        meanings = (
+            meanings_of(numbering.unite(as_written), self.options.encoder) if self.options.encoder else None
+        )
+        evidence = Evidence(numbering.unite(graphs), with_text=True, meanings=meanings)
+        return ClusterRounds(evidence, self.given, self.limits, self._allowed)
+
+    def write(self, store: Store, numbers: np.ndarray) -> None:
+        if not self.is_anew:
+            return
+        store.rows("DELETE FROM moves")
+        store.rows("DELETE FROM members")
+        columns = (column.tolist() for column in (numbers, self.ids, self.probabilities))
+        store.for_each("INSERT INTO members VALUES (?, ?, ?)", sorted(zip(*columns, strict=True)))
+        store.state(last_cluster=max(self._last_id, int(self.ids.max())), relations=[])
+        partition, pairs = self._partition, self._partition.odds.pairs
+        points = {StoredFeature.of(feature, 1): values for feature, values in self._points.items()}
+        points[OVERLAP], nothing = (
+            partition.overlaps[*self.limits.origins[pairs]],
+            np.zeros(pairs.shape[1], int),
+        )
+        new = evidence.Candidates(
+            np.sort(numbers[pairs], axis=0),
+            expit(partition.pair_log_odds),
+            is_chosen=nothing,
+            questions=nothing - 1,
+            points=points,
+        )
+        evidence.write_candidates(store, new, outdated=None)
+
+    def _cluster(self, has_decisions: bool) -> tuple[Partition, Values]:
+        if self.options.model:
+            raise KgzooError(
+                "A model links two sources without duplicates. Add --clean, or leave --model out."
+            )
+        neighbours = (GraphPair("", *two) for two in pairwise(self.sources.graphs.values()))
+        if not self.options.encoder and any(map(scripts_differ, neighbours)):
+            logger.info("The sources seem to be in different languages. %s%s", ENCODER_ADVICE, CLEAN_ADVICE)
+        logger.info("Comparing %s entities.", f"{len(self.given):,}")
+        rounds = self.rounds()
+        if not (rounds.evidence.coverage or has_decisions):
+            raise KgzooError(
+                "There is nothing to go by: no seeds, and no names or values. Give known pairs with --seeds, "
+                "add labels, or say with --values which predicates hold values."
+            )
+        for number, last in enumerate(rounds.rounds(self.options.threshold), 1):
+            logger.info("Round %d: %s clusters.", number, f"{len(np.unique(last.partition.labels)):,}")
+        self.facts = {"fields": rounds.evidence.compared_fields(), "matcher_state": last.matcher.to_state()}
+        return last.partition, rounds.log_odds(last)
+
+    def _align(self) -> tuple[Partition, Values]:
+        """Two clean sources are what `align` solves, with all that it knows of languages and of seeds."""
+        given, limits, numbering = self.given, self.limits, self.sources.numbering
+        in_order = [
+            reordered(graph, [graph.entities[place] for place in np.argsort(numbers)], graph.relations)
+            for graph, numbers in zip(self.sources.graphs.values(), numbering.numbers, strict=True)
+        ]
+        order = np.argsort(given, kind="stable")
+        seeds = np.c_[order[:-1], order[1:]][np.diff(given[order]) == 0]
+        seeds = seeds[np.not_equal(*limits.origins[seeds.T])]
+        seeds = seeds[np.argsort(seeds[:, 0])]
+        rejected = np.sort(limits.rejected[np.not_equal(*limits.origins[limits.rejected.T])])
+        left, right = (in_order[place] for place in numbering.order)
+        task = link_task(
+            self.sources, GraphPair("your sources", left, right, seeds), seeds, rejected, one_to_one=True
+        )
+        solution = solve(task, self.options)
+        self.facts = {"fields": solution.fields, "matcher_state": solution.matcher.to_state()}
+        ruled_out, nothing = np.full(len(solution.probabilities), RULED_OUT), 0 * solution.probabilities
+        across = logit(solution.probabilities).clip(RULED_OUT)
+        odds = Odds(
+            solution.found.pairs,
+            ruled_out,
+            across,
+            against=nothing,
+            reserve=nothing,
+            repetition=np.full(2, RULED_OUT),
+        )
+        linkage = Linkage(given, limits)
+        linkage.join_all(odds, float(logit(max(self.options.threshold, MAJORITY))))
+        overlaps = np.full((2, 2), solution.overlap)
+        return Partition(linkage.labels, linkage.doubts, odds, overlaps, limits), solution.found.points
+
+    def _allowed(self, pairs: np.ndarray) -> np.ndarray:
+        """[P] marks on the [2, P] pairs that may be in one cluster, the lower number first."""
+        terms, limits, key = self.sources.terms, self.limits, [len(self.given), 1]
+        is_within = np.equal(*limits.origins[pairs])
+        allowed = self.sources.may_match(pairs) & np.equal(*self.sources.wanted[pairs])
+        allowed &= ~terms.is_standard[pairs].any(0) & ~terms.is_foreign[pairs].all(0)
+        allowed &= ~(is_within & (limits.is_clean | terms.is_foreign[pairs].any(0)))
+        return allowed & ~np.isin(key @ pairs, np.sort(limits.rejected) @ key)
+
+    def _ids(self, labels: np.ndarray) -> np.ndarray:
+        """A cluster takes the id that most of its members had, unless more members take it elsewhere.
+
+        The others get new ones, in the order of their first members. Those that are not asked for come last.
+        """
+        earlier = zip(labels.tolist(), self._earlier_ids, strict=True)
+        votes = Counter((label, old) for label, old in earlier if old)
+        by_label = one_to_one(sorted(votes, key=lambda pair: (-votes[pair], pair[::-1])))
+        keys, wanted = self.sources.keys, self.sources.wanted
+        order = sorted(range(len(keys)), key=lambda entity: (not wanted[entity], keys[entity]))
+        new = [label for label in dict.fromkeys(labels[order].tolist()) if label not in by_label]
+        by_label |= dict(zip(new, count(self._last_id + 1)))
+        return np.array([by_label[label] for label in labels.tolist()])
+
+
+def _bridged(statements: Sequence[Statement], is_present: Callable[[Key], bool]) -> Sequence[Statement]:
+    """In place of an entity that has gone stands one that was said to be the same."""
+    stand_ins: dict[Key, Key] = {}
+
+    def current(key: Key) -> Key:
+        while key in stand_ins:
+            key = stand_ins[key]
+        return key
+
+    for first, second, is_same in statements:
+        gone, other = sorted((current(first), current(second)), key=is_present)
+        if is_same and not is_present(gone) and gone != other:
+            stand_ins[gone] = other
+    return [Statement(current(first), current(second), is_same) for first, second, is_same in statements]

@@ -1,0 +1,97 @@
+"""The options of `align` and `cluster`, and how a store keeps them."""
+
+import json
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from kgzoo.errors import KgzooError
+from kgzoo.formats.iris import DEFAULT_BASES
+from kgzoo.store.store import CLUSTERS, Store
+from kgzoo.text.encoder_folder import EncoderFolder, locate
+from kgzoo.zoo.plugins import code_fingerprint
+from kgzoo.zoo.registry import MODELS, Model, find_model
+
+logger = logging.getLogger(__name__)
+
+USUAL_THRESHOLD = 0.5
+LEAST_FOR_CLUSTERS = 0.5
+"""A member that is less likely than this belongs elsewhere."""
+_LISTS = ("types", "must_agree", "values", "id", "ignore")
+_NO_SETTINGS = ("kind", "threshold", "bases")
+"""The store keeps these as facts of their own, since they do not bear on a pair's log-odds."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """`kind` is `links` or `clusters`. The others are described under `align` and `cluster`."""
+
+    kind: str
+    threshold: float = USUAL_THRESHOLD
+    bases: tuple[str, str] = DEFAULT_BASES
+    model: Model | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    parts: int | None = None
+    types: Sequence[str] = ()
+    must_agree: Sequence[str] = ()
+    many_to_one: bool = False
+    clean: bool = False
+    encoder: str | None = None
+    values: Sequence[str] = ()
+    id: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    same_as: bool = True
+
+    def __post_init__(self) -> None:
+        least = LEAST_FOR_CLUSTERS if self.kind == CLUSTERS else 0
+        if not least <= self.threshold <= 1:
+            raise KgzooError(f"The threshold is a probability from {least} to 1, not {self.threshold}.")
+        if self.model:
+            spec = find_model(self.model)
+            spec.settings(spec.fastest_recipe, self.settings)
+        elif self.settings:
+            raise KgzooError("Settings belong to a model. Name it with --model.")
+
+    @classmethod
+    def of(cls, kind: str, given: Mapping[str, Any], store: Store | None) -> Self:
+        """From a call's arguments. One that is None takes its default, or the store's threshold."""
+        options = {name: value for name, value in given.items() if value is not None}
+        options |= {name: texts(options[name]) for name in _LISTS if name in options}
+        if encoder := options.pop("encoder", None):
+            # One that cannot be run is refused before the sources are read.
+            options["encoder"] = os.path.abspath(encoder) if Path(encoder).is_dir() else os.fspath(encoder)
+            EncoderFolder.open(options["encoder"])
+        if store and "threshold" not in options and store.fact("threshold") not in (None, USUAL_THRESHOLD):
+            options["threshold"] = store.fact("threshold")
+            logger.info("Using the store's threshold of %g. --threshold changes it.", options["threshold"])
+        return cls(kind, **options)
+
+    @classmethod
+    def stored(cls, store: Store) -> Self:
+        """A store may come from anyone, so it never says which code to run or what to download."""
+        settings = store.fact("settings")
+        if settings["model"] not in (None, *MODELS):
+            raise KgzooError(
+                "This store was linked with a model of your own, which it does not hold. To learn from the "
+                "answers, run kgzoo align with --model and --store again."
+            )
+        if settings["encoder"]:
+            locate(settings["encoder"], may_download=False)
+        return cls(store.kind, store.fact("threshold"), **settings)
+
+    def describe(self) -> dict[str, Any]:
+        """The settings as JSON. A model from outside the zoo is named with the fingerprint of its code."""
+        described = {name: value for name, value in vars(self).items() if name not in _NO_SETTINGS}
+        described["settings"] = dict(sorted(self.settings.items()))
+        if self.model:
+            spec = find_model(self.model)
+            described["model"] = spec.name if spec.name in MODELS else f"{spec.name} {code_fingerprint(spec)}"
+        return json.loads(json.dumps(described, default=str))
+
+
+def texts(given: str | Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)

@@ -1,0 +1,65 @@
+"""What the two resolvers, of links and of clusters, have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from kgzoo.formats.link_files import ScoredLink
+from kgzoo.linking.decisions import Decisions
+from kgzoo.linking.sources import Sources
+from kgzoo.store.store import Store
+
+
+class Difference(NamedTuple):
+    """How a run differs from a store's last one.
+
+    Attributes:
+        cause: why nothing of that run can be kept, if that is so.
+        renewed: by source, the identifiers of the new and the edited records.
+        gone: how many records have gone.
+    """
+
+    cause: str | None
+    renewed: Mapping[str, set[str]]
+    gone: int
+
+    @property
+    def size(self) -> int:
+        return self.gone + sum(map(len, self.renewed.values()))
+
+    @property
+    def is_none(self) -> bool:
+        return not (self.cause or self.size)
+
+
+class Resolver(ABC):
+    """It takes sources to links or to clusters: `recall` if there is a store, `solve`, and then `write`.
+
+    Attributes:
+        facts: what the store is to keep of the solution, such as the matcher's state.
+        links: those to deliver, if it resolves links.
+        is_anew: nothing of the store's last run was kept.
+    """
+
+    kind: ClassVar[str]
+    takes_later_answers: ClassVar[bool]
+    """Whether answers that are given while it solves can stand beside its solution."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.sources, self.options = sources, sources.options
+        self.facts: dict[str, Any] = {}
+        self.links: list[ScoredLink] = []
+        self.is_anew = True
+
+    @abstractmethod
+    def recall(self, store: Store, difference: Difference) -> None:
+        """Read what can be used of the store's last run."""
+
+    @abstractmethod
+    def solve(self, decisions: Decisions) -> None: ...
+
+    @abstractmethod
+    def write(self, store: Store, numbers: np.ndarray) -> None:
+        """Write the solution. `numbers` are the [N] entities' own in the store."""
