@@ -40,7 +40,9 @@ def cluster(sources: tuple[str, ...], out: Path, merged: Path | None, as_json: b
         ),
     ]
     if not options["clean"]:
-        rows += [("Duplicates", "{duplicates:,} in {source}".format_map(own)) for own in summary["sources"]]
+        rows += [
+            ("Duplicates", "{duplicates:,} in {source}".format_map(source)) for source in summary["sources"]
+        ]
     if summary["expected_precision"]:
         rows.append(("Expected precision", f"{summary['expected_precision']:.3f} for the new members"))
     if summary["doubtful"]:

@@ -77,12 +77,12 @@ def _explain_cluster(path: Path, entity: str, other: str | None, as_json: bool) 
         why = clusters.explanation_of(store, placed, second)
         if as_json:
             members = {"entity": why.entity._asdict(), "other": why.other and why.other._asdict()}
-            return print_json(vars(why) | members | {"members": [own._asdict() for own in why.members]})
+            return print_json(vars(why) | members | {"members": [member._asdict() for member in why.members]})
         pair = second and clusters.comparison_of(store, placed, second)
         shown = store.members_of(placed.cluster, MEMBERS_SHOWN)
     where = f"in cluster {placed.cluster}, of {len(why.members):,}" if len(why.members) > 1 else "alone"
     click.echo(f"{_printable(why.entity.id)} is {where}, with probability {why.probability:.4f}.")
-    rows = [(f"{p:.4f}", own.side, own.identifier, own.label) for own, _, p in shown]
+    rows = [(f"{p:.4f}", member.side, member.identifier, member.label) for member, _, p in shown]
     _print_sections({"Members, the least sure first": rows})
     if not pair:
         return click.echo(f"\nIt has no candidate: {why.reason}.")

@@ -80,7 +80,7 @@ def numbered(texts: Sequence[str]) -> tuple[np.ndarray, list[str]]:
 
 
 def numbered_as_met(texts: Iterable[str]) -> tuple[np.ndarray, list[str]]:
-    """The same, with the distinct ones in the order of their first use."""
+    """Each text's place among the distinct ones, and those in the order of their first use."""
     places: dict[str, int] = defaultdict(count().__next__)
     return np.fromiter(map(places.__getitem__, texts), np.int64), list(places)
 

@@ -17,7 +17,7 @@ from kgzoo.runtime import release_store_pages
 
 T = TypeVar("T")
 SHARD_ROWS = 1 << 16
-"""The same with and without a cluster, since a matrix product's rounding can depend on its height."""
+"""A cluster does not change it, since a matrix product's rounding can depend on its height."""
 PAIRS_PER_ROW = 8
 """The scale of a shard of pairs, since an entity has about so many candidates."""
 

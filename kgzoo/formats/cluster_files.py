@@ -80,11 +80,13 @@ def _from_python(source: Any) -> list[Listed]:
     if isinstance(source, Mapping):
         keys = (key if isinstance(key, tuple) else ("", key) for key in source)
         return [
-            Listed(str(s), str(i), str(own), 1) for (s, i), own in zip(keys, source.values(), strict=True)
+            Listed(str(s), str(i), str(label), 1) for (s, i), label in zip(keys, source.values(), strict=True)
         ]
     members = getattr(source, "members", source)
     if isinstance(members, Sequence) and members and isinstance(members[0], Member):
-        return [Listed(own.source, own.id, str(own.cluster), own.probability) for own in members]
+        return [
+            Listed(member.source, member.id, str(member.cluster), member.probability) for member in members
+        ]
     return []
 
 

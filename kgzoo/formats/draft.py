@@ -61,7 +61,9 @@ class Draft:
         """The owners are places in these `entities`."""
         first = len(self.entities)
         moved = {
-            predicate: replace(own, owners=first + own.owners) for predicate, own in columns.items() if own
+            predicate: replace(column, owners=first + column.owners)
+            for predicate, column in columns.items()
+            if column
         }
         self.cells = with_columns(self.cells, moved)
         self.entities += entities
@@ -121,7 +123,8 @@ class Draft:
     def _all_literals(self) -> Sequence[Literal]:
         places, entities = numbered_as_met(self.entities)
         columns = {
-            own: replace(column, owners=places[column.owners]).tidy() for own, column in self.cells.items()
+            predicate: replace(column, owners=places[column.owners]).tidy()
+            for predicate, column in self.cells.items()
         }
         cells = Cells(entities, columns)
         return [*cells, *self.literals] if self.literals or not columns else cells

@@ -51,11 +51,11 @@ class _GraphFiles:
 
     def attributes(self) -> dict[str, list[str]]:
         names, found = self._names("attr2id"), {}
-        for place, (entity, *own) in self._rows("entity2att"):
-            if entity not in self.entities or not names.keys() >= set(own):
+        for place, (entity, *attributes) in self._rows("entity2att"):
+            if entity not in self.entities or not names.keys() >= set(attributes):
                 raise KgzooError(f"{place}: an id is missing from entity2id or attr2id. Add it there.")
             if self.entities[entity] in self.graph.position:
-                found[self.entities[entity]] = [names[attribute] for attribute in own]
+                found[self.entities[entity]] = [names[attribute] for attribute in attributes]
         return found
 
     def relations(self) -> dict[str, int]:

@@ -36,7 +36,7 @@ def to_iri(identifier: str, base: str) -> str:
 
 
 def valid_iri(identifier: str, base: str) -> str:
-    """The same, refused unless a strict parser takes it."""
+    """The identifier as an IRI, which is refused unless a strict parser takes it."""
     try:
         return ox.NamedNode(to_iri(identifier, base)).value
     except ValueError as error:

@@ -137,7 +137,10 @@ class Merger:
         records = {name: records_in(reading) for name, reading in self.readings.items()}
         column, headings = cache(self._column), dict[str, str]()
         for heading in {
-            heading: 0 for own in records.values() for record in own.values() for heading in record
+            heading: 0
+            for by_entity in records.values()
+            for record in by_entity.values()
+            for heading in record
         }:
             headings.setdefault(column(heading), heading)
         stated: dict[str, dict[int, Holders]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
@@ -148,7 +151,11 @@ class Merger:
                         stated[column(heading)][cluster][str(cell)].append(member[:2])
         header = ["cluster", "probability", "members"]
         rows: list[list[Any]] = [
-            [cluster, min(own.probability for own in members), self._spelt(own[:2] for own in members)]
+            [
+                cluster,
+                min(member.probability for member in members),
+                self._spelt(member[:2] for member in members),
+            ]
             for cluster, members in self.groups.items()
         ]
         for name in filter(stated.__contains__, headings):
@@ -297,4 +304,6 @@ def _reified(triple: ox.Triple, key: Key, number: int) -> Iterator[ox.Triple]:
         f"{DUBLIN_CORE}source": ox.Literal(key[0]),
         f"{DUBLIN_CORE}identifier": ox.Literal(key[1]),
     }
-    return (ox.Triple(ox.BlankNode(f"conflict{number}"), ox.NamedNode(p), own) for p, own in about.items())
+    return (
+        ox.Triple(ox.BlankNode(f"conflict{number}"), ox.NamedNode(p), value) for p, value in about.items()
+    )

@@ -65,10 +65,10 @@ class RecordGraph:
     def _entities(self, table: Records) -> list[str]:
         ids = self.ids[table]
         if not self.keys[table]:
-            return [f"{table.name}:{own}" for own in ids] if len(self.keys) > 1 else ids
+            return [f"{table.name}:{id}" for id in ids] if len(self.keys) > 1 else ids
         if not self.clashing:
             return ids
-        return [f"{table.name}:{own}" if composed(own) in self.clashing else own for own in ids]
+        return [f"{table.name}:{id}" if composed(id) in self.clashing else id for id in ids]
 
     def _add_table(self, table: Records) -> None:
         key, ignored = self.keys[table], table.find(self.options.ignore)
@@ -93,9 +93,9 @@ class RecordGraph:
         prefix = f"{table.kind}." if self.is_typed else ""
         if self.is_typed and not table.types_column:
             self.draft.types += [(entity, table.kind) for entity in entities]
-        own = [heading for heading in plain if heading != table.types_column]
-        self.draft.add_cells(entities, {prefix + heading: columns[heading] for heading in own})
-        self.draft.columns |= {prefix + heading: heading for heading in own}
+        evidence_columns = [heading for heading in plain if heading != table.types_column]
+        self.draft.add_cells(entities, {prefix + heading: columns[heading] for heading in evidence_columns})
+        self.draft.columns |= {prefix + heading: heading for heading in evidence_columns}
         types = [
             heading
             for heading in plain

@@ -85,8 +85,8 @@ class Records:
 
     def is_named_in(self, text: str) -> bool:
         """Whether a heading such as `company_id` names this table, which may be called `companies`."""
-        own = {_singular(word) for word in heading_words(self.name) if word.isalpha()}
-        return not own.isdisjoint(map(_singular, heading_words(text)))
+        name_words = {_singular(word) for word in heading_words(self.name) if word.isalpha()}
+        return not name_words.isdisjoint(map(_singular, heading_words(text)))
 
     def id_column(
         self, given: Sequence[str], ignored: Collection[str], others: Sequence["Records"]
@@ -101,14 +101,14 @@ class Records:
         for heading in headings:
             if _PLAIN_ID.fullmatch(plain_heading(heading)) and any(self.column(heading)):
                 return heading
-        own = [
+        named_ids = [
             heading
             for heading in headings
             if _ID_WORDS.intersection(heading_words(heading)[-1:])
             and heading not in self.references
             and (self.is_named_in(heading) or not any(other.is_named_in(heading) for other in others))
         ]
-        for heading in sorted(own, key=lambda heading: not self.is_named_in(heading)):
+        for heading in sorted(named_ids, key=lambda heading: not self.is_named_in(heading)):
             cells, says_id = self.column(heading), heading_words(heading)[-1] == "id"
             distinct = len(set(cells) - {""}) / len(cells)
             if heading == self.header[0] or (says_id and self.is_named_in(heading)):

@@ -69,7 +69,7 @@ def write_table(
     if extension(path) == ".parquet":
         return write_bytes(path, _format_parquet(header, rows))
     columns = [
-        _texts(own, guard=place not in identifiers) for place, own in enumerate(zip(*rows, strict=True))
+        _texts(column, guard=place not in identifiers) for place, column in enumerate(zip(*rows, strict=True))
     ]
     cells = list(zip(*columns, strict=True))
     if formula := next(filter(_FORMULA.match, chain.from_iterable(cells)), None):

@@ -127,9 +127,14 @@ class Cells(Sequence[Literal]):
     @cached_property
     def _listed(self) -> list[Literal]:
         places, in_order = numbered(self.entities)
-        owners, statements = by_row({predicate: own.moved(places) for predicate, own in self.columns.items()})
+        owners, statements = by_row(
+            {predicate: column.moved(places) for predicate, column in self.columns.items()}
+        )
         entities = objects(in_order)[owners].tolist()
-        return [Literal(entity, *own) for entity, own in zip(entities, statements.tolist(), strict=True)]
+        return [
+            Literal(entity, *statement)
+            for entity, statement in zip(entities, statements.tolist(), strict=True)
+        ]
 
 
 def by_row(columns: Mapping[str, Column]) -> tuple[np.ndarray, np.ndarray]:
@@ -146,7 +151,7 @@ def by_predicate(statements: Iterable[Sequence[str]], position: Mapping[str, int
     """From statements that begin with an entity, a predicate and a text. The predicates are sorted."""
     if isinstance(statements, Cells):
         numbers = np.fromiter(map(position.__getitem__, statements.entities), np.int64)
-        return {predicate: own.moved(numbers) for predicate, own in sorted(statements.columns.items())}
+        return {predicate: column.moved(numbers) for predicate, column in sorted(statements.columns.items())}
     cells = defaultdict(list)
     for statement in statements:
         cells[statement[1]].append((position[statement[0]], statement[2]))
@@ -159,7 +164,7 @@ def with_columns(columns: Mapping[str, Column], further: Mapping[str, Column]) -
     return {
         **columns,
         **further,
-        **{own: Column.joined([columns[own], further[own]]).tidy() for own in shared},
+        **{predicate: Column.joined([columns[predicate], further[predicate]]).tidy() for predicate in shared},
     }
 
 

@@ -34,13 +34,18 @@ class Descriptions(NamedTuple):
 
     def values_by_owner(self, count: int) -> Iterator[list[tuple[str, str]]]:
         """The sorted predicates and texts of each of the first `count` entities."""
-        columns = {predicate: own.where(own.owners < count) for predicate, own in self.values.items()}
+        columns = {
+            predicate: column.where(column.owners < count) for predicate, column in self.values.items()
+        }
         return grouped(*by_row(columns), count)
 
 
 def describe(graph: "Graph", literals: Mapping[str, Column]) -> Descriptions:
     """From the graph and its literals by predicate."""
-    values = {predicate: own.respelt(list(map(str.strip, own.texts))) for predicate, own in literals.items()}
+    values = {
+        predicate: column.respelt(list(map(str.strip, column.texts)))
+        for predicate, column in literals.items()
+    }
     is_subject = _subject_marks(graph, literals)
     to_leaves = graph.triples[~is_subject[graph.triples[:, 2]]] if graph.is_table else graph.triples[:0]
     readable = _readable_identifiers(graph, is_subject, to_leaves)
@@ -58,7 +63,7 @@ def describe(graph: "Graph", literals: Mapping[str, Column]) -> Descriptions:
     is_named = np.bincount(names.owners, minlength=len(graph)) > 0
     if identifiers := Column.of_cells([cell for cell in readable.items() if not is_named[cell[0]]]):
         names, values = Column.joined([names, identifiers]), with_columns(values, {"identifier": identifiers})
-    return Descriptions(names, {predicate: own for predicate, own in sorted(values.items()) if own})
+    return Descriptions(names, {predicate: column for predicate, column in sorted(values.items()) if column})
 
 
 def subjects_of(graph: "Graph") -> set[str]:
@@ -68,7 +73,7 @@ def subjects_of(graph: "Graph") -> set[str]:
 
 
 def _subject_marks(graph: "Graph", literals: Mapping[str, Column]) -> np.ndarray:
-    """[N] The same, from the literals by predicate."""
+    """[N] marks on the `subjects_of` the graph, from its literals by predicate."""
     marks = np.zeros(len(graph), bool)
     marks[[graph.position[entity] for entity, _ in graph.types]] = True
     for subjects in (graph.triples[:, 0], *(column.owners for column in literals.values())):
@@ -92,11 +97,15 @@ def role_of(predicate: str, roles: Mapping[str, str]) -> str:
 
 def _stated_names(values: Mapping[str, Column], roles: Mapping[str, str], count: int) -> Column:
     """The joined parts come first, and a name stated directly comes before one behind a blank node."""
-    parts = [values[own] for own in sorted(values) if role_of(own, roles) == "part"]
+    parts = [values[predicate] for predicate in sorted(values) if role_of(predicate, roles) == "part"]
     kinds = [_joined_parts(parts, count)] if parts else []
     for is_behind in (False, True):
-        whole = [own for own in values if role_of(own, roles) == "name" and (PATH_JOINT in own) == is_behind]
-        kinds += [Column.joined([values[own] for own in whole]).tidy()] if whole else []
+        whole = [
+            predicate
+            for predicate in values
+            if role_of(predicate, roles) == "name" and (PATH_JOINT in predicate) == is_behind
+        ]
+        kinds += [Column.joined([values[predicate] for predicate in whole]).tidy()] if whole else []
     names = kinds[0] if len(kinds) == 1 else Column.joined(kinds)
     return names.having(len(name) <= MAX_NAME_LENGTH and has_words(name) for name in names.texts)
 
@@ -126,13 +135,15 @@ def _readable_identifiers(graph: "Graph", is_subject: np.ndarray, to_leaves: np.
     is_own_code = is_code & np.isin(shapes, shapes[is_subject])
     if not is_own_code.all():
         is_own_code[_numbers_used_as_values(graph, to_leaves)] = False
-    return {own: texts[own] for own in np.flatnonzero(~is_own_code).tolist() if has_words(texts[own])}
+    return {
+        entity: texts[entity] for entity in np.flatnonzero(~is_own_code).tolist() if has_words(texts[entity])
+    }
 
 
 def _numbers_used_as_values(graph: "Graph", to_leaves: np.ndarray) -> list[int]:
     """The numbers that a predicate leads to if it leads to leaves alone."""
     edges, leaves = (
-        np.bincount(own[:, 1], minlength=len(graph.relations)) for own in (graph.triples, to_leaves)
+        np.bincount(triples[:, 1], minlength=len(graph.relations)) for triples in (graph.triples, to_leaves)
     )
     ends = distinct_numbers(to_leaves[(edges == leaves)[to_leaves[:, 1]], 2])
     return [leaf for leaf in ends.tolist() if graph.entities[leaf].isdigit()]
@@ -147,8 +158,8 @@ def namespace(iri: str) -> str:
 def foreign_entities(graph: "Graph") -> set[str]:
     """The IRIs from sites about whose things the graph says nothing, such as an authority file's."""
     iris = [entity for entity in graph.entities if is_iri(entity)]
-    own = set(map(_site, subjects_of(graph))) if iris else set()
-    return {iri for iri in iris if _site(iri) not in own}
+    sites = set(map(_site, subjects_of(graph))) if iris else set()
+    return {iri for iri in iris if _site(iri) not in sites}
 
 
 def _site(iri: str) -> str:

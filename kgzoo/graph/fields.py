@@ -89,11 +89,18 @@ def keep_fields(graph: Graph, fields: Iterable[Field]) -> None:
 def columns_of(graph: Graph) -> Iterator[tuple[str, Column]]:
     """Each field's predicate and cells, before they are read."""
     names, values = described(graph)
-    naming = [own for own in values if own != "identifier" and role_of(own, graph.name_roles) == "name"]
-    naming = [own for own in naming if values[own].is_in(names).any()]
+    naming = [
+        predicate
+        for predicate in values
+        if predicate != "identifier" and role_of(predicate, graph.name_roles) == "name"
+    ]
+    naming = [predicate for predicate in naming if values[predicate].is_in(names).any()]
     # A graph's only kind of name would be the same field twice.
     repeated = values.keys() & {"identifier", *(naming if len(naming) == 1 else ())}
-    columns = {**values, **{own: values[own].where(~values[own].is_in(names)) for own in repeated}}
+    columns = {
+        **values,
+        **{predicate: values[predicate].where(~values[predicate].is_in(names)) for predicate in repeated},
+    }
     foreign = foreign_entities(graph)
     outward = [edge for edge in spelt_edges(graph) if edge[2] in foreign] if foreign else []
     columns = with_columns(columns, by_predicate(outward, graph.position) | {NAME: _spaced_names(graph)})
@@ -148,7 +155,9 @@ def read_field(
     placeholders = set()
     if left_out:
         spelt = spelt.having(spelling not in left_out for spelling in spelt.texts)
-        placeholders = {text for text, own in zip(column.texts, spellings, strict=True) if own in left_out}
+        placeholders = {
+            text for text, spelling in zip(column.texts, spellings, strict=True) if spelling in left_out
+        }
     if kind in (TEXT, CODE):
         magnitudes = [math.nan] * len(spelt.texts)
     elif spelt.texts != spellings:
@@ -189,7 +198,7 @@ def _split_points(predicate: str, column: Column) -> list[tuple[str, Column]]:
     return [
         (
             f"{predicate}{PATH_JOINT}{axis}",
-            column.respelt([f"{own[place]:.6f}" if own else "" for own in points]),
+            column.respelt([f"{point[place]:.6f}" if point else "" for point in points]),
         )
         for place, axis in enumerate(("latitude", "longitude"))
     ]

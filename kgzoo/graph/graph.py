@@ -147,7 +147,7 @@ class Graph:
         return describe(self, self._columns)
 
     def _by_identifier(self, lists: Iterable[list[Any]]) -> dict[str, list[Any]]:
-        return {entity: own for entity, own in zip(self.entities, lists, strict=True) if own}
+        return {entity: items for entity, items in zip(self.entities, lists, strict=True) if items}
 
     def __len__(self) -> int:
         return len(self.entities)
@@ -214,7 +214,9 @@ def with_texts(graph: Graph, respell: Callable[[str], str]) -> Graph:
         columns = {predicate: respelt(column) for predicate, column in graph.literals.columns.items()}
         vars(copy).update(literals=replace(graph.literals, columns=columns))
     else:
-        vars(copy).update(literals=[own._replace(text=respell(own.text)) for own in graph.literals])
+        vars(copy).update(
+            literals=[literal._replace(text=respell(literal.text)) for literal in graph.literals]
+        )
     del vars(copy)["_columns"]
     return copy
 

@@ -61,10 +61,10 @@ def languages_differ(pair: GraphPair) -> bool:
     if min(map(len, samples)) < LEAST_WORDS:
         return False
     # The words that recur settle most cases without a pass over the whole graphs.
-    recurring = [Counter({word: n for word, n in own.items() if n >= RECURRING}) for own in samples]
+    recurring = [Counter({word: n for word, n in sample.items() if n >= RECURRING}) for sample in samples]
     if any(
-        own.total() >= LEAST_WORDS and _are_known(own, other)
-        for own, other in zip(recurring, samples[::-1], strict=True)
+        counts.total() >= LEAST_WORDS and _are_known(counts, other)
+        for counts, other in zip(recurring, samples[::-1], strict=True)
     ):
         return False
     vocabularies = map(_vocabulary, pair.graphs[::-1])
@@ -102,7 +102,7 @@ def _sampled_names(graph: Graph) -> list[str]:
     """A text with letters for each of some entities: its names, or in a graph without any its values."""
     names = list(map(" ".join, described(graph).names.by_owner(SAMPLED)))
     if not any(names):
-        names = [" ".join(text for _, text in own) for own in described(graph).values_by_owner(SAMPLED)]
+        names = [" ".join(text for _, text in values) for values in described(graph).values_by_owner(SAMPLED)]
     return [name for name in names if any(map(str.isalpha, name))]
 
 
@@ -111,12 +111,14 @@ def _tags(graph: Graph) -> set[str]:
 
 
 def _sampled_words(graph: Graph) -> Iterator[str]:
-    for own in described(graph).values_by_owner(SAMPLED):
-        yield from filter(str.isalpha, {word for _, text in own for word in words(text)})
+    for values in described(graph).values_by_owner(SAMPLED):
+        yield from filter(str.isalpha, {word for _, text in values for word in words(text)})
 
 
 def _vocabulary(graph: Graph) -> set[str]:
-    return {word for own in described(graph).values.values() for text in own.texts for word in words(text)}
+    return {
+        word for column in described(graph).values.values() for text in column.texts for word in words(text)
+    }
 
 
 def _are_known(uses: Counter[str], vocabulary: Container[str]) -> bool:

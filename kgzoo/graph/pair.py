@@ -162,7 +162,7 @@ def edges_of(pair: GraphPair) -> np.ndarray:
 
 def edges_alone(pair: GraphPair) -> GraphPair:
     """The same edges between nameless entities, which are cheap to send to a worker."""
-    left, right = (Graph([""] * len(own), own.relations, own.triples) for own in pair.graphs)
+    left, right = (Graph([""] * len(graph), graph.relations, graph.triples) for graph in pair.graphs)
     return GraphPair(pair.name, left, right)
 
 

@@ -70,7 +70,7 @@ class Numbering:
     def of(cls, graphs: Sequence[Graph], names: Sequence[str]) -> Self:
         """Only where the content is the same do identifiers, and then the sources' `names`, decide."""
         keys = [[_key(graph, entity) for entity in graph.entities] for graph in graphs]
-        ranked = [sorted(range(len(own)), key=own.__getitem__) for own in keys]
+        ranked = [sorted(range(len(key)), key=key.__getitem__) for key in keys]
 
         def rank(place: int) -> tuple[object, ...]:
             contents, identifiers = zip(*(keys[place][entity] for entity in ranked[place]), strict=True)
@@ -78,7 +78,7 @@ class Numbering:
 
         order = sorted(range(len(graphs)), key=rank)
         first = dict(zip(order, np.cumsum([0, *(len(graphs[place]) for place in order)]), strict=False))
-        return cls(order, [first[place] + np.argsort(own) for place, own in enumerate(ranked)])
+        return cls(order, [first[place] + np.argsort(ranks) for place, ranks in enumerate(ranked)])
 
     @classmethod
     def as_given(cls, graphs: Sequence[Graph]) -> Self:
@@ -94,8 +94,8 @@ class Numbering:
     def arranged(self, values: Sequence[Sequence[object] | np.ndarray], kind: type = object) -> np.ndarray:
         """[N] from a value for each entity of each graph."""
         arranged: np.ndarray = np.empty(len(self.origins), kind)
-        for numbers, own in zip(self.numbers, values, strict=True):
-            arranged[numbers] = np.fromiter(own, kind, len(own))
+        for numbers, graph_values in zip(self.numbers, values, strict=True):
+            arranged[numbers] = np.fromiter(graph_values, kind, len(graph_values))
         return arranged
 
     def unite(self, graphs: Sequence[Graph]) -> OneGraph:
@@ -110,7 +110,7 @@ class Numbering:
             new = {
                 old: entities[number] for old, number in zip(graph.entities, numbers.tolist(), strict=True)
             }
-            literals += [own._replace(entity=new[own.entity]) for own in tagged(graph.literals)]
+            literals += [literal._replace(entity=new[literal.entity]) for literal in tagged(graph.literals)]
             types += [(new[entity], kind) for entity, kind in graph.types]
             names.append(name_column(graph).moved(numbers))
             for predicate, column in described(graph).values.items():
@@ -128,14 +128,18 @@ class Numbering:
     def _fields(self, graphs: Sequence[Graph]) -> list[Field]:
         by_title = defaultdict(list)
         for place in self.order:
-            for own in fields_of(graphs[place]):
-                if repeats_names(graphs[place], own):
+            for source_field in fields_of(graphs[place]):
+                if repeats_names(graphs[place], source_field):
                     continue
-                title = NAME if own.predicate == NAME else "".join(words(own.title)) or own.title
-                owners = self.numbers[place][own.owners]
+                title = (
+                    NAME
+                    if source_field.predicate == NAME
+                    else "".join(words(source_field.title)) or source_field.title
+                )
+                owners = self.numbers[place][source_field.owners]
                 # The names have lost their own source's placeholders already.
                 by_title[title].append(
-                    replace(own, entity_count=len(self.origins), owners=owners, placeholders=set())
+                    replace(source_field, entity_count=len(self.origins), owners=owners, placeholders=set())
                 )
         return [pooled(by_title[title]) for title in sorted(by_title)]
 
@@ -152,13 +156,15 @@ def fields_with_repeats(graph: Graph) -> list[Field]:
     fields = [read_field(*column, len(graph), copies=COPIES) for column in columns]
     holders = [_holders(field, cells) for field, (_, cells) in zip(fields, columns, strict=True)]
     whole = [
-        read_field(*column, len(graph), own.keys(), COPIES) if own else field
-        for field, column, own in zip(fields, columns, holders, strict=True)
+        read_field(*column, len(graph), by_spelling.keys(), COPIES) if by_spelling else field
+        for field, column, by_spelling in zip(fields, columns, holders, strict=True)
     ]
-    for place, own in enumerate(holders):
+    for place, by_spelling in enumerate(holders):
         others = [field for field in whole if field is not whole[place] and not repeats_names(graph, field)]
         if real := {
-            spelling for spelling, entities in own.items() if _are_one(spelling, np.unique(entities), others)
+            spelling
+            for spelling, entities in by_spelling.items()
+            if _are_one(spelling, np.unique(entities), others)
         }:
             fields[place] = read_field(*columns[place], len(graph), real, COPIES)
     return fields

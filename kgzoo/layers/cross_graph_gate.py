@@ -36,14 +36,16 @@ class CrossGraphGate(keras.layers.Layer):
     def call(self, states: tf.Tensor, links: tf.SparseTensor | tf.Tensor) -> tf.Tensor:
         links = _as_sparse(links, tf.shape(states, tf.int64)[0])
         count, width = tf.shape(states)[0], states.shape[1]
-        own = tf.gather(states, links.indices)
-        gates = tf.sigmoid(tf.reshape(own, (-1, 2 * width)) @ self.kernel + self.bias)
+        linked = tf.gather(states, links.indices)
+        gates = tf.sigmoid(tf.reshape(linked, (-1, 2 * width)) @ self.kernel + self.bias)
         on = tf.tile(tf.cast(tf.not_equal(links.values, 0), states.dtype)[:, None], [1, 2])
         shares = on / tf.maximum(
             tf.gather(tf.math.unsorted_segment_sum(on, links.indices, count), links.indices), 1
         )
         # g·own + (1 − g)·other, written as a change to own.
-        changes = (1 - tf.reshape(gates, (-1, 2, width))) * (tf.reverse(own, [1]) - own) * shares[..., None]
+        changes = (
+            (1 - tf.reshape(gates, (-1, 2, width))) * (tf.reverse(linked, [1]) - linked) * shares[..., None]
+        )
         return tf.tensor_scatter_nd_add(states, links.indices[..., None], changes)
 
     def compute_output_shape(self, states_shape: tuple) -> tuple:

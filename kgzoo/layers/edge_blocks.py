@@ -45,7 +45,7 @@ def for_each_edge(
 
         if is_compiled():
             return of_block(rows), gradient
-        blocks = [_in_blocks(own, size) for own in rows]
+        blocks = [_in_blocks(row, size) for row in rows]
         out = tf.map_fn(of_block, blocks, fn_output_signature=tables[0].dtype, parallel_iterations=1)
         return tf.reshape(out, [-1])[: rows[0].shape[0]], gradient
 
@@ -120,14 +120,16 @@ def _scattered(
     """The `sums`, to which the rows made of the [E] `inputs` are added at the [E] `targets`."""
 
     def add(sums: list[tf.Tensor], inputs: list[tf.Tensor], targets: list[tf.Tensor]) -> list[tf.Tensor]:
-        return list(map(tf.tensor_scatter_nd_add, sums, [own[:, None] for own in targets], rows_of(*inputs)))
+        return list(
+            map(tf.tensor_scatter_nd_add, sums, [target[:, None] for target in targets], rows_of(*inputs))
+        )
 
     if is_compiled():
         return add(sums, inputs, targets)
-    inputs, targets = ([_in_blocks(own, size) for own in both] for both in (inputs, targets))
+    inputs, targets = ([_in_blocks(array, size) for array in both] for both in (inputs, targets))
 
     def add_block(block: tf.Tensor, sums: list[tf.Tensor]) -> tuple[tf.Tensor, list[tf.Tensor]]:
-        return block + 1, add(sums, [own[block] for own in inputs], [own[block] for own in targets])
+        return block + 1, add(sums, [input[block] for input in inputs], [target[block] for target in targets])
 
     count = inputs[0].shape[0]
     return tf.while_loop(lambda block, _: block < count, add_block, (0, sums), parallel_iterations=1)[1]

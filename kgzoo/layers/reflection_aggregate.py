@@ -124,7 +124,7 @@ def _fused_sum(kernel: Reflection, *inputs: tf.Tensor) -> tf.Tensor:
 
         def gradient(upstream: tf.Tensor) -> list[tf.Tensor]:
             given = [upstream, states, attention, out, *kept]
-            return run_kernel(kernel.backward, given, [own.shape for own in inputs])
+            return run_kernel(kernel.backward, given, [input.shape for input in inputs])
 
         return out, gradient
 

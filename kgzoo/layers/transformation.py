@@ -54,5 +54,5 @@ class Transformation(keras.layers.Layer):
         return (*states_shape[:-1], self.columns)
 
     def get_config(self) -> dict[str, Any]:
-        own = {"width": self.width, "constraint": self.constraint, "columns": self.columns}
-        return super().get_config() | own
+        config = {"width": self.width, "constraint": self.constraint, "columns": self.columns}
+        return super().get_config() | config

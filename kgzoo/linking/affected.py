@@ -86,8 +86,8 @@ def _lookalikes(pair: GraphPair, entities: np.ndarray) -> np.ndarray:
     found = [
         sparse_nearest(terms, queries, targets, most)
         for terms, most in ((by_values, NEAREST_BY_VALUES), (by_names, NEAREST_BY_NAMES))
-        for own, targets in (pair.sides, pair.sides[::-1])
-        if len(queries := np.intersect1d(entities, own))
+        for pool, targets in (pair.sides, pair.sides[::-1])
+        if len(queries := np.intersect1d(entities, pool))
     ]
     return np.unique(np.concatenate([entities[:0], *found]))
 

@@ -184,7 +184,9 @@ def cluster(
 
 def _unpacked(sources: Sequence[Any]) -> Sequence[Any]:
     if len(sources) == 1 and isinstance(sources[0], list | tuple):
-        are_sources = (isinstance(own, str | os.PathLike) or hasattr(own, "columns") for own in sources[0])
+        are_sources = (
+            isinstance(source, str | os.PathLike) or hasattr(source, "columns") for source in sources[0]
+        )
         sources = sources[0] if all(are_sources) else sources
     if not sources:
         raise KgzooError("There is no source. Give a file, a folder, a data frame or records.")
@@ -192,7 +194,11 @@ def _unpacked(sources: Sequence[Any]) -> Sequence[Any]:
 
 
 def _names(sources: Sequence[Any], names: Sequence[str] | None) -> list[str]:
-    paths = {place: os.fspath(own) for place, own in enumerate(sources) if isinstance(own, str | os.PathLike)}
+    paths = {
+        place: os.fspath(source)
+        for place, source in enumerate(sources)
+        if isinstance(source, str | os.PathLike)
+    }
     named = texts(names) if names else [paths.get(place, str(place + 1)) for place in range(len(sources))]
     if len(named) != len(sources):
         raise KgzooError(f"There are {len(sources)} sources and {len(named)} names. Give one name for each.")

@@ -99,7 +99,7 @@ def _new_names(stored: Mapping[str, Records], given: Mapping[str, Records]) -> d
 
 
 def _check_sides(stored: Sequence[Records], given: Sequence[Records]) -> None:
-    samples = [list(own.items())[:: 1 + len(own) // SAMPLED] for own in given]
+    samples = [list(records.items())[:: 1 + len(records) // SAMPLED] for records in given]
     straight, crossed = (
         sum(item in old.items() for old, sample in zip(sides, samples, strict=True) for item in sample)
         for sides in (stored, stored[::-1])

@@ -74,7 +74,7 @@ def check_memory(pair: GraphPair) -> None:
 def _check_for_anything_to_go_by(pair: GraphPair) -> None:
     """Graphs that both have values, and no word in common, are a result: they have no link."""
     left, right = (
-        {w for own in g.values.values() for _, text in own for w in words(text)} for g in pair.graphs
+        {w for values in g.values.values() for _, text in values for w in words(text)} for g in pair.graphs
     )
     text = "no names or values that the graphs share"
     if shared := sorted(left & right):

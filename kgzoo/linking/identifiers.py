@@ -87,7 +87,9 @@ class Directory:
         found = self._with_identifier(text)
         if not found and not source:
             parts = ((text[:place], text[place + 1 :]) for place, mark in enumerate(text) if mark == ":")
-            found = [key for name, own in parts for key in _from(name, self._with_identifier(own))]
+            found = [
+                key for name, identifier in parts for key in _from(name, self._with_identifier(identifier))
+            ]
         if source and _from(source, self._sources):
             found = _from(source, found)
         if len(found) > 1:

@@ -47,12 +47,16 @@ def name_roles(readings: Sequence[Reading], are_clean: bool) -> list[dict[str, s
 
     def clarity(place: int) -> tuple[object, ...]:
         roles = {column.role for column in columns[place]}
-        return "part" in roles, "name" in roles, [(own.predicate, len(own.terms)) for own in columns[place]]
+        return (
+            "part" in roles,
+            "name" in roles,
+            [(column.predicate, len(column.terms)) for column in columns[place]],
+        )
 
     best = max(range(len(readings)), key=clarity)
     return [
-        _roles(reading, readings[best], (own, columns[best]))[0]
-        for reading, own in zip(readings, columns, strict=True)
+        _roles(reading, readings[best], (source_columns, columns[best]))[0]
+        for reading, source_columns in zip(readings, columns, strict=True)
     ]
 
 
@@ -80,7 +84,9 @@ def _roles(
 
 def _columns(reading: Reading, least_distinct: float) -> list[_Column]:
     cells = literal_columns(reading.graph)
-    distinct = {predicate for predicate, own in cells.items() if len(own.texts) >= least_distinct * len(own)}
+    distinct = {
+        predicate for predicate, column in cells.items() if len(column.texts) >= least_distinct * len(column)
+    }
     # Beside a plain `name`, a `street_name` or a `file_name` is another thing's.
     has_plain_name = {
         predicate.removesuffix(heading)

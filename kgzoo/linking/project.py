@@ -182,7 +182,7 @@ class Project:
                 set(store.column("SELECT identifier FROM entities WHERE side = ?", side)) for side in SIDES
             ]
             spelt = resolve(list(review.marks), known, str(path), store.fact("bases"), required=False)
-            decisions.take_sheet(store, {spelt.get(link, link): own for link, own in review.marks.items()})
+            decisions.take_sheet(store, {spelt.get(link, link): mark for link, mark in review.marks.items()})
         # The answers are safe in the store before the sheet says that they are.
         with opened(self.path) as store:
             return write_with_answers(store, review, size, spelt)

@@ -295,7 +295,7 @@ class Clustering(_Result[Clusters]):
             "largest": max(sizes, default=0),
             "expected_precision": round(float(np.mean(new)), 4) if new else None,
             "doubtful": len({member.cluster for member in self.members if member.probability < DOUBTFUL}),
-            "conflicts": [[*own.first, *own.second] for own in self._resolver.conflicts],
+            "conflicts": [[*conflict.first, *conflict.second] for conflict in self._resolver.conflicts],
         }
 
     @cached_property
@@ -346,7 +346,7 @@ class Clustering(_Result[Clusters]):
             [p for p in literal_columns(graph) if role_of(p, graph.name_roles) == "name"]
             for graph in self._sources.graphs.values()
         )
-        names = sorted(own[0] for own in naming if len(own) == 1)
+        names = sorted(predicates[0] for predicates in naming if len(predicates) == 1)
         alike = [pair[:2] for pair in self._resolver.facts["fields"]] + [(names[0], name) for name in names]
         return Merger.of_clusters(self._sources.readings, self.clusters, alike)
 

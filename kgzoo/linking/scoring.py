@@ -87,8 +87,10 @@ def measure(
     cells = np.unique(labels * len(truth) + truth, return_inverse=True)[1]
     shared = np.bincount(cells)[cells]
     unjudged = np.bincount(labels, ~is_judged)[labels][~is_judged]
-    found, true, correct, skipped = (int((own - 1).sum() // 2) for own in (size, true_size, shared, unjudged))
-    precision, recall = (float((shared / own)[is_judged].mean()) for own in (size, true_size))
+    found, true, correct, skipped = (
+        int((sizes - 1).sum() // 2) for sizes in (size, true_size, shared, unjudged)
+    )
+    precision, recall = (float((shared / sizes)[is_judged].mean()) for sizes in (size, true_size))
     is_right, is_rated = 2 * (shared - 1) >= size - 1, is_judged & (size > 1)
     return {
         "precision": correct / max(1, found - skipped),
@@ -120,7 +122,9 @@ def _truth(found: Sequence[Listed], reference: Grouping, ignore_case: bool) -> t
     name, clusters, links = with_bare_clusters(reference, directory)
     firsts: dict[str, int] = {}
     pairs = [(numbered(a), numbered(b)) for a, b, probability in links if probability]
-    pairs += [(own := numbered(row.id, row.source), firsts.setdefault(row.cluster, own)) for row in clusters]
+    pairs += [
+        (entity := numbered(row.id, row.source), firsts.setdefault(row.cluster, entity)) for row in clusters
+    ]
     if not pairs:
         raise KgzooError(f"There is no link or cluster in {name}. It needs identifiers and their clusters.")
     count, ends = len(found) + len(strangers), np.array(pairs).T

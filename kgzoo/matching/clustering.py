@@ -141,10 +141,10 @@ class ClusterRounds:
 
     def weigh(self, pairs: np.ndarray, points: Values) -> Weighed:
         within, across, against = np.zeros((3, pairs.shape[1]))
-        for feature, own in points.items():
-            within += self.weight_within(feature) * own
-            across += feature.prior_at(self.evidence.lack_of_text) * own
-            against += feature.is_persistent * own
+        for feature, values in points.items():
+            within += self.weight_within(feature) * values
+            across += feature.prior_at(self.evidence.lack_of_text) * values
+            against += feature.is_persistent * values
         return Weighed(pairs, within, across, against)
 
     def weight_within(self, feature: Feature) -> float:

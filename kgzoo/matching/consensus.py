@@ -108,7 +108,7 @@ class Consensus:
 def measure(signals: Sequence[Signal], pairs: np.ndarray, so_far: Round) -> tuple[Values, np.ndarray]:
     """Each feature's [P] points for the [2, P] pairs, and their [P] scores."""
     measured = (signal.measure(pairs, so_far) for signal in signals)
-    points = {feature: feature.weight * own[feature] for own in measured for feature in own}
+    points = {feature: feature.weight * values[feature] for values in measured for feature in values}
     return points, sum(points.values(), np.full(pairs.shape[1], -NO_MATCH_SCORE, np.float32))
 
 

@@ -87,7 +87,7 @@ def _are_duplicates(graph: Graph, suspects: np.ndarray) -> np.ndarray:
     blanks, edge_start = _count_placeholders(graph), starts(graph.triples[:, 0], len(graph))
     for place in np.flatnonzero(is_possible):
         edges = (graph.triples[edge_start[e] : edge_start[e + 1], 1:].tolist() for e in suspects[:, place])
-        fewer, more = sorted((set(map(tuple, own)) for own in edges), key=len)
+        fewer, more = sorted((set(map(tuple, edge)) for edge in edges), key=len)
         # What a record has besides many placeholders may be placeholders too.
         is_possible[place] = fewer <= more and blanks[suspects[0, place]] < equal[place]
     is_possible &= equal >= LEAST_EQUAL
@@ -127,7 +127,10 @@ def _pooled(
         leaders: list[int] = []
         for place in sorted(
             places,
-            key=lambda own: (-round(log_odds[own], 3), sorted(pair.entities[end] for end in pairs[:, own])),
+            key=lambda pair_place: (
+                -round(log_odds[pair_place], 3),
+                sorted(pair.entities[end] for end in pairs[:, pair_place]),
+            ),
         ):
             if not np.isin(pairs[:, place], pairs[:, leaders]).any():
                 leaders.append(place)

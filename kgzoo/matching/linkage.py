@@ -89,7 +89,7 @@ class Odds(NamedTuple):
 
     def among(self, kept: np.ndarray) -> "Odds":
         """Only the pairs with these [P] marks."""
-        return Odds._make([*(own[..., kept] for own in self[:-1]), self.repetition])
+        return Odds._make([*(array[..., kept] for array in self[:-1]), self.repetition])
 
 
 class _Sums(NamedTuple):
@@ -162,7 +162,7 @@ class Linkage:
                 return -both.across / both.pairs
             doublings = log2(min(len(ours.members), len(theirs.members)))
             rift = _rift(both, inside[a].plus(inside[b]), doublings) if doublings else 0
-            return rift - both.within / both.pairs - min(repetition[own] for own in shared)
+            return rift - both.within / both.pairs - min(repetition[source] for source in shared)
 
         queue = [(cost(a, b), a, b) for a in sums for b in sums[a] if a < b]
         heapify(queue)
@@ -204,7 +204,7 @@ def _sum_up(
     reach = components(ends[:, is_likely], len(labels))
     near = odds.among(np.equal(*reach[ends]))
     clusters, places = between(labels, near.pairs)
-    totals = (np.bincount(places, own).tolist() for own in (None, *near[1:-1]))
+    totals = (np.bincount(places, values).tolist() for values in (None, *near[1:-1]))
     sums, inside = defaultdict[int, dict[int, _Sums]](dict), defaultdict[int, _Sums](_Sums)
     for a, b, total in zip(*clusters.tolist(), map(_Sums, *totals), strict=True):
         if a == b:

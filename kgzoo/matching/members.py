@@ -36,11 +36,11 @@ def ring_pairs(labels: np.ndarray, steps: int = 1) -> np.ndarray:
 
 def beliefs_of(labels: np.ndarray, weighed: np.ndarray, graph: Neighbourhoods) -> sp.csr_array:
     """[N, N] Each entity is itself and others of its cluster, at least those it was `weighed` with."""
-    own, inside = np.arange(graph.count), [weighed[:, np.equal(*labels[weighed])]]
+    entities, inside = np.arange(graph.count), [weighed[:, np.equal(*labels[weighed])]]
     if len(graph.own):
         inside.append(ring_pairs(labels, FULLY_BELIEVED // 2))
     pairs = distinct_pairs(inside, graph.count)
-    ends = np.c_[pairs, pairs[::-1], np.array([own, own])]
+    ends = np.c_[pairs, pairs[::-1], np.array([entities, entities])]
     return sp.csr_array((np.ones(ends.shape[1], np.float32), tuple(ends)), (graph.count, graph.count))
 
 

@@ -41,8 +41,8 @@ def _other_clusters(partition: Partition) -> tuple[np.ndarray, np.ndarray, np.nd
     keys, places = np.unique(pairs.ravel() * count + labels[pairs[::-1]].ravel(), return_inverse=True)
     entities, clusters = np.divmod(keys, count)
     within, across = (
-        np.bincount(places, np.tile(own[outside], 2)) / np.bincount(places)
-        for own in (odds.within, odds.across)
+        np.bincount(places, np.tile(log_odds[outside], 2)) / np.bincount(places)
+        for log_odds in (odds.within, odds.across)
     )
     shares_source = np.isin(origins[entities] * count + clusters, origins * count + labels)
     log_odds = np.where(shares_source, within + odds.repetition[origins[entities]], across)

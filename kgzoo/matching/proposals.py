@@ -55,8 +55,8 @@ class Proposals:
         from_neighbours = np.concatenate(found, axis=1)
         for pools in self._searches(np.sort(searchers)) if is_searching.any() else ():
             for signal in signals:
-                own = signal.shortlist(self.search(pools))
-                found.append(own[:, is_searching[own].any(0)])
+                shortlisted = signal.shortlist(self.search(pools))
+                found.append(shortlisted[:, is_searching[shortlisted].any(0)])
         is_searching[from_neighbours] = True
         pairs = distinct_pairs(found, self.count)
         pairs = pairs[:, np.not_equal(*labels[pairs])]
@@ -69,7 +69,7 @@ class Proposals:
         """Sources search apart from their own records, which would crowd out the others."""
         sources = [entities[self.origins[entities] == source] for source in range(self.origins[-1] + 1)]
         if not self.limits.is_clean:
-            yield from ((own, own) for own in sources)
+            yield from ((source, source) for source in sources)
         yield from _halves(sources)
 
     def search(self, pools: Pools) -> Search:

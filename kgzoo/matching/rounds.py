@@ -75,7 +75,7 @@ class _Rounds:
         yield from np.linspace(*SHARPNESS, self.effort.rounds)
 
     def thrifty(self) -> Iterator[float]:
-        """The same. In the last, the settled pairs are weighed again, against what neighbours propose."""
+        """The sharpness of each round for large graphs. The last round weighs the settled pairs again."""
         plain = self._allowed(np.hstack([signal.plain_matches(self.search) for signal in self.signals]))
         self._settle(np.delete(plain, slice(None, None, 1 + plain.shape[1] // WITH_RIVALS), axis=1))
         is_gaining = len(self.state.seeds) and self.graph.has_edges
@@ -97,9 +97,14 @@ class _Rounds:
         # On a large graph, one round's points take gigabytes, so they go before the next are made.
         self.state = replace(self.state, seeds=np.r_[seeds, self.settled.T], points={})
         so_far = Round(self.search, self.state.belief_matrix(), self.state.links)
-        candidates = [self.shortlisted, hopeful, self.settled, *(own.propose(so_far) for own in self.signals)]
+        candidates = [
+            self.shortlisted,
+            hopeful,
+            self.settled,
+            *(signal.propose(so_far) for signal in self.signals),
+        ]
         pairs = self._allowed(
-            distinct_pairs([self._among_open(own) for own in candidates], self.graph.entity_count)
+            distinct_pairs([self._among_open(candidate) for candidate in candidates], self.graph.entity_count)
         )
         points, scores = measure(self.signals, pairs, so_far)
         one_to_one, step_count = self.constraints.one_to_one, self.effort.balancing_steps

@@ -111,7 +111,7 @@ class PairVerdict(Verdict):
             if ours.probability == theirs.probability == 1:
                 return "you gave or confirmed this"
             return alone if self.is_candidate else "other members of the cluster bring them together"
-        members = [own.entity for end in self.ends for own in store.members_of(end.cluster)]
+        members = [member.entity for end in self.ends for member in store.members_of(end.cluster)]
         if reason := broken_limit(store, members):
             return f"among the members of both, {reason}"
         if self.answer == NO or theirs.cluster in store.told_from(ours.cluster):
@@ -148,11 +148,13 @@ def explanation_of(store: Store, placed: Placed, other: Placed | None) -> Cluste
 
 def counterpart(store: Store, placed: Placed) -> Placed | None:
     """Its likeliest fellow member, or else its best candidate."""
-    weighed = [own for pair in store.pairs_of(placed.entity) if (own := store.placed(pair.right))]
+    weighed = [candidate for pair in store.pairs_of(placed.entity) if (candidate := store.placed(pair.right))]
     fellows = [
-        own for own in [*weighed, *store.members_of(placed.cluster, 2)] if own.cluster == placed.cluster
+        member
+        for member in [*weighed, *store.members_of(placed.cluster, 2)]
+        if member.cluster == placed.cluster
     ]
-    return next((own for own in [*fellows, *weighed] if own != placed), None)
+    return next((member for member in [*fellows, *weighed] if member != placed), None)
 
 
 def comparison_of(store: Store, ours: Placed, theirs: Placed) -> Comparison:

@@ -77,10 +77,10 @@ def items(store: Store, name: str, start: int = 0, most: int = PAGE_SIZE) -> lis
     if name not in LISTS:
         raise unknown("list", name, LISTS)
 
-    def end(side: Side, own: int | str | None) -> Mention | None:
-        if isinstance(own, str):
-            return Mention(side, own, f"{own} (gone)")
-        return None if own is None else mention(store.entity(own))
+    def end(side: Side, entity: int | str | None) -> Mention | None:
+        if isinstance(entity, str):
+            return Mention(side, entity, f"{entity} (gone)")
+        return None if entity is None else mention(store.entity(entity))
 
     rows = store.rows(f"{LISTS[name]} LIMIT ? OFFSET ?", most, start)
     return [Item([end(LEFT, a), end(RIGHT, b)], probability, note) for a, b, probability, note in rows]

@@ -56,7 +56,7 @@ def matched_neighbours(store: Store, left: Entity, right: Entity) -> list[tuple[
 def picture(store: Store, left: Entity, right: Entity, matched: list[tuple[Entity, Entity]]) -> Picture:
     titles = _titles(store, left), _titles(store, right)
     taken = {entity.number for link in matched for entity in link}
-    others = [[number for number in own if number not in taken] for own in titles]
+    others = [[number for number in title if number not in taken] for title in titles]
     drawn = matched[: DRAWN_MATCHED if any(others) else DRAWN]
 
     def neighbour(side: int, number: int) -> Neighbour:
@@ -65,8 +65,8 @@ def picture(store: Store, left: Entity, right: Entity, matched: list[tuple[Entit
     return Picture(
         [[neighbour(side, entity.number) for side, entity in enumerate(link)] for link in drawn],
         [
-            [neighbour(side, number) for number in own[: DRAWN - len(drawn)]]
-            for side, own in enumerate(others)
+            [neighbour(side, number) for number in numbers[: DRAWN - len(drawn)]]
+            for side, numbers in enumerate(others)
         ],
         len(matched),
         sum(not store.links_of(link[0]) for link in matched),

@@ -139,14 +139,14 @@ def _undo_answer(store: Store) -> object:
 
 def _edit(store: Store) -> None:
     asked = _Edit.model_validate(request.json)
-    placed = [_placed(store, own.side, own.identifier) for own in asked.entities]
-    ids = [own.cluster for own in placed]
+    placed = [_placed(store, entity.side, entity.identifier) for entity in asked.entities]
+    ids = [member.cluster for member in placed]
     if list(map(store.size_of, ids)) != asked.sizes:
         raise KgzooError("The clusters have changed since this page showed them. Reload it.")
     if asked.edit == "join":
         edits.join(store, ids, decisions.PAGE)
     elif asked.edit == "split":
-        edits.split(store, {own.entity for own in placed}, decisions.PAGE)
+        edits.split(store, {member.entity for member in placed}, decisions.PAGE)
     else:
         edits.tell_apart(store, ids[0], ids[-1], decisions.PAGE)
 

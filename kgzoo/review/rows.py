@@ -112,7 +112,7 @@ def _paired(
         for end, lines in zip(ends, unpaired, strict=True)
     ]
     # Given names and surnames are compared one by one if both records have them apart.
-    naming = ("name",) if all("part" in own.values() for own in roles) else ("name", "part")
+    naming = ("name",) if all("part" in by_path.values() for by_path in roles) else ("name", "part")
 
     def by_being_a_name(side: int, line: Line) -> Hashable:
         return roles[side][line.path] in naming
@@ -157,7 +157,9 @@ def _compared(store: Store, lines: list[Line], others: list[Line], is_equal: boo
         if is_equal or not others or any(their_entities.intersection(link[:2]) for link in links):
             return [text]
         if value.entity and not value.entity.names:  # Its label is only a description.
-            is_shared = value.entity.identifier in {own.identifier for own in their_entities}
+            is_shared = value.entity.identifier in {
+                their_entity.identifier for their_entity in their_entities
+            }
             return [text] if is_shared else ["", text]
         runs = groupby(_CHUNK.findall(text), key=lambda chunk: not is_known(chunk))
         marked = [(differs, "".join(chunks)) for differs, chunks in runs]

@@ -26,7 +26,7 @@ def write_questions(store: Store, review: Review, size: int) -> int:
 
 
 def write_with_answers(store: Store, review: Review, size: int, spelt: Mapping[Pair, Pair]) -> int:
-    """The same, with the store's answers. `spelt` has the store's spelling of the sheet's pairs."""
+    """As `write_questions`, with the store's answers. `spelt` has its spelling of the sheet's pairs."""
     answers = {decision[:2]: decision.answer for decision in decisions.answers(store)}
     entry, kept, present = decisions.last_entry(store), [], set()
     for row in review.kept:

@@ -129,7 +129,11 @@ def unlearned(store: Store) -> dict[Ends, str | None]:
     for left, right, before, answer in store.rows(query, store.fact("learned_up_to") or 0):
         first.setdefault((left, right), before)
         last[left, right] = answer
-    return {ends: own for ends, own in last.items() if own != first[ends] and {own, first[ends]} & {YES, NO}}
+    return {
+        ends: answer
+        for ends, answer in last.items()
+        if answer != first[ends] and {answer, first[ends]} & {YES, NO}
+    }
 
 
 def mark_dormant(store: Store) -> None:

@@ -18,12 +18,12 @@ MOST_NOES = 400
 
 def join(store: Store, clusters: Collection[int], origin: str) -> int:
     """Make one of these clusters, or confirm a single one. Return its id, which is the largest one's."""
-    members = [own for cluster in sorted(set(clusters)) for own in _members(store, cluster)]
-    _check_limits(store, [own.entity for own in members])
+    members = [member for cluster in sorted(set(clusters)) for member in _members(store, cluster)]
+    _check_limits(store, [member.entity for member in members])
     kept = min(clusters, key=lambda cluster: (-store.size_of(cluster), cluster))
     if len(members) > 1:
         answers = _taken_back(store, NO, members, members) | _chain(members)
-        _save(store, answers, {own: (kept, 1.0) for own in members}, origin)
+        _save(store, answers, {member: (kept, 1.0) for member in members}, origin)
     return kept
 
 
@@ -32,17 +32,19 @@ def split(store: Store, entities: Collection[Entity], origin: str) -> int:
     clusters = {placed.cluster if (placed := store.placed(entity)) else None for entity in entities}
     cluster = clusters.pop() if len(clusters) == 1 else None
     members = store.members_of(cluster) if cluster else []
-    leaving = [own for own in members if own.entity in entities]
-    staying = [own for own in members if own.entity not in entities]
+    leaving = [member for member in members if member.entity in entities]
+    staying = [member for member in members if member.entity not in entities]
     if not (leaving and staying):
         raise KgzooError("To split a cluster, choose some of its members, and not all of them.")
     answers = _taken_back(store, YES, leaving, staying) | _apart(store, leaving, staying)
     if all(
-        own.probability == 1 for own in members
+        member.probability == 1 for member in members
     ):  # The cut must not undo what was confirmed on either side.
         answers |= _chain(leaving) | _chain(staying)
     new = take_ids(store, 1)[0]
-    moves = {own: (new, own.probability) for own in leaving} | {own: own[1:] for own in staying}
+    moves = {member: (new, member.probability) for member in leaving} | {
+        member: member[1:] for member in staying
+    }
     _save(store, answers, moves, origin)
     return new
 
@@ -53,7 +55,7 @@ def tell_apart(store: Store, first: int, second: int, origin: str) -> None:
         raise KgzooError("Those are in one cluster. Split it instead.")
     ours, theirs = _members(store, first), _members(store, second)
     answers = _taken_back(store, YES, ours, theirs) | _apart(store, ours, theirs)
-    _save(store, answers, {own: own[1:] for own in ours + theirs}, origin)
+    _save(store, answers, {member: member[1:] for member in ours + theirs}, origin)
 
 
 def undo(store: Store) -> Entity | None:
@@ -103,7 +105,7 @@ def _members(store: Store, cluster: int) -> list[Placed]:
 
 
 def _chain(members: Sequence[Placed]) -> Answers:
-    return dict.fromkeys(pairwise(sorted(own.entity.number for own in members)), YES)
+    return dict.fromkeys(pairwise(sorted(member.entity.number for member in members)), YES)
 
 
 def _apart(store: Store, ours: Sequence[Placed], theirs: Sequence[Placed]) -> Answers:
@@ -115,22 +117,25 @@ def _apart(store: Store, ours: Sequence[Placed], theirs: Sequence[Placed]) -> An
 
 def _taken_back(store: Store, answer: str, ours: Sequence[Placed], theirs: Sequence[Placed]) -> Answers:
     """The earlier answers of this kind between the two."""
-    others, query = {own.entity.number for own in theirs}, "SELECT left, right FROM answers WHERE answer = ?"
+    others, query = (
+        {member.entity.number for member in theirs},
+        "SELECT left, right FROM answers WHERE answer = ?",
+    )
     return {
         (left, right): None
-        for own in (placed.entity.number for placed in ours)
-        for left, right in store.rows(f"{query} AND (left = ?2 OR right = ?2)", answer, own)
-        if left + right - own in others
+        for number in (placed.entity.number for placed in ours)
+        for left, right in store.rows(f"{query} AND (left = ?2 OR right = ?2)", answer, number)
+        if left + right - number in others
     }
 
 
 def _save(store: Store, answers: Answers, moves: Mapping[Placed, tuple[int, float]], origin: str) -> None:
     step = decisions.write_step(store, answers, origin)
     store.for_each(
-        "INSERT INTO moves VALUES (?, ?, ?, ?)", ((step, own.entity.number, *own[1:]) for own in moves)
+        "INSERT INTO moves VALUES (?, ?, ?, ?)", ((step, move.entity.number, *move[1:]) for move in moves)
     )
     store.for_each(
-        "REPLACE INTO members VALUES (?, ?, ?)", ((own.entity.number, *moves[own]) for own in moves)
+        "REPLACE INTO members VALUES (?, ?, ?)", ((move.entity.number, *moves[move]) for move in moves)
     )
     for cluster in {cluster for cluster, _ in moves.values()}:
         if store.size_of(cluster) == 1:

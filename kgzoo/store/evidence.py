@@ -67,8 +67,8 @@ def write_candidates(store: Store, new: Candidates, outdated: np.ndarray | None)
     store.state(features=[feature._asdict() for feature in known.values()])
     order = np.lexsort(new.pairs[::-1])
     points = np.zeros((len(order), len(known)), POINTS)
-    for feature, own in new.points.items():
-        points[:, list(known).index(feature.name)] = own[order]
+    for feature, values in new.points.items():
+        points[:, list(known).index(feature.name)] = values[order]
     columns = (
         column[order].tolist() for column in (*new.pairs, new.probabilities, new.is_chosen, new.questions)
     )

@@ -81,7 +81,7 @@ def _transaction(path: Path, mode: str, write: bool) -> Iterator[sqlite3.Connect
         with ExitStack() as connections:
             database = connections.enter_context(_connect(f"{path.absolute().as_uri()}?mode={mode}"))
             if _is_outdated(path, database):
-                if not (write or all(os.access(own, os.W_OK) for own in (path, path.absolute().parent))):
+                if not (write or all(os.access(place, os.W_OK) for place in (path, path.absolute().parent))):
                     # It can still be read, from a temporary copy.
                     database.backup(copy := connections.enter_context(_connect("")))
                     database = copy

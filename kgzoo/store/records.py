@@ -26,8 +26,8 @@ def records_of(graph: Graph, traits: Mapping[int, Mapping[str, Any]]) -> dict[st
     further = defaultdict[str, dict[str, Any]](dict)
     for entity, kind in graph.types:
         further[entity].setdefault("types", []).append(kind)
-    for position, own in traits.items():
-        further[graph.entities[position]].update(own)
+    for position, marks in traits.items():
+        further[graph.entities[position]].update(marks)
     records = {}
     for entity, literals in groupby(graph.literals, key=itemgetter(0)):
         values = [

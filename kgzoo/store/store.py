@@ -256,11 +256,11 @@ class Store:
     def _bundles(self, number: int) -> list[Bundle]:
         """The edges that leave the entity, and then those that reach it."""
         return [
-            Bundle(Predicate(*predicate), own == "object", json.loads(others))
-            for own, other in (("subject", "object"), ("object", "subject"))
+            Bundle(Predicate(*predicate), end == "object", json.loads(others))
+            for end, other in (("subject", "object"), ("object", "subject"))
             for *predicate, others in self.rows(
                 f"SELECT predicate, identifier, title, json_group_array({other}) FROM edges "
-                f"JOIN predicates ON number = predicate WHERE {own} = ? AND subject != object "
+                f"JOIN predicates ON number = predicate WHERE {end} = ? AND subject != object "
                 "GROUP BY predicate",
                 number,
             )

@@ -46,16 +46,20 @@ class EncoderFolder:
     def open(cls, model: str) -> Self:
         """A folder, or a Hugging Face name. Refuses a model that would not give its own vectors."""
         path = locate(model)
-        config, own = _transformer_config(model, path), _json(path / "sentence_bert_config.json")
+        config, sentence_config = _transformer_config(model, path), _json(path / "sentence_bert_config.json")
         prompting = _json(path / "config_sentence_transformers.json")
         prefix = (prompting.get("prompts") or {}).get(prompting.get("default_prompt_name"), "")
         if not prefix and _E5.search(Path(model).name.lower()):
             prefix = E5_PREFIX
         positions = config["max_position_embeddings"] - config["first_position"]
-        longest = own.get("max_seq_length") or _json(path / "tokenizer_config.json").get("model_max_length")
+        longest = sentence_config.get("max_seq_length") or _json(path / "tokenizer_config.json").get(
+            "model_max_length"
+        )
         poolings, modules = _steps(model, path, has_prefix=bool(prefix))
         max_tokens = int(min(longest or positions, positions))
-        return cls(path, config, poolings, modules, prefix, max_tokens, own.get("do_lower_case", False))
+        return cls(
+            path, config, poolings, modules, prefix, max_tokens, sentence_config.get("do_lower_case", False)
+        )
 
     @property
     def files(self) -> list[Path]:

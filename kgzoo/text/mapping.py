@@ -35,7 +35,7 @@ def mapped(vectors: np.ndarray, left_count: int, links: np.ndarray) -> np.ndarra
     by_fold = (links[links[:, 0] % FOLDS == fold].T for fold in range(FOLDS))
     products = [vectors[left].T @ vectors[right] for left, right in by_fold]
     total, turned = sum(products, INERTIA * np.eye(vectors.shape[1], dtype=np.float32)), vectors.copy()
-    for fold, own in enumerate(products):
-        u, _, v_transposed = np.linalg.svd(total - own)
+    for fold, product in enumerate(products):
+        u, _, v_transposed = np.linalg.svd(total - product)
         turned[fold:left_count:FOLDS] = vectors[fold:left_count:FOLDS] @ (u @ v_transposed)
     return turned

@@ -34,7 +34,7 @@ def tf_idf(documents: Iterable[Iterable[str]]) -> sp.csr_array:
 
 
 def weighted(counts: sp.csr_array) -> sp.csr_array:
-    """The same, from [documents, terms] counts, in place."""
+    """Unit TF-IDF rows from [documents, terms] counts, which are changed in place."""
     holders = np.bincount(counts.indices, minlength=counts.shape[1])
     rarity = np.log((1 + counts.shape[0]) / holders.clip(1))
     counts.data = ((1 + np.log(counts.data)) * rarity[counts.indices]).astype(np.float32)

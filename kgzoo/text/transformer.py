@@ -31,8 +31,8 @@ class Transformer:
         # This table is most of a multilingual model, and only its rows need go to a GPU.
         self.words = stored.pop("embeddings.word_embeddings.weight")
         for number, module in enumerate(folder.modules):
-            own = load_file(module.folder / WEIGHTS) if module.kind == "Dense" else {}
-            stored |= {key.replace("linear", f"module.{number}"): value for key, value in own.items()}
+            dense = load_file(module.folder / WEIGHTS) if module.kind == "Dense" else {}
+            stored |= {key.replace("linear", f"module.{number}"): value for key, value in dense.items()}
         self.weights = {
             key: tf.constant(stored.pop(key).astype(np.float32, copy=False)) for key in list(stored)
         }
@@ -93,6 +93,6 @@ class Transformer:
 def _bert_name(key: str) -> str:
     for task_prefix in ("bert.", "roberta.", "distilbert."):
         key = key.removeprefix(task_prefix)
-    for own, usual in _AS_IN_BERT.items():
-        key = key.replace(own, usual)
+    for spelt, usual in _AS_IN_BERT.items():
+        key = key.replace(spelt, usual)
     return key

@@ -83,8 +83,8 @@ def soft_hardest(
 
     if not use_fused(training=True):
         products, offsets, norms = terms(anchors, pool, reach)
-        own = tf.equal(pool_ids, links[:, :1]) | tf.equal(pool_ids, links[:, 1:])
-        hinge = tf.where(own, 0.0, offsets[:, None] + 2 * products - norms)
+        is_end = tf.equal(pool_ids, links[:, :1]) | tf.equal(pool_ids, links[:, 1:])
+        hinge = tf.where(is_end, 0.0, offsets[:, None] + 2 * products - norms)
         mean, variance = tf.nn.moments(tf.stop_gradient(hinge), 1, keepdims=True)
         return tf.reduce_logsumexp(sharpness * (hinge - mean) * tf.math.rsqrt(variance + 1e-12), 1)
 

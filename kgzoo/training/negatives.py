@@ -144,10 +144,12 @@ class TruncatedNegatives(NearestNegatives):
         nearest, vectors = self.nearest.numpy(), unit(vectors)
         rng = np.random.default_rng(nearest.sum())
         for pool in self.pools:
-            for own in np.array_split(rng.permutation(pool), math.ceil(len(pool) / SAMPLE_SHARED_BY)):
+            for entities in np.array_split(rng.permutation(pool), math.ceil(len(pool) / SAMPLE_SHARED_BY)):
                 sample = rng.choice(pool, min(self.sample_size, len(pool)), replace=False)
-                distances = np.where(own[:, None] == sample, np.inf, -vectors[own] @ vectors[sample].T)
-                nearest[own] = sample[distances.argpartition(self.k - 1)[:, : self.k]]
+                distances = np.where(
+                    entities[:, None] == sample, np.inf, -vectors[entities] @ vectors[sample].T
+                )
+                nearest[entities] = sample[distances.argpartition(self.k - 1)[:, : self.k]]
         self.nearest.assign(nearest)
 
 

@@ -46,8 +46,8 @@ class WeightedLosses(LossLayer):
         terms = zip(self.factors, self.terms, seeds, strict=True)
         return tf.add_n(
             [
-                factor * term(blocks, links, own, **weight_argument(term, sample_weight))
-                for factor, term, own in terms
+                factor * term(blocks, links, term_seed, **weight_argument(term, sample_weight))
+                for factor, term, term_seed in terms
                 if factor
             ]
         )

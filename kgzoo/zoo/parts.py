@@ -45,12 +45,14 @@ def embed_in_parts(
             logger.warning("Warning: part %d has no seeds or no edges, and stays untrained.", number + 1)
             continue
         logger.info("Part %d of %d: %s entities.", number + 1, parts, f"{len(members):,}")
-        own = embed(number, part)
-        structure, names = np.split(unit(own.vectors), [own.vectors.shape[1] - own.name_width], axis=1)
+        of_part = embed(number, part)
+        structure, names = np.split(
+            unit(of_part.vectors), [of_part.vectors.shape[1] - of_part.name_width], axis=1
+        )
         vectors[members, :WIDTH] = _project(structure - structure.mean(0), seed=1 + number)
-        if own.name_width:
+        if of_part.name_width:
             vectors[members, WIDTH:] = _project(names, seed=0)
-            trusts.append(own.name_trust)
+            trusts.append(of_part.name_trust)
     if not (trusts or task.names):
         return Embeddings(np.ascontiguousarray(vectors[:, :WIDTH]))
     return Embeddings(vectors, name_width=name_width, name_trust=float(np.mean(trusts or 1)))

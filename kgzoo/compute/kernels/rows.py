@@ -34,9 +34,9 @@ def in_parallel(function: Callable[..., Any], bounds: list[int], *arguments: Any
 
     Plain threads, unlike `prange`, compile quickly and let TensorFlow run two kernels at once.
     """
-    own, *others = pairwise(bounds)
+    first_range, *others = pairwise(bounds)
     futures = [_workers(os.getpid()).submit(function, *span, *arguments) for span in others]
-    return [function(*own, *arguments), *(future.result() for future in futures)]
+    return [function(*first_range, *arguments), *(future.result() for future in futures)]
 
 
 def even_bounds(count: int, work: int | None = None) -> list[int]:

@@ -76,7 +76,7 @@ class Effort(NamedTuple):
     codes: int = CODES
 
     def widened(self) -> "Effort":
-        """The same, with the index at its default accuracy."""
+        """This effort, with the index at its default accuracy."""
         return self._replace(clusters_searched=CLUSTERS_SEARCHED, codes=CODES)
 
 

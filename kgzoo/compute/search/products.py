@@ -27,7 +27,7 @@ def gpu_memory() -> int | None:
         return None
     query = ["nvidia-smi", "--query-gpu=memory.total", "--format=csv,noheader,nounits"]
     mebibytes = subprocess.run(query, capture_output=True, text=True, check=False).stdout.split()
-    return max((int(own) * 2**20 for own in mebibytes if own.isdigit()), default=None)
+    return max((int(mebibyte) * 2**20 for mebibyte in mebibytes if mebibyte.isdigit()), default=None)
 
 
 def multiplier(right: np.ndarray, rows: int) -> Callable[[np.ndarray], np.ndarray]:

@@ -82,7 +82,7 @@ class ScoreMatrix:
 
     def within(self, pools: Pools) -> "ScoreMatrix":
         """The same scores, for some of the rows and columns."""
-        rows, columns = (np.searchsorted(own, kept) for own, kept in zip(self.pools, pools, strict=True))
+        rows, columns = (np.searchsorted(pool, kept) for pool, kept in zip(self.pools, pools, strict=True))
         listed = self.formula.listing()[rows][:, columns].tocoo()
         formula = replace(
             self.formula,

@@ -58,9 +58,9 @@ class ShardedRows:
         firsts = np.cumsum([0, *self.heights[:-1]])
         wanted = np.split(rows, np.searchsorted(rows, firsts[1:]))
         parts = [
-            shard.get()[own - first]
-            for shard, first, own in zip(self.shards, firsts, wanted, strict=True)
-            if len(own)
+            shard.get()[numbers - first]
+            for shard, first, numbers in zip(self.shards, firsts, wanted, strict=True)
+            if len(numbers)
         ]
         if len(parts) == 1:
             return parts[0]

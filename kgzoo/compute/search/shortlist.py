@@ -26,7 +26,7 @@ def shortlist(vectors: np.ndarray, pools: Pools, effort: Effort) -> np.ndarray:
 
 
 def sparse_shortlist(terms: Terms, pools: Pools, k: int, products: int = PRODUCTS_PER_ROW) -> np.ndarray:
-    """The same for sparse rows, through the rarest terms that so many `products` a row allow."""
+    """[2, P] pairs of near sparse rows, found through the rarest terms that `products` for each row allow."""
     kept = _rarest_terms(terms, pools, products)
     if np.array_equal(*pools):  # Each row then finds itself too.
         return _pairs([_best(terms, kept, *pools, k + 1)], pools)
@@ -49,7 +49,7 @@ def _rarest_terms(terms: Terms, pools: Pools, products: int) -> np.ndarray:
 def _count_holders(rows: np.ndarray, terms: Terms) -> np.ndarray:
     """[terms] Each shard's counts are as long, so they are added as they come."""
     counts = hold_each(_count_in_shard, shards_of(rows), terms)
-    return reduce(np.add, (own.get() for own in counts))
+    return reduce(np.add, (count.get() for count in counts))
 
 
 def _count_in_shard(rows: np.ndarray, terms: Terms) -> np.ndarray:

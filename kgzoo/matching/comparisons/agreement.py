@@ -110,9 +110,12 @@ class Agreement:
         values = self._values[cells]
         if self._has_further_values:
             outer, ours = spans(left.start, pairs[0])
-            held, own = right.owners * len(self.spellings) + self.identity[self.cells[1]], self.cells[0][ours]
-            both = np.isin(pairs[1, outer] * len(self.spellings) + self.identity[own], held)
-            return np.r_[places, outer[both]], np.c_[values, [own[both], own[both]]]
+            held, left_values = (
+                right.owners * len(self.spellings) + self.identity[self.cells[1]],
+                self.cells[0][ours],
+            )
+            both = np.isin(pairs[1, outer] * len(self.spellings) + self.identity[left_values], held)
+            return np.r_[places, outer[both]], np.c_[values, [left_values[both], left_values[both]]]
         return places, values
 
     def _likeness(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:

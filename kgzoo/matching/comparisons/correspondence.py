@@ -45,7 +45,7 @@ class Correspondence(NamedTuple):
 
     @property
     def title(self) -> str:
-        """The same whichever graph is on the left."""
+        """It does not depend on which graph is on the left."""
         return " ~ ".join(sorted({self.left.title, self.right.title}))
 
 
@@ -116,7 +116,7 @@ def _shares_found(
 ) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
     """From each field's terms by link: the shares of either side's that the other has, and the support."""
     marked = indicators(
-        [{f"{k} {t}" for k, own in enumerate(column) for t in own} for column in ours + theirs]
+        [{f"{k} {t}" for k, terms in enumerate(column) for t in terms} for column in ours + theirs]
     )
     shared = sp.csr_array(marked[: len(ours)] @ marked[len(ours) :].T).toarray()
     our_sizes, their_sizes = (np.array([list(map(len, c)) for c in side], float) for side in (ours, theirs))

@@ -55,14 +55,14 @@ class Meanings(Signal):
     def __init__(self, pair: GraphPair, encoder: str) -> None:
         of_values = TRANSLATED_TEXT if languages_differ(pair) else TEXT_MEANING
         texts = {
-            NAME_MEANING: [own[:NAMES_READ] for side in pair.graphs for own in usable_names(side)],
-            of_values: [own for side in pair.graphs for own in _descriptions(side)],
+            NAME_MEANING: [names[:NAMES_READ] for side in pair.graphs for names in usable_names(side)],
+            of_values: [description for side in pair.graphs for description in _descriptions(side)],
         }
         self.left_count = count = len(pair.left)
         self.vectors = {
-            feature: mapping.centred(_encoded(own, encoder), count)
-            for feature, own in texts.items()
-            if any(own[:count]) and any(own[count:])
+            feature: mapping.centred(_encoded(by_entity, encoder), count)
+            for feature, by_entity in texts.items()
+            if any(by_entity[:count]) and any(by_entity[count:])
         }
         shares = (vectors[:count].any(1).mean() for vectors in self.vectors.values())
         self.coverage = float(max(shares, default=0))
@@ -77,8 +77,8 @@ class Meanings(Signal):
     def _learn(self, so_far: Round) -> tuple[Values, np.ndarray]:
         """The mapped vectors, and the pairs that they propose."""
         search = so_far.search
-        mapped = {f: mapping.mapped(own, self.left_count, so_far.sure) for f, own in self.vectors.items()}
-        found = (shortlist(own, search.pools, search.effort) for own in mapped.values())
+        mapped = {f: mapping.mapped(rows, self.left_count, so_far.sure) for f, rows in self.vectors.items()}
+        found = (shortlist(rows, search.pools, search.effort) for rows in mapped.values())
         return mapped, np.concatenate([no_pairs(), *found], axis=1)
 
 
@@ -90,17 +90,19 @@ class MeaningsWithin(Signal):
 
     def __init__(self, union: OneGraph, encoder: str) -> None:
         texts = {
-            NAME_MEANING: [own[:NAMES_READ] for own in usable_names(union.left)],
+            NAME_MEANING: [names[:NAMES_READ] for names in usable_names(union.left)],
             TEXT_MEANING: list(_descriptions(union.left)),
         }
         firsts = [int(source[0]) for source in union.sources[1:]]
         self.vectors = {
-            f: mapping.centred(_encoded(own, encoder), *firsts) for f, own in texts.items() if any(own)
+            f: mapping.centred(_encoded(by_entity, encoder), *firsts)
+            for f, by_entity in texts.items()
+            if any(by_entity)
         }
         self.coverage = float(bool(self.vectors))
 
     def shortlist(self, search: Search) -> np.ndarray:
-        found = (shortlist(own, search.pools, search.effort) for own in self.vectors.values())
+        found = (shortlist(rows, search.pools, search.effort) for rows in self.vectors.values())
         return np.concatenate([no_pairs(), *found], axis=1)
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
@@ -109,7 +111,7 @@ class MeaningsWithin(Signal):
 
 def _likeness(vectors: Values, pairs: np.ndarray) -> Values:
     """Cubed, since things of one kind, such as two neighbouring countries, have high cosines too."""
-    return {feature: pair_products(own, pairs).clip(0) ** 3 for feature, own in vectors.items()}
+    return {feature: pair_products(rows, pairs).clip(0) ** 3 for feature, rows in vectors.items()}
 
 
 def _encoded(texts: Sequence[Sequence[str]], encoder: str) -> np.ndarray:

@@ -161,8 +161,10 @@ def _languages(pair: GraphPair) -> sp.csr_array:
             )
     if len(set().union(*tags.values())) < 2:
         return indicators([])
-    names = (own for graph in pair.graphs for own in usable_names(graph))
-    return indicators([tags[entity, name] for entity, own in enumerate(names) for name in own])
+    names = (entity_names for graph in pair.graphs for entity_names in usable_names(graph))
+    return indicators(
+        [tags[entity, name] for entity, entity_names in enumerate(names) for name in entity_names]
+    )
 
 
 def _rare_matches(owners: np.ndarray, keys: np.ndarray, pair: GraphPair) -> sp.csr_array:

@@ -46,7 +46,7 @@ class References(Comparison[Values]):
         self.edges = pair.edges[pair.edges[:, 0] != pair.edges[:, 1]]
         relations = unique_rows(self.edges[:, ::2])[:, 1]
         edges, holders = (
-            np.bincount(own, minlength=self.relation_count) for own in (self.edges[:, 2], relations)
+            np.bincount(kinds, minlength=self.relation_count) for kinds in (self.edges[:, 2], relations)
         )
         # Duplicates share out the edges that reach them, so only those that leave them can conflict.
         self.can_conflict = (edges < FUNCTIONAL * holders) & (
@@ -55,9 +55,11 @@ class References(Comparison[Values]):
 
     def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> Values:
         assert candidates.within
-        own, pairs = np.arange(self.count), candidates.pairs
+        entities, pairs = np.arange(self.count), candidates.pairs
         # Near copies may yet be joined, so pointing to two of them is no conflict.
-        clusters = components(np.array([np.r_[own, own], np.concatenate(candidates.within[1:])]), self.count)
+        clusters = components(
+            np.array([np.r_[entities, entities], np.concatenate(candidates.within[1:])]), self.count
+        )
         owners, others, relations = unique_rows(
             np.c_[self.edges[:, 0], clusters[self.edges[:, 1]], self.edges[:, 2]]
         ).T

@@ -139,7 +139,7 @@ class Standing(Comparison[Values]):
             values[MERE_SOUND] = points(SOUNDS, LONG_SOUNDS) * (
                 1 - points(NAME_MEANING) / NAME_MEANING.weight
             )
-        return {feature: own.astype(np.float32) for feature, own in values.items()}
+        return {feature: value.astype(np.float32) for feature, value in values.items()}
 
 
 def _best_rival(ends: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -105,4 +105,4 @@ class TranslatedWords(Signal):
 
 
 def joined_names(pair: GraphPair) -> list[str]:
-    return [" ".join(own[:NAMES_READ]) for side in pair.graphs for own in usable_names(side)]
+    return [" ".join(names[:NAMES_READ]) for side in pair.graphs for names in usable_names(side)]

@@ -69,10 +69,10 @@ class SharedValues(Signal):
     reads_text = True
 
     def __init__(self, pair: GraphPair, graph: Structure) -> None:
-        own = _strongest(weighted(_term_counts([(fields_of(side), len(side)) for side in pair.graphs])))
-        left, right = (own[side] for side in pair.sides)
+        terms = _strongest(weighted(_term_counts([(fields_of(side), len(side)) for side in pair.graphs])))
+        left, right = (terms[side] for side in pair.sides)
         self.coverage = _share_found(left, right) or _share_found(right, left)
-        self.own = self.nearby = ShardedRows.whole(own)
+        self.own = self.nearby = ShardedRows.whole(terms)
         self.terms_kept, self.shortlisted = affordable(TERMS_KEPT, pair), affordable(SHORTLISTED, pair)
 
     def spread(self, graph: Structure) -> None:
@@ -93,12 +93,12 @@ class SharedValues(Signal):
     def shortlist(self, search: Search) -> np.ndarray:
         kinds = (self.own, self.nearby) if self.has_edges else (self.own,)
         return np.concatenate(
-            [sparse_shortlist(own, search.pools, self.shortlisted) for own in kinds], axis=1
+            [sparse_shortlist(kind, search.pools, self.shortlisted) for kind in kinds], axis=1
         )
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
-        own = self.own.products(pairs)
-        return {OWN: own, NEARBY: self.nearby.products(pairs) if self.has_edges else own}
+        cosines = self.own.products(pairs)
+        return {OWN: cosines, NEARBY: self.nearby.products(pairs) if self.has_edges else cosines}
 
 
 def _share_found(ours: sp.csr_array, theirs: sp.csr_array) -> float:
@@ -109,9 +109,16 @@ def attribute_terms(pair: GraphPair) -> sp.csr_array:
     """[N, terms] weights of the stated values alone, with nothing of the identifiers."""
 
     def fields(graph: Graph) -> list[Field]:
-        columns = {own: column for own, column in literal_columns(graph).items() if own != GIVEN_NAME}
-        spelt = {own: column.respelt(list(map(romanised, column.texts))) for own, column in columns.items()}
-        return [read_field(own, column, len(graph)) for own, column in spelt.items()]
+        columns = {
+            predicate: column
+            for predicate, column in literal_columns(graph).items()
+            if predicate != GIVEN_NAME
+        }
+        spelt = {
+            predicate: column.respelt(list(map(romanised, column.texts)))
+            for predicate, column in columns.items()
+        }
+        return [read_field(predicate, column, len(graph)) for predicate, column in spelt.items()]
 
     return weighted(_term_counts([(fields(graph), len(graph)) for graph in pair.graphs]))
 
@@ -120,8 +127,8 @@ def _term_counts(graphs: Sequence[tuple[Sequence[Field], int]]) -> sp.csr_array:
     """[N, terms] from each graph's fields and its number of entities."""
     by_value = Tokens.of(
         value_terms(spelling, field.kind)
-        for own, _ in graphs
-        for field in own
+        for fields, _ in graphs
+        for field in fields
         for spelling in field.spellings
     )
     owners, values, entity_count, value_count = [by_value.items[:0]], [by_value.items[:0]], 0, 0
@@ -173,8 +180,8 @@ def _nearby(values: ShardedRows, graph: Held[Neighbourhoods], terms_kept: int) -
 
 def _hop(entities: np.ndarray, graph: Neighbourhoods, rows: ShardedRows, terms_kept: int) -> sp.csr_array:
     """The strongest of values + passes · nearby, a sum too large to form. `rows` has both, in that order."""
-    own = sp.eye_array(len(entities), graph.count, k=entities[0], dtype=np.float32, format="csr")
-    factors = Lists.of(sp.hstack([own, _passes(entities, graph)]))
+    identity = sp.eye_array(len(entities), graph.count, k=entities[0], dtype=np.float32, format="csr")
+    factors = Lists.of(sp.hstack([identity, _passes(entities, graph)]))
     gathered, places = rows.gather(factors.items)
     factors, width = factors._replace(items=places), rows.width
     best = propose(np.arange(len(entities)), factors, Lists.of(gathered), width, width, terms_kept)

@@ -50,14 +50,16 @@ class Vectors(Signal):
             feature: pair_products(vectors, pairs) for feature, vectors in search.once(_channels).items()
         }
         trust = {EMBEDDINGS: search.embeddings.trust, NAME_VECTORS: search.embeddings.name_trust}
-        return {feature: np.float32(trust[feature]) * own for feature, own in cosines.items()}
+        return {feature: np.float32(trust[feature]) * cosine for feature, cosine in cosines.items()}
 
 
 def _channels(search: Search) -> dict[Feature, np.ndarray]:
     vectors = search.embeddings.vectors
-    own, names = np.split(vectors, [vectors.shape[1] - search.embeddings.name_width], axis=1)
+    trained, names = np.split(vectors, [vectors.shape[1] - search.embeddings.name_width], axis=1)
     return {
-        feature: _centred(part) for feature, part in ((EMBEDDINGS, own), (NAME_VECTORS, names)) if part.size
+        feature: _centred(part)
+        for feature, part in ((EMBEDDINGS, trained), (NAME_VECTORS, names))
+        if part.size
     }
 
 

@@ -84,7 +84,11 @@ class FieldsWithin(Fields):
 
     def compared_fields(self) -> list[FieldPair]:
         found = {pair.left: pair for pair in super().compared_fields()}
-        aliases = (found[own]._replace(right=alias) for alias, own in self.aliases.items() if own in found)
+        aliases = (
+            found[earlier]._replace(right=alias)
+            for alias, earlier in self.aliases.items()
+            if earlier in found
+        )
         return [*found.values(), *aliases]
 
     def _stored(self, statistics: Statistics) -> list[Correspondence]:
@@ -100,12 +104,12 @@ class FieldsWithin(Fields):
         fields, parts = list(self.left), []
         for source in range(1, self.origins[-1] + 1):
             earlier = [field for field in fields if self.origins[field.owners[0]] < source]
-            own = [field for field in fields if source in self.origins[field.owners]]
-            shared = set(earlier) & set(own)
-            if not earlier or not own or shared == {*earlier, *own}:
+            later = [field for field in fields if source in self.origins[field.owners]]
+            shared = set(earlier) & set(later)
+            if not earlier or not later or shared == {*earlier, *later}:
                 continue
             ours, theirs = self.origins[links.T]
-            for found in find_correspondences(earlier, own, links[(ours < source) & (theirs == source)]):
+            for found in find_correspondences(earlier, later, links[(ours < source) & (theirs == source)]):
                 if found.part is None and shared.isdisjoint(found[:2]):
                     fields[fields.index(found.left)] = self._pooled(found.left, found.right)
                     fields.remove(found.right)

@@ -175,7 +175,7 @@ class Wording(Comparison[ComparedWords]):
         self.name_start, self.word_start, self.words = starts(name_owners, total), names.start, names.items
         self.spellings, self.owners = objects(names.vocabulary), name_owners[names.rows]
         by_owner = grouped(name_owners, objects(names.joined("")), total)
-        self.joined = objects([" ".join(own)[:CHARACTERS_READ] for own in by_owner])
+        self.joined = objects([" ".join(spellings)[:CHARACTERS_READ] for spellings in by_owner])
         self.word_lengths, self.joined_lengths = (
             np.fromiter(map(len, texts), int) for texts in (self.spellings, self.joined)
         )
@@ -301,8 +301,8 @@ class Wording(Comparison[ComparedWords]):
             # The worst names come first, since later assignments win.
             order = np.lexsort((by_name.shared_words, -by_name.words))
         sums = np.zeros((len(by_name), pair_count), np.float32)
-        for own, values in zip(sums, by_name, strict=True):
-            own[search.places[order]] = values[order]
+        for row, values in zip(sums, by_name, strict=True):
+            row[search.places[order]] = values[order]
         return sums
 
 

@@ -54,8 +54,8 @@ def local_folder(name: str) -> Path | None:
 
 def locate(name: str) -> Path:
     """A named data set's folder: under `$KGZOO_DATA`, else in the cache, downloading what is missing."""
-    if own := own_folder(name):
-        return own
+    if folder_of_user := own_folder(name):
+        return folder_of_user
     if name not in DATASETS:
         raise KgzooError(f"{unknown('data set', name, DATASETS)} Or give the path of a folder.")
     check_cache(folder := cached_folder(name))

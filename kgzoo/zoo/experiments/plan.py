@@ -46,9 +46,13 @@ class Row:
 
     def with_settings(self, changes: Mapping[str, Any], shown: Sequence[str]) -> Self:
         """Apply the changes that its model has and that the row does not fix, naming the `shown` ones."""
-        own = {k: v for k, v in changes.items() if hasattr(self.resolved(), k) and k not in self.settings}
+        applicable = {
+            k: v for k, v in changes.items() if hasattr(self.resolved(), k) and k not in self.settings
+        }
         return replace(
-            self, settings={**self.settings, **own}, swept={key: own[key] for key in shown if key in own}
+            self,
+            settings={**self.settings, **applicable},
+            swept={key: applicable[key] for key in shown if key in applicable},
         )
 
 

@@ -37,7 +37,7 @@ def shortened(embeddings: Embeddings) -> Embeddings:
     if vectors.nbytes < LARGE_VECTORS:
         return embeddings
     rounded = _rounded(vectors)
-    lengths, rounded_lengths = (np.einsum("ij,ij->i", own, own) for own in (vectors, rounded))
+    lengths, rounded_lengths = (np.einsum("ij,ij->i", rows, rows) for rows in (vectors, rounded))
     is_close = np.allclose(rounded_lengths, lengths, rtol=LARGEST_ERROR, atol=0)
     return replace(embeddings, vectors=rounded) if is_close else embeddings
 

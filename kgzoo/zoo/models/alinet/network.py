@@ -66,10 +66,10 @@ class CopiedEdgeConvolution(keras.layers.Layer):
 
     def link(self, links: np.ndarray) -> None:
         """Copy edges through these [n, 2] links, in place of the earlier ones. An entity keeps one link."""
-        cells, own = self.neighbours.edge_list(), np.arange(self.count)
-        partner = own.copy()
+        cells, entities = self.neighbours.edge_list(), np.arange(self.count)
+        partner = entities.copy()
         partner[links] = links[:, ::-1]
-        partner = np.where(partner[partner] == own, partner, own)
+        partner = np.where(partner[partner] == entities, partner, entities)
         copies, as_number = partner[cells], [self.count, 1]
         is_copied = (copies != cells).all(1) & ~np.isin(copies @ as_number, cells @ as_number)
         degrees = np.bincount(np.r_[cells[:, 0], copies[is_copied, 0]])

@@ -55,19 +55,21 @@ class Correspondence(keras.layers.Layer):
     ) -> tf.Tensor:
         """The links' negative log-likelihood, before the refinement or after it."""
         left, answers, candidates = links[:, 0], links[:, 1:], tf.convert_to_tensor(self.candidates)
-        own = tf.gather(candidates, left)
+        rows = tf.gather(candidates, left)
 
         def initial() -> tf.Tensor:
-            drawn = draws.integers(tf.shape(own), seed, self.pair.entity_count, start=len(self.pair.left))
+            drawn = draws.integers(tf.shape(rows), seed, self.pair.entity_count, start=len(self.pair.left))
             others = tf.gather(
-                blocks[0], tf.concat([answers, tf.where(own == answers, drawn[::-1], own), drawn], 1)
+                blocks[0], tf.concat([answers, tf.where(rows == answers, drawn[::-1], rows), drawn], 1)
             )
             return tf.nn.log_softmax(tf.einsum("bd,bkd->bk", tf.gather(blocks[0], left), others))[:, 0]
 
         def refined() -> tf.Tensor:
             # A missing answer is not added, or the refinement would learn to pick the least likely.
             logits = self.refine(candidates, tf.convert_to_tensor(self.logits), Pass(True, seed))
-            return tf.reduce_sum(tf.where(own == answers, tf.nn.log_softmax(tf.gather(logits, left)), 0.0), 1)
+            return tf.reduce_sum(
+                tf.where(rows == answers, tf.nn.log_softmax(tf.gather(logits, left)), 0.0), 1
+            )
 
         return -link_mean(self.refining.either(initial, refined), sample_weight)
 

@@ -88,22 +88,22 @@ class GraphMatching(keras.layers.Layer):
         count = tf.minimum(link_count, self.batch_size)
         chosen = draws.integers([count], for_links, link_count)
         left, answers = tf.split(tf.gather(links, chosen), 2, axis=1)
-        own = self.candidates.take(left[:, 0])
-        ranks = draws.integers([count, self.negatives], for_negatives, own.shape[1])
-        wrong = tf.gather(own, ranks, batch_dims=1)
+        rows = self.candidates.take(left[:, 0])
+        ranks = draws.integers([count, self.negatives], for_negatives, rows.shape[1])
+        wrong = tf.gather(rows, ranks, batch_dims=1)
         right = tf.concat([answers, wrong], 1)
         logits = self.logits(blocks[0], tf.repeat(left, right.shape[1]), tf.reshape(right, [-1]))
         true, false = tf.split(tf.reshape(logits, tf.shape(right)), [1, self.negatives], axis=1)
         losses = tf.where(wrong == answers, 0.0, tf.nn.softplus(false - true))
         # An answer that is no candidate would teach that the least alike name is right.
-        losses = tf.where(tf.reduce_any(own == answers, 1, keepdims=True), losses, 0.0)
+        losses = tf.where(tf.reduce_any(rows == answers, 1, keepdims=True), losses, 0.0)
         return link_mean(losses, None if sample_weight is None else tf.gather(sample_weight, chosen))
 
     def logits(self, vectors: tf.Tensor, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
         """[P] for the pairs of [P] left and right entities, from [N, d] unit vectors."""
         members = [self.members.take(ends) for ends in (left, right)]
-        present = [tf.cast(own >= 0, tf.float32)[:, :, None] for own in members]
-        first, second = (tf.gather(vectors, tf.maximum(own, 0)) for own in members)
+        present = [tf.cast(member >= 0, tf.float32)[:, :, None] for member in members]
+        first, second = (tf.gather(vectors, tf.maximum(member, 0)) for member in members)
         cosines = tf.matmul(first, second, transpose_b=True)
         towards_second = self.match_nodes(first, second, cosines, present[1])
         towards_first = self.match_nodes(second, first, tf.transpose(cosines, [0, 2, 1]), present[0])
