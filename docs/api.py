@@ -35,7 +35,7 @@ def entries() -> Iterator[tuple[str, Any]]:
                 text = (
                     None if member.startswith("_") else getattr(getattr(thing, member, None), "__doc__", None)
                 )
-                if text and (name in (*RECEIVED, "Project") or "Args:" in text):
+                if text and (name in (*RECEIVED, "Project", "ClusterProject") or "Args:" in text):
                     yield f"{module.__name__}.{name}.{member}", getattr(thing, member)
 
 
@@ -61,10 +61,12 @@ def signature(path: str, thing: Any) -> str:
 
 def markdown(docstring: str) -> str:
     parts = []
-    for part in re.split(r"\n\n(?=Args:|Attributes:|Example:)", docstring):
+    for part in re.split(r"\n\n(?=Args:|Attributes:|Returns:|Example:)", docstring):
         title, _, body = part.partition("\n")
         if title == "Example:":
             parts.append(f"```pycon\n{textwrap.dedent(body)}\n```")
+        elif title == "Returns:":
+            parts.append(f"Returns: {textwrap.dedent(body)}")
         elif title in ("Args:", "Attributes:"):
             parts.append(re.sub(r"(?m)^(\w+):", r"- `\1`:", textwrap.dedent(body)))
         else:

@@ -57,11 +57,15 @@ def shared_cache(tmp_path_factory):
 
 
 @pytest.mark.parametrize("path", dict(api.entries()))
-def test_a_public_name_documents_its_arguments_and_its_example_runs(path, shared_cache, monkeypatch):
+def test_a_public_name_documents_its_arguments_and_its_result_and_its_example_runs(
+    path, shared_cache, monkeypatch
+):
     monkeypatch.setenv("KGZOO_CACHE", shared_cache)
     thing = dict(api.entries())[path]
     text = inspect.getdoc(thing)
     assert [p.name for p in api.arguments(path, thing) if f"\n    {p.name}: " not in text] == []
+    if inspect.isfunction(thing) and inspect.signature(thing).return_annotation is not None:
+        assert "\nReturns:\n" in text
     if module := sys.modules.get(path.rpartition(".")[0]):
         run_docstring(text, path, module)
 

@@ -22,6 +22,9 @@ def swapped_triples(pair: GraphPair) -> np.ndarray:
     Args:
         pair: the two graphs.
 
+    Returns:
+        Sorted, distinct rows of head, relation and tail.
+
     Example:
         >>> pair = kgzoo.load_dataset()
         >>> len(swapped_triples(pair)) > len(pair.triples)
@@ -54,6 +57,9 @@ def biased_walks(
         depth_bias: the weight of a step that is two away from the entity before. Others weigh 1 less this.
         cross_bias: the weight of a step to an end of a seed, where the graphs meet, likewise.
         seed: for the draws.
+
+    Returns:
+        An array of entity and relation numbers, with a walk in each row.
 
     Example:
         >>> biased_walks(kgzoo.load_dataset(), steps=3).shape[1]

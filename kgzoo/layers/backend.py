@@ -36,6 +36,9 @@ def fused_kernels(enabled: bool) -> Iterator[None]:
     Args:
         enabled: True for the CPU kernels, False for plain TensorFlow operations.
 
+    Returns:
+        A context manager.
+
     Example:
         >>> adjacency = tf.SparseTensor([[0, 1], [1, 0]], [1.0, 1.0], [2, 2])
         >>> with fused_kernels(True):

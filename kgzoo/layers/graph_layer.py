@@ -66,6 +66,9 @@ def neighbour_adjacency(pair: GraphPair, self_loops: bool = True) -> tf.SparseTe
         pair: the two graphs.
         self_loops: count each entity among its own neighbours.
 
+    Returns:
+        A `tf.SparseTensor`.
+
     Example:
         >>> neighbour_adjacency(kgzoo.load_dataset()).shape
         TensorShape([600, 600])
@@ -86,6 +89,9 @@ def relational_adjacency(pair: GraphPair) -> tf.SparseTensor:
 
     Args:
         pair: the two graphs.
+
+    Returns:
+        A `tf.SparseTensor` of ones.
 
     Example:
         >>> relational_adjacency(kgzoo.load_dataset()).shape

@@ -22,6 +22,9 @@ def reflect(states: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
         states: the rows h.
         relations: the rows r, of any length.
 
+    Returns:
+        The [n, d] reflected rows.
+
     Example:
         >>> reflect(tf.constant([[1.0, 2.0]]), tf.constant([[1.0, 0.0]])).numpy().tolist()
         [[-1.0, 2.0]]

@@ -23,6 +23,9 @@ def translation_gaps(
         triples: [3, P] row numbers of heads, relations and tails.
         squared: True for the squared L2 norm, False for L1.
 
+    Returns:
+        A [P] tensor.
+
     Example:
         >>> translation_gaps(tf.eye(2), tf.ones([1, 2]), tf.constant([[0], [0], [1]]), True).numpy().tolist()
         [4.0]

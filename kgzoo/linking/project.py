@@ -100,6 +100,9 @@ class Project:
         Args:
             side: `left` or `right`, or the name of a clustered source.
             identifier: the entity.
+
+        Returns:
+            Pairs of a column or predicate and a text.
         """
         with opened(self.path) as store:
             if side not in store.sources:
@@ -112,6 +115,9 @@ class Project:
         Args:
             left: an identifier of the left graph or, without `right`, of either.
             right: one of the right graph. The default is the best candidate.
+
+        Returns:
+            An `Explanation`.
         """
         with opened(self.path) as store:
             return explanation_of(store, *find_pair(store, left, right))
@@ -170,11 +176,14 @@ class Project:
             write_text(Path(path), format_report(store))
 
     def save_review(self, path: PathLike, size: int = 50) -> int:
-        """Take a sheet's answers, give it the store's and new questions, and return the number of those.
+        """Take a sheet's answers, and give it the store's and new questions.
 
         Args:
             path: the sheet, which is made if it is not there.
             size: the most new questions.
+
+        Returns:
+            The number of new questions.
         """
         review = Review.read(Path(path))
         with opened(self.path, write=True, kind=LINKS) as store:
@@ -219,6 +228,9 @@ class ClusterProject(Project):
         Args:
             entity: the one to explain.
             other: another. The default is its likeliest fellow member, or else its best candidate.
+
+        Returns:
+            A `ClusterExplanation`.
         """
         with opened(self.path) as store:
             return clusters.explanation_of(
@@ -226,10 +238,13 @@ class ClusterProject(Project):
             )
 
     def join(self, *entities: str) -> int:
-        """Make one cluster of the entities' clusters, and return its id. All its members are then certain.
+        """Make one cluster of the entities' clusters. All its members are then certain.
 
         Args:
             entities: one or more. One alone confirms its cluster.
+
+        Returns:
+            The cluster's id.
         """
         if not entities:
             raise KgzooError("Name the entities whose clusters are one thing.")
@@ -239,10 +254,13 @@ class ClusterProject(Project):
             )
 
     def split(self, *entities: str) -> int:
-        """Move members out of their cluster into a new one, and return its id.
+        """Move members out of their cluster into a new one.
 
         Args:
             entities: some members of one cluster.
+
+        Returns:
+            The new cluster's id.
         """
         with opened(self.path, write=True) as store:
             return edits.split(
@@ -250,7 +268,11 @@ class ClusterProject(Project):
             )
 
     def undo(self) -> bool:
-        """Take back the last split or join, and return whether there was one."""
+        """Take back the last split or join.
+
+        Returns:
+            Whether there was one.
+        """
         with opened(self.path, write=True) as store:
             return edits.undo(store) is not None
 

@@ -134,6 +134,9 @@ class Alignment(_Result[Links]):
 
         Args:
             top_k: the most candidates for one entity.
+
+        Returns:
+            A `ScoredLink` for each, by left entity.
         """
         return sorted(self._verdicts.scored(self._verdicts.best_places(top_k)), key=lambda link: link.left)
 
@@ -143,6 +146,9 @@ class Alignment(_Result[Links]):
         Args:
             left: an identifier of the left graph or, without `right`, of either.
             right: one of the right graph. The default is the best candidate.
+
+        Returns:
+            An `Explanation`.
         """
         return self.project.explain(left, right)
 
@@ -181,6 +187,9 @@ class Alignment(_Result[Links]):
         Args:
             merged: add both sides' columns and the unmatched entities, as `save_merged` does.
             library: `pandas` or `polars`, which must be installed.
+
+        Returns:
+            A data frame of that library.
         """
         return data_frame(library, *(self._merger.table() if merged else (ScoredLink._fields, self.links)))
 
@@ -218,11 +227,14 @@ class Alignment(_Result[Links]):
         self.project.save_report(path)
 
     def save_review(self, path: PathLike, size: int = 50) -> int:
-        """Put new questions into a review sheet, and return their number.
+        """Put new questions into a review sheet.
 
         Args:
             path: the sheet. If it exists, its answers are kept.
             size: the most new questions.
+
+        Returns:
+            The number of new questions.
         """
         if self._finished.store:
             return self.project.save_review(path, size)
@@ -309,6 +321,9 @@ class Clustering(_Result[Clusters]):
         Args:
             entity: an identifier, or `SOURCE:IDENTIFIER` where sources share it.
             other: another. The default is its likeliest fellow member, or else its best candidate.
+
+        Returns:
+            A `ClusterExplanation`.
         """
         return self.project.explain(entity, other)
 
@@ -336,6 +351,9 @@ class Clustering(_Result[Clusters]):
         Args:
             merged: give one row for each cluster instead, as `save_merged` does.
             library: `pandas` or `polars`, which must be installed.
+
+        Returns:
+            A data frame of that library.
         """
         return data_frame(library, *(self._merger.table() if merged else (Member._fields, self.members)))
 

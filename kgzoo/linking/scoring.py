@@ -52,6 +52,9 @@ def score(
         ignore_case: compare identifiers whatever their case.
         graphs: for links, the two graphs, in which every identifier of the reference is then checked.
 
+    Returns:
+        `precision`, `recall`, `f1` and `calibration_error`, with the counts behind them.
+
     Example:
         >>> kgzoo.score([("a", "1"), ("b", "3")], [("a", "1"), ("b", "2"), ("c", "3")])["f1"]
         0.4

@@ -296,6 +296,9 @@ class Aligner(keras.Model):
             y: refused, since links have no targets.
             sample_weight: the confidence in each link of `x` or, without it, in each seed of `pair.train`.
             validation_data: [n, 2] links that give `val_loss`, `val_hits@1`, `val_hits@10` and `val_mrr`.
+
+        Returns:
+            Keras' `History`.
         """
         arguments.refuse_unusable(y=y, **kwargs)
         options = {"epochs": self.epochs, **kwargs}
@@ -403,6 +406,9 @@ class Aligner(keras.Model):
             y: refused, since links have no targets.
             sample_weight: each link's weight in the loss and in the `weighted_metrics`.
             return_dict: give a dictionary in place of a list.
+
+        Returns:
+            A list in that order, or a dictionary by name.
         """
         if not kwargs.pop("_use_cached_eval_dataset", False):  # Keras' `fit` passes that, and its own y.
             arguments.refuse_unusable(y=y)

@@ -94,6 +94,9 @@ class Task:
         Args:
             name: what to keep it under.
             compute: gives the array.
+
+        Returns:
+            The array, as it was computed or as it was saved.
         """
         if name not in self._kept:
             self._kept[name] = compute()

@@ -34,6 +34,9 @@ def load_dataset(
         holdout: to tune, score this share of the training links in place of the test links.
         validation: to tune, score the data set's validation links in place of the test links.
 
+    Returns:
+        A `GraphPair` with its training, validation and test links.
+
     Example:
         >>> pair = kgzoo.load_dataset("demo")
         >>> len(pair.left), len(pair.train), len(pair.test)

@@ -46,8 +46,7 @@ def benchmark(
 ) -> dict[str, Any]:
     """Run models by data sets by seeds by settings, and write the table and a plot.
 
-    Each run takes place in a worker process. The result has the `rows`, the `table` in Markdown, the
-    `warnings` and the `failures`. With `pick_best` it has the rows of the `tuning` too.
+    Each run takes place in a worker process.
 
     Args:
         models: names, `FILE.py:NAME`s or `ModelSpec`s. With a preset, they choose among its rows.
@@ -68,6 +67,10 @@ def benchmark(
         extras: a folder that holds a folder of extras for each data set, by its name.
         out: the folder for the tables. Finished runs are kept there, and are not made again.
         ray: the address of a Ray cluster to spread the runs over.
+
+    Returns:
+        The `rows`, the `table` in Markdown, the `warnings` and the `failures`. With `pick_best`, it has
+        the rows of the `tuning` too.
 
     Example:
         >>> found = kgzoo.benchmark("concord-lite", seeds=1, settings={"width": [8, 256]}, pick_best=True)

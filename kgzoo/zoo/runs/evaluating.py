@@ -46,6 +46,9 @@ def evaluate(
         candidates: `test` or `all`. The default is the run's or the model's, else `test`.
         direction: `left-to-right` or `right-to-left`.
 
+    Returns:
+        `hits@1`, `hits@10`, `mrr` and `mean_rank`, with the labels of their protocol.
+
     Example:
         >>> kgzoo.evaluate("rrea-semi-demo", candidates="all")["hits@1"] > 0.8
         True

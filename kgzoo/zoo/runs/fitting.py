@@ -61,6 +61,9 @@ def build(
         settings: changes to the recipe's settings, which `kgzoo models MODEL` lists.
         xla: True compiles the step as a GPU runs it, on any device. The default is True on a GPU.
 
+    Returns:
+        An `Aligner`.
+
     Example:
         >>> model = kgzoo.build("rrea-basic", settings={"width": 8})
         >>> model(np.array([0, 1])).shape
@@ -104,7 +107,7 @@ def fit(
     checkpoint_seconds: float = 10,
     progress: bool = True,
 ) -> Run:
-    """Train, score and export a model, and return its `Run`.
+    """Train, score and export a model.
 
     Args:
         model: a name from `kgzoo models`, `FILE.py:NAME`, a `ModelSpec`, or a model from `build`.
@@ -125,6 +128,9 @@ def fit(
         overwrite: replace the run in the folder.
         checkpoint_seconds: the time between two checkpoints.
         progress: show a progress bar.
+
+    Returns:
+        The finished `Run`.
 
     Example:
         >>> kgzoo.fit("concord-lite", "demo", out="runs/lite").result["hits@1"] > 0.9

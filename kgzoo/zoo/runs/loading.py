@@ -28,6 +28,9 @@ def load(path: str | os.PathLike[str], dataset: Dataset | None = None) -> Run:
         path: the run's folder, else the name of a pretrained model.
         dataset: where a pretrained model's data is, if not by its name. They are joined on first use.
 
+    Returns:
+        The `Run`.
+
     Example:
         >>> kgzoo.load("rrea-semi-demo").record.model
         'rrea-semi'

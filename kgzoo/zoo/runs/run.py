@@ -69,6 +69,9 @@ class Run:
         Args:
             entities: identifiers of one graph.
             side: `left` or `right`, the graph that they are in.
+
+        Returns:
+            An [n, D] float32 array, in the order of `entities`.
         """
         return self._answers.embed(entities, side)
 
@@ -79,6 +82,9 @@ class Run:
             entities: identifiers of one graph.
             top_k: how many candidates to give for each.
             side: `left` or `right`, the graph that they are in.
+
+        Returns:
+            For each entity, a list of matches, each with an `entity` and a `score`.
         """
         return self._answers.match(entities, top_k, side)
 
@@ -87,6 +93,9 @@ class Run:
 
         Args:
             dataset: the run's data, if it has moved or was held in memory.
+
+        Returns:
+            Links with `left`, `right`, `belief` and `support`, the most believed first.
         """
         embeddings, pair = reopen(self, dataset)
         return describe_links(reach_consensus(embeddings, pair, pair.sides), pair)
@@ -96,6 +105,9 @@ class Run:
 
         Args:
             dataset: the run's data, if it has moved or was held in memory.
+
+        Returns:
+            Pairs with `left`, `right`, `inverse`, `shared` and `agreement`.
         """
         embeddings, pair = reopen(self, dataset)
         return describe_relations(reach_consensus(embeddings, pair, pair.sides), pair)
@@ -115,6 +127,9 @@ class Run:
             spec: the model's spec or `FILE.py:NAME`, if it is not the zoo's. A run imports no code by itself.
             names: its file of names, if that has moved.
             extras: its folder of extras, if that has moved or was not recorded.
+
+        Returns:
+            A compiled `Aligner`.
         """
         job = own_job(self.record, own_pair(self.record, self.path, dataset), spec, names, extras)
         if job.model is None or isinstance(job.model, Embeddings):

@@ -47,6 +47,9 @@ def name_vectors(task: Task, settings: NameSettings) -> np.ndarray:
         task: what the model is built for.
         settings: they choose the encoder.
 
+    Returns:
+        An [N, d] float32 array, by entity number.
+
     Example:
         >>> task = kgzoo.Task(kgzoo.load_dataset(), "all", seed=0, names=["Ada"] * 600)
         >>> kgzoo.name_vectors(task, kgzoo.NameSettings(name_width=16)).shape
