@@ -57,8 +57,8 @@ class Reflection:
         def sweep(first: int, last: int) -> list[np.ndarray]:
             """Any sender may touch any relation, so each thread has sums of its own."""
             sums = [buffer(*table.shape) for table in (normals, attention, of_relations)]
-            for total in sums:
-                total.fill(0)
+            for table in sums:
+                table.fill(0)
             graph = (index, self.outgoing_kinds, self.strength)
             tables = map(by_rows, (states, normals, attention, upstream, d_states, *sums[:2]))
             _backward(first, last, *graph, *tables, sums[2], of_edges, of_relations, expected, active)
@@ -66,8 +66,8 @@ class Reflection:
 
         sums, *others = in_parallel(sweep, balanced_bounds(index.start))
         for parts in others:
-            for total, part in zip(sums, parts, strict=True):
-                total += part
+            for table, part in zip(sums, parts, strict=True):
+                table += part
         _through_normalising(*map(by_rows, (normals, attention, *sums[:2])), of_relations, sums[2])
         return [d_states, *sums[:2]]
 

@@ -145,8 +145,8 @@ def _define(instruction: str, *operators: Callable) -> None:
     def implement(first: Any, second: Any) -> Any:
         return (lambda first, second: apply(first, second)) if isinstance(second, Vector) else None
 
-    for operator in operators:
-        overload(operator, strict=False, inline="always")(implement)
+    for overloaded in operators:
+        overload(overloaded, strict=False, inline="always")(implement)
 
 
 _define("fadd", operator.add, operator.iadd)
