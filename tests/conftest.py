@@ -28,6 +28,7 @@ QUICK = set(
         "evidence",
         "graph_files",
         "link_files",
+        "one_flow",
         "ontology",
         "probabilities",
         "ranking",

@@ -18,6 +18,7 @@ from kgzoo.zoo.experiments.plan import Cell, Plan, Row
 from kgzoo.zoo.experiments.presets import PRESETS, with_published
 from kgzoo.zoo.experiments.runner import attempt
 from kgzoo.zoo.experiments.summary import Summary
+from kgzoo.zoo.registry import MODELS
 
 PNG = b"\x89PNG"
 
@@ -107,7 +108,11 @@ def test_every_preset_runs_on_demo(name, known, eagerly, monkeypatch):
     summary = Summary(plan, runner.run_cells(plan, plan.cells(), Path("out")))
     assert summary.failures == []
     assert [entry.row.title for entry in summary.entries] == [row.title for row in PRESETS[name].rows]
-    assert all(0 <= entry.figures(plan.measures[0])["mean"] < 1.1 for entry in summary.entries)
+    for entry in summary.entries:
+        (result,), row = entry.results, entry.row
+        assert (result["model"], result["settings"]) == (row.model, row.resolved().model_dump(mode="json"))
+        assert result["decoder"] == (row.decoder or MODELS[row.model].decoder)
+        assert result["queries"] == len(kgzoo.load_dataset(train_ratio=row.train_ratio).test)
     plot_summary(summary, Path("out.png"))
     assert Path("out.png").read_bytes().startswith(PNG)
 

@@ -158,7 +158,7 @@ def test_it_resumes_to_the_same_result(runs, name, tmp_path, monkeypatch):
     count = keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: epochs.append(epoch))
     monkeypatch.setattr("kgzoo.zoo.runs.export.export", lambda *_: None)  # It is slow, and tested above.
     resumed = fit(name, tmp_path / "run", callbacks=[count], resume=True)
-    assert all(epoch >= near_end for epoch in epochs)
+    assert epochs[:1] == ([near_end] if MODELS[name].trains else [])
     assert_array_equal(resumed.embed(LEFT), runs[name].embed(LEFT))
 
 
