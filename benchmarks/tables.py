@@ -430,6 +430,16 @@ def cluster_scale() -> str:
     return table(["Sources", "Records in all", "F1", "Seconds", "Peak GiB"], rows)
 
 
+def linking_headline() -> str:
+    found = read(RESULTS / "linking.json")
+    titles = {"abt_buy": "Abt and Buy's products", "dblp_acm": "DBLP and ACM", "anatomy": "OAEI's anatomy"}
+    cells = [f"{found[task]['f1']:.3f}" for task in titles]
+    return table(
+        [*titles.values(), "People with nobody in common"],
+        [[*cells, f"{found['febrl4_disjoint']['links']} links"]],
+    )
+
+
 def both_paths() -> str:
     found = read(RESULTS / "both-paths.json")
     rows = (
@@ -572,6 +582,7 @@ TABLES: dict[str, Callable[..., str]] = {
         search,
         store,
         cluster_scale,
+        linking_headline,
         both_paths,
         bundles,
         peer,
