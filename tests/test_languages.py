@@ -248,7 +248,8 @@ def test_concord_text_learns_a_cipher_and_that_shuffled_names_are_worth_nothing(
 
 def test_a_run_from_before_names_were_learned_keeps_its_plain_ones():
     run = kgzoo.fit("concord-text", recipe="plain", settings=QUICK, out="run", progress=False)
-    stored = json.loads((path := run.path / "kgzoo.json").read_text()) | {"recipe": "fast"}
+    stored = json.loads((path := run.path / "kgzoo.json").read_text())
+    stored |= {"recipe": "fast", "format_version": 1}
     del stored["settings"]["learn_names"], stored["settings"]["attributes"]
     path.write_text(json.dumps(stored))
     left = kgzoo.load_dataset().left.entities

@@ -4,8 +4,8 @@ from typing import Any
 
 RUN_FORMAT = 2
 KERAS_FORMAT = 2
-_TWO_FORMS = ("alinet", "gcn-align", "kecg", "mugnn", "rgcn")
-_RENAMED_RECIPES = dict.fromkeys(_TWO_FORMS, ("form", "fast")) | {"concord-text": ("learn_names", "plain")}
+TWO_FORMS = ("alinet", "gcn-align", "kecg", "mugnn", "rgcn")
+_RENAMED_RECIPES = dict.fromkeys(TWO_FORMS, ("form", "fast")) | {"concord-text": ("learn_names", "plain")}
 """By model: a setting that its first recipe did not have, and that recipe's name today."""
 
 
