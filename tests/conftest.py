@@ -33,9 +33,12 @@ QUICK = set(
         "probabilities",
         "ranking",
         "record_tables",
+        "reruns",
         "review_sheet",
+        "roles",
         "store",
         "typed_values",
+        "whole_cells",
         "words",
     ]
 )

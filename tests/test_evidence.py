@@ -1,5 +1,6 @@
 """Links that can be trusted: traps of each kind, the overlap, hard rules, and what answers teach."""
 
+from datetime import date
 from pathlib import Path
 
 import priors
@@ -119,8 +120,13 @@ class TestMustAgree:
         alignment = kgzoo.align(left, table("b", renamed), must_agree="born=birthday")
         assert pairs(alignment) == {(f"a{number}", f"b{number}") for number in range(1, 30)}
 
-    def test_dates_that_became_numbers_are_reported(self, caplog):
-        serial = [row | {"born": str(20_000 + number)} for number, row in enumerate(self.rows)]
+    def test_dates_that_became_day_numbers_agree(self):
+        days = [(date.fromisoformat(row["born"]) - date(1899, 12, 30)).days for row in self.rows]
+        serial = [row | {"born": str(day)} for row, day in zip(self.rows, days, strict=True)]
+        assert len(kgzoo.align(table("a", self.rows), table("b", serial), must_agree="born").links) == 30
+
+    def test_numbers_that_are_no_dates_are_reported(self, caplog):
+        serial = [row | {"born": str(200_000 + number)} for number, row in enumerate(self.rows)]
         assert kgzoo.align(table("a", self.rows), table("b", serial), must_agree="born").links == []
         assert "holds a date on one side and a number on the other" in caplog.text
 

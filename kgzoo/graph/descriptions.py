@@ -12,6 +12,8 @@ from kgzoo.arrays import distinct_numbers, grouped, numbered_as_met, objects
 from kgzoo.graph.columns import Column, by_predicate, by_row, with_columns
 from kgzoo.graph.literals import PATH_JOINT
 from kgzoo.text.identifiers import is_iri, is_opaque, last_part
+from kgzoo.text.placeholders import says_nothing
+from kgzoo.text.roles import GIVEN_NAME
 from kgzoo.text.words import has_words
 
 if TYPE_CHECKING:
@@ -59,7 +61,7 @@ def describe(graph: "Graph", literals: Mapping[str, Column]) -> Descriptions:
     ]
     values = with_columns(values, by_predicate(plain_leaves, graph.position))
 
-    names = _stated_names(values, graph.name_roles, len(graph))
+    names = _stated_names(values, graph)
     is_named = np.bincount(names.owners, minlength=len(graph)) > 0
     if identifiers := Column.of_cells([cell for cell in readable.items() if not is_named[cell[0]]]):
         names, values = Column.joined([names, identifiers]), with_columns(values, {"identifier": identifiers})
@@ -95,10 +97,16 @@ def role_of(predicate: str, roles: Mapping[str, str]) -> str:
     return roles.get(predicate) or name_role(predicate)
 
 
-def _stated_names(values: Mapping[str, Column], roles: Mapping[str, str], count: int) -> Column:
+def _stated_names(values: Mapping[str, Column], graph: "Graph") -> Column:
     """The joined parts come first, and a name stated directly comes before one behind a blank node."""
-    parts = [values[predicate] for predicate in sorted(values) if role_of(predicate, roles) == "part"]
-    kinds = [_joined_parts(parts, count)] if parts else []
+    roles, given = (
+        graph.name_roles,
+        {name for name, style in graph.styles.items() if style.role == GIVEN_NAME},
+    )
+    given_first = sorted(values, key=lambda predicate: (predicate not in given, predicate))
+    parts = [values[predicate] for predicate in given_first if role_of(predicate, roles) == "part"]
+    parts = [part.having(not says_nothing(text) for text in part.texts) for part in parts]
+    kinds = [_joined_parts(parts, len(graph))] if parts else []
     for is_behind in (False, True):
         whole = [
             predicate

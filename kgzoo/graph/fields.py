@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
+from operator import not_
 
 import numpy as np
 
@@ -13,24 +15,34 @@ from kgzoo.graph.columns import Column, by_predicate, with_columns
 from kgzoo.graph.descriptions import foreign_entities, role_of
 from kgzoo.graph.graph import Graph, described, spelt_edges
 from kgzoo.graph.literals import PATH_JOINT
+from kgzoo.graph.subfields import Cells, subfields, suffixes_in, with_whole_dates
 from kgzoo.progress import steps
+from kgzoo.text import roles
 from kgzoo.text.identifiers import is_iri, last_part
-from kgzoo.text.typed_values import CODE, DATE, MOST, SAMPLED, TEXT, read_column
+from kgzoo.text.placeholders import DEFAULT_DATES, empty_marks
+from kgzoo.text.typed_values import (
+    CODE,
+    DATE,
+    KINDS,
+    MOST,
+    TEXT,
+    Style,
+    plain_name,
+    possible_styles,
+    read_column,
+)
 
+SUFFIX = "kgzoo:name suffix"
 NAME = "kgzoo:names"
 """The field that holds labels, titles and synonyms alike, since one graph's label is another's synonym."""
-LEAST_REPEATS = 4
-"""Up to three records may have one name or one date by chance."""
+LEAST_REPEATS = 10
 LEAST_SHARE = 0.005
-"""A placeholder fills at least this share of its field. A common name fills less."""
+"""A value that so many records have, and this share of them, identifies nobody where all others do."""
+LEAST_DEFAULTS = 3
+"""A date such as 1900-01-01 that so many records have was filled in by a program."""
 CELLS_MEASURED = 5_000
 """Enough to tell how long a field's values are."""
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_DEGREES = r"([+-]?\d{1,3}\.\d+)"
-_WELL_KNOWN_POINT = re.compile(r"(?:<\S+> )?point ?\(([+-]?[\d.]+) ([+-]?[\d.]+)\)", re.IGNORECASE)
-_LATITUDE_FIRST = re.compile(rf"(?:geo:|[(\[])?{_DEGREES}(?:[,;] ?| ){_DEGREES}[)\]]?")
-_ANGLE = r"([\d.]+)° ?(?:([\d.]+)['′] ?)?(?:([\d.]+)[\"″] ?)?"
-_WITH_COMPASS = re.compile(rf"{_ANGLE}([NS]),? ?{_ANGLE}([EW])")
 _KEPT = "_fields"
 """The attribute in which a graph keeps its fields, so that they travel with it."""
 
@@ -41,6 +53,7 @@ class Field:
 
     predicate: str
     kind: str
+    role: str
     entity_count: int
     owners: np.ndarray
     values: np.ndarray
@@ -86,8 +99,8 @@ def keep_fields(graph: Graph, fields: Iterable[Field]) -> None:
     vars(graph)[_KEPT] = [field for field in fields if len(field.owners) or field.placeholders]
 
 
-def columns_of(graph: Graph) -> Iterator[tuple[str, Column]]:
-    """Each field's predicate and cells, before they are read."""
+def columns_of(graph: Graph) -> Iterator[Cells]:
+    """Each field's predicate, cells and style, before they are read."""
     names, values = described(graph)
     naming = [
         predicate
@@ -104,8 +117,16 @@ def columns_of(graph: Graph) -> Iterator[tuple[str, Column]]:
     foreign = foreign_entities(graph)
     outward = [edge for edge in spelt_edges(graph) if edge[2] in foreign] if foreign else []
     columns = with_columns(columns, by_predicate(outward, graph.position) | {NAME: _spaced_names(graph)})
-    for predicate in sorted(columns):
-        yield from _split_points(predicate, columns[predicate]) if columns[predicate] else ()
+    styles = {**graph.styles, NAME: Style(TEXT, role)} if (role := _role_of_names(graph)) else graph.styles
+    if role == roles.PERSON:
+        columns[SUFFIX] = suffixes_in(columns[NAME])
+    for predicate, column, style in with_whole_dates(columns, styles, len(graph)):
+        parts = (
+            [(predicate, column, style)]
+            if predicate == NAME and role
+            else subfields(predicate, column, style)
+        )
+        yield from (part for part in (parts if column else ()) if part[1])
 
 
 def pooled(fields: Sequence[Field]) -> Field:
@@ -122,7 +143,10 @@ def pooled(fields: Sequence[Field]) -> Field:
     owners, values = unique_rows(np.concatenate(cells)).T
     left_out = {text for field in fields for text in field.placeholders}
     first = fields[0]
-    return Field(first.predicate, kind, first.entity_count, owners, values, spellings, magnitudes, left_out)
+    role = next((field.role for field in fields if field.role), "")
+    return Field(
+        first.predicate, kind, role, first.entity_count, owners, values, spellings, magnitudes, left_out
+    )
 
 
 def repeats_names(graph: Graph, field: Field) -> bool:
@@ -143,19 +167,26 @@ def usable_names(graph: Graph) -> list[list[str]]:
 
 
 def read_field(
-    predicate: str, column: Column, count: int, real: Set[str] = frozenset(), copies: int = 1
+    predicate: str,
+    column: Column,
+    style: Style | None,
+    count: int,
+    real: Set[str] = frozenset(),
+    copies: int = 1,
 ) -> Field:
     """Of `count` entities.
 
     The `real` spellings are no placeholders, however frequent, and one thing may have `copies` cells.
     """
-    kind, spellings, magnitudes = read_column(column.texts)
+    is_empty = empty_marks(column.texts)
+    placeholders, column = set(compress(column.texts, is_empty)), column.having(map(not_, is_empty))
+    style = style or possible_styles(column.texts)[0]
+    kind, spellings, magnitudes = read_column(column.texts, style)
     spelt = column.tidy().respelt(spellings)
-    left_out = _placeholders(spelt, copies) - real
-    placeholders = set()
+    left_out = _fillers(spelt, style, copies) - real
     if left_out:
         spelt = spelt.having(spelling not in left_out for spelling in spelt.texts)
-        placeholders = {
+        placeholders |= {
             text for text, spelling in zip(column.texts, spellings, strict=True) if spelling in left_out
         }
     if kind in (TEXT, CODE):
@@ -163,12 +194,14 @@ def read_field(
     elif spelt.texts != spellings:
         magnitudes = list(map(dict(zip(spellings, magnitudes, strict=True)).__getitem__, spelt.texts))
     cells = spelt.owners.astype(np.int64), spelt.values.astype(np.int64), spelt.texts
-    return Field(predicate, kind, count, *cells, np.array(magnitudes), placeholders)
+    return Field(predicate, kind, style.role, count, *cells, np.array(magnitudes), placeholders)
 
 
 def _spaced_names(graph: Graph) -> Column:
     """An IRI has no spaces, so a name that is only its end is cut at the capitals."""
-    names = described(graph).names
+    names, role = described(graph).names, _role_of_names(graph)
+    if role not in ("", roles.PERSON):
+        names = names.respelt([plain_name(name, role) for name in names.texts], keep_order=True)
     if not any(map(is_iri, graph.entities)):
         return names
     texts, is_only = names.cells, np.bincount(names.owners)[names.owners] == 1
@@ -178,44 +211,28 @@ def _spaced_names(graph: Graph) -> Column:
     return Column(names.owners, *numbered(texts.tolist()))
 
 
-def _placeholders(column: Column, copies: int) -> set[str]:
-    """The values that many records share, in a field whose other values are mostly one record's own."""
+def _role_of_names(graph: Graph) -> str:
+    """It is empty unless all columns of names have one role."""
+    naming = {
+        style.role for name, style in graph.styles.items() if role_of(name, graph.name_roles) != "value"
+    }
+    found = {roles.PERSON if role in (roles.GIVEN_NAME, roles.FAMILY_NAME) else role for role in naming}
+    return found.pop() if len(found) == 1 and found.isdisjoint(KINDS) else ""
+
+
+def _fillers(column: Column, style: Style, copies: int) -> set[str]:
+    """The values that stand where one is unknown, though they look like any other.
+
+    An amount or a day may recur as often as it likes.
+    """
     counts = np.bincount(column.values)
+    repeated = {column.texts[value] for value in np.flatnonzero(counts >= LEAST_DEFAULTS)}
+    defaults = repeated.intersection(DEFAULT_DATES if style.kind == DATE else ())
+    if style.role in (roles.AMOUNT, roles.QUANTITY, roles.NUMBER, roles.DATE):
+        return defaults
     is_frequent = counts >= max(LEAST_REPEATS, LEAST_SHARE * len(column))
     others = counts[~is_frequent]
     is_mostly_own = others[others <= copies].sum() >= max(
         MOST * others.sum(), LEAST_REPEATS * is_frequent.sum()
     )
-    return {column.texts[value] for value in np.flatnonzero(is_frequent & is_mostly_own)}
-
-
-def _split_points(predicate: str, column: Column) -> list[tuple[str, Column]]:
-    """A column of points becomes two of numbers, as another source may well have them."""
-    sample = [column.texts[value] for value in column.values[:: 1 + len(column) // SAMPLED]]
-    if sum(_point(text) is not None for text in sample) < MOST * len(sample):
-        return [(predicate, column)]
-    points = list(map(_point, column.texts))
-    return [
-        (
-            f"{predicate}{PATH_JOINT}{axis}",
-            column.respelt([f"{point[place]:.6f}" if point else "" for point in points]),
-        )
-        for place, axis in enumerate(("latitude", "longitude"))
-    ]
-
-
-def _point(text: str) -> tuple[float, float] | None:
-    try:
-        if found := _WELL_KNOWN_POINT.fullmatch(text):
-            return float(found[2]), float(found[1])
-        if found := _LATITUDE_FIRST.fullmatch(text):
-            return float(found[1]), float(found[2])
-        if found := _WITH_COMPASS.fullmatch(text):
-            return _degrees(*found.groups("0")[:4]), _degrees(*found.groups("0")[4:])
-    except ValueError:
-        pass
-    return None
-
-
-def _degrees(degrees: str, minutes: str, seconds: str, direction: str) -> float:
-    return (float(degrees) + float(minutes) / 60 + float(seconds) / 3600) * (-1 if direction in "SW" else 1)
+    return defaults | {column.texts[value] for value in np.flatnonzero(is_frequent & is_mostly_own)}

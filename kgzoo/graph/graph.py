@@ -16,6 +16,7 @@ from kgzoo.arrays import objects, unique_rows
 from kgzoo.graph.columns import Cells, Column, by_predicate
 from kgzoo.graph.descriptions import Descriptions, describe
 from kgzoo.graph.literals import Literal, attributes_of, labels_of, with_attributes, with_labels
+from kgzoo.text.typed_values import Style
 
 Side = typing.Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
@@ -40,6 +41,7 @@ class Graph:
         types: pairs of an entity and its class.
         is_table: the source did not tell values from entities, so an edge's object may be either.
         name_roles: `name`, `part` of a name or `value` by predicate, where its own words are not to decide.
+        styles: by predicate, how `align` and `cluster` read its values. They set it.
 
     Example:
         >>> born = kgzoo.Literal("ada", "born", "1815")
@@ -56,6 +58,7 @@ class Graph:
     types: list[tuple[str, str]]
     is_table: bool
     name_roles: Mapping[str, str]
+    styles: Mapping[str, Style]
 
     def __init__(
         self,
@@ -70,6 +73,7 @@ class Graph:
         types: Iterable[tuple[str, str]] = (),
         is_table: bool = False,
         name_roles: Mapping[str, str] = _NOT_GIVEN,
+        styles: Mapping[str, Style] = _NOT_GIVEN,
     ) -> None:
         if attributes is not _NOT_GIVEN:
             literals = with_attributes(literals, attributes)
@@ -79,7 +83,8 @@ class Graph:
         literals = literals if isinstance(literals, Cells) else _in_order(literals)
         statements = {"literals": literals, "types": _in_order(types)}
         edges = {"entities": entities, "relations": relations, "triples": triples}
-        vars(self).update(edges | statements, ids=dict(ids), is_table=is_table, name_roles=dict(name_roles))
+        vars(self).update(edges | statements, ids=dict(ids), is_table=is_table)
+        vars(self).update(name_roles=dict(name_roles), styles=dict(styles))
 
     @classmethod
     def from_triples(
@@ -189,10 +194,16 @@ def reordered(graph: Graph, entities: list[str], relations: list[str]) -> Graph:
     return replace(graph, entities=entities, relations=relations, triples=triples)
 
 
-def with_name_roles(graph: Graph, roles: Mapping[str, str]) -> Graph:
+def with_roles(graph: Graph, name_roles: Mapping[str, str], styles: Mapping[str, Style]) -> Graph:
     """As `replace`, which would sort the literals again."""
     copy = Graph(
-        graph.entities, graph.relations, graph.triples, graph.ids, is_table=graph.is_table, name_roles=roles
+        graph.entities,
+        graph.relations,
+        graph.triples,
+        graph.ids,
+        is_table=graph.is_table,
+        name_roles=name_roles,
+        styles=styles,
     )
     vars(copy).update(
         literals=graph.literals, types=graph.types, position=graph.position, _columns=graph._columns
@@ -223,7 +234,7 @@ def with_texts(graph: Graph, respell: Callable[[str], str]) -> Graph:
 
 def with_descriptions(graph: Graph, descriptions: Descriptions) -> Graph:
     """The same entities with these names and values, whatever their literals would give."""
-    copy = with_name_roles(graph, graph.name_roles)
+    copy = with_roles(graph, graph.name_roles, graph.styles)
     vars(copy).update(_described=descriptions)
     return copy
 

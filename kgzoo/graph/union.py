@@ -25,7 +25,7 @@ from kgzoo.graph.fields import (
 )
 from kgzoo.graph.graph import LEFT, Graph, described, with_descriptions
 from kgzoo.graph.pair import GraphPair
-from kgzoo.text.typed_values import read_column
+from kgzoo.text.typed_values import Style, read_column
 from kgzoo.text.words import words
 
 NOTHING = Graph.from_triples(LEFT, ())
@@ -119,7 +119,12 @@ class Numbering:
             predicate: role for place in self.order for predicate, role in graphs[place].name_roles.items()
         }
         edges = unique_rows(np.concatenate(triples))
-        bare = Graph(entities, relations, edges, literals=literals, types=types, name_roles=roles)
+        styles = {
+            predicate: style for place in self.order for predicate, style in graphs[place].styles.items()
+        }
+        bare = Graph(
+            entities, relations, edges, literals=literals, types=types, name_roles=roles, styles=styles
+        )
         joined = {predicate: Column.joined(values[predicate]) for predicate in sorted(values)}
         union = with_descriptions(bare, Descriptions(Column.joined(names), joined))
         keep_fields(union, self._fields(graphs))
@@ -154,7 +159,9 @@ def fields_with_repeats(graph: Graph) -> list[Field]:
     """As `fields_of`, but a frequent value stays if its records agree in most other fields too."""
     columns = list(columns_of(graph))
     fields = [read_field(*column, len(graph), copies=COPIES) for column in columns]
-    holders = [_holders(field, cells) for field, (_, cells) in zip(fields, columns, strict=True)]
+    holders = [
+        _holders(field, cells, style) for field, (_, cells, style) in zip(fields, columns, strict=True)
+    ]
     whole = [
         read_field(*column, len(graph), by_spelling.keys(), COPIES) if by_spelling else field
         for field, column, by_spelling in zip(fields, columns, holders, strict=True)
@@ -170,11 +177,11 @@ def fields_with_repeats(graph: Graph) -> list[Field]:
     return fields
 
 
-def _holders(field: Field, column: Column) -> dict[str, list[int]]:
+def _holders(field: Field, column: Column, style: Style | None) -> dict[str, list[int]]:
     """The entities that have each of the spellings that were left out."""
     holders = defaultdict(list)
     if field.placeholders:
-        spellings = read_column(column.texts)[1]
+        spellings = read_column(column.texts, style)[1]
         for owner, value in zip(column.owners.tolist(), column.values.tolist(), strict=True):
             if column.texts[value] in field.placeholders:
                 holders[spellings[value]].append(owner)

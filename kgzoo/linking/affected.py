@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from kgzoo.arrays import components
 from kgzoo.compute.search.shortlist import sparse_nearest
 from kgzoo.graph.descriptions import MAX_NAME_LENGTH, role_of
-from kgzoo.graph.graph import SIDES, Graph, literal_columns, with_name_roles
+from kgzoo.graph.graph import SIDES, Graph, literal_columns, with_roles
 from kgzoo.graph.languages import in_one_script, languages_differ
 from kgzoo.graph.pair import GraphPair
 from kgzoo.matching.comparisons.names import name_terms
@@ -66,7 +66,7 @@ def affected(pair: GraphPair, changed: np.ndarray, rivals: np.ndarray) -> tuple[
         literals = [literal for literal in graph.literals if literal.entity in kept]
         types = [stated for stated in graph.types if stated[0] in kept]
         part = Graph.from_triples(side, [], kept, literals=literals, types=types, is_table=graph.is_table)
-        graphs.append(with_name_roles(part, graph.name_roles))
+        graphs.append(with_roles(part, graph.name_roles, graph.styles))
     return GraphPair(pair.name, graphs[0], graphs[1]), np.flatnonzero(is_inside)
 
 
@@ -95,7 +95,7 @@ def _lookalikes(pair: GraphPair, entities: np.ndarray) -> np.ndarray:
 def _columns(pair: GraphPair) -> Iterator[_Column]:
     for graph, first in zip(pair.graphs, (0, len(pair.left)), strict=True):
         for predicate, column in literal_columns(graph).items():
-            kind, spellings, _ = read_column(column.texts)
+            kind, spellings, _ = read_column(column.texts, graph.styles.get(predicate))
             is_name = role_of(predicate, graph.name_roles) != "value"
             yield _Column(is_name, kind, first + column.owners, column.values, spellings)
 

@@ -1,7 +1,7 @@
 """Which columns of record tables hold names. A heading may say so on one side only, or on neither."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,10 @@ from kgzoo.formats.graphs import Reading
 from kgzoo.formats.tables import plain_heading
 from kgzoo.graph.descriptions import name_role
 from kgzoo.graph.graph import SIDES, literal_columns
+from kgzoo.matching.rules import predicates_named
+from kgzoo.text import roles
 from kgzoo.text.ngrams import tf_idf
+from kgzoo.text.typed_values import Style
 from kgzoo.text.words import words
 
 SAMPLED = 2_000
@@ -23,6 +26,8 @@ ALIKE = 0.2
 """Two columns correspond if each is the other's nearest, and their words have at least this cosine."""
 NAME_WORDS = 20
 """A column whose usual cell is longer holds descriptions."""
+_AS_NAME = dict.fromkeys([roles.GIVEN_NAME, roles.FAMILY_NAME], "part")
+_AS_NAME |= dict.fromkeys([roles.PERSON, roles.ORGANISATION, roles.NAME], "name")
 _PLAINLY_A_NAME = re.compile(r"(full|display|pref|alt)?(name|title|label|synonym)s?")
 
 
@@ -34,22 +39,33 @@ class _Column(NamedTuple):
     can_name: bool
 
 
-def name_roles(readings: Sequence[Reading], are_clean: bool) -> list[dict[str, str]]:
+def name_roles(
+    readings: Sequence[Reading],
+    styles: Sequence[Mapping[str, Style]],
+    given: Mapping[str, str],
+    are_clean: bool,
+) -> list[dict[str, str]]:
     """For each source, the role of each of its record columns. Other predicates go by their own words.
 
     Among more than two, or with duplicates, each is compared with the one that best says which are names.
+    `given` are the roles that the user has given, by column.
     """
     if not any(reading.columns for reading in readings):
         return [{} for _ in readings]
-    columns = [_columns(reading, DISTINCT if are_clean else DISTINCT_WITH_DUPLICATES) for reading in readings]
+    columns = [
+        _with_roles(
+            _columns(reading, DISTINCT if are_clean else DISTINCT_WITH_DUPLICATES), reading, of_source, given
+        )
+        for reading, of_source in zip(readings, styles, strict=True)
+    ]
     if are_clean and len(readings) == len(SIDES):
         return list(_roles(readings[0], readings[1], columns))
 
     def clarity(place: int) -> tuple[object, ...]:
-        roles = {column.role for column in columns[place]}
+        kinds = {column.role for column in columns[place]}
         return (
-            "part" in roles,
-            "name" in roles,
+            "part" in kinds,
+            "name" in kinds,
             [(column.predicate, len(column.terms)) for column in columns[place]],
         )
 
@@ -63,22 +79,22 @@ def name_roles(readings: Sequence[Reading], are_clean: bool) -> list[dict[str, s
 def _roles(
     left: Reading, right: Reading, columns: Sequence[Sequence[_Column]]
 ) -> tuple[dict[str, str], dict[str, str]]:
-    roles = [{column.predicate: column.role for column in side} for side in columns]
+    kinds = [{column.predicate: column.role for column in side} for side in columns]
     named_tables = [{column.table for column in side if column.role != "value"} for side in columns]
     pairs = _corresponding(*columns)
     for a, b in pairs:
         if "part" in (a.role, b.role):
-            roles[0][a.predicate] = roles[1][b.predicate] = "part"
+            kinds[0][a.predicate] = kinds[1][b.predicate] = "part"
         elif "name" in (a.role, b.role) and a.can_name and b.can_name:
-            for column, side_roles, named in zip((a, b), roles, named_tables, strict=True):
+            for column, side_roles, named in zip((a, b), kinds, named_tables, strict=True):
                 # Where people have names already, a column of their companies' names is no further one.
                 if column.table not in named:
                     side_roles[column.predicate] = "name"
-    if all(role == "value" for side in roles for role in side.values()):
+    if all(role == "value" for side in kinds for role in side.values()):
         for a, b in [(a, b) for a, b in pairs if a.can_name and b.can_name][:1]:
-            roles[0][a.predicate] = roles[1][b.predicate] = "name"
-    return {p: roles[0][p] for p in left.columns if p in roles[0]}, {
-        p: roles[1][p] for p in right.columns if p in roles[1]
+            kinds[0][a.predicate] = kinds[1][b.predicate] = "name"
+    return {p: kinds[0][p] for p in left.columns if p in kinds[0]}, {
+        p: kinds[1][p] for p in right.columns if p in kinds[1]
     }
 
 
@@ -118,6 +134,38 @@ def _columns(reading: Reading, least_distinct: float) -> list[_Column]:
             )
         )
     return columns
+
+
+def _with_roles(
+    columns: Sequence[_Column], reading: Reading, styles: Mapping[str, Style], given: Mapping[str, str]
+) -> list[_Column]:
+    """The user's roles hold. The others find the names of a table whose headings do not."""
+    stated = {predicate for name in given for predicate in predicates_named(reading.graph, name)}
+    stated |= {p for p, heading in reading.columns.items() if heading.casefold() in map(str.casefold, given)}
+    role = {predicate: style.role for predicate, style in styles.items()}
+    found = {}
+    for column in columns:
+        if column.predicate in stated and column.predicate in role:
+            kind = _AS_NAME.get(role[column.predicate], "value")
+            column = column._replace(role=kind, can_name=kind != "value")
+        found[column.predicate] = column
+    for table in {column.table for column in columns}:
+        in_order = [found[p] for p in reading.columns if p in found and p in role and found[p].table == table]
+        kinds = {column.role for column in in_order}
+        first = {
+            role[column.predicate]: column for column in in_order[::-1] if column.predicate not in stated
+        }
+        parts = [first[part] for part in (roles.GIVEN_NAME, roles.FAMILY_NAME) if part in first]
+        known_parts = {role[column.predicate] for column in in_order if column.role == "part"}
+        parts = [column for column in parts if role[column.predicate] not in known_parts]
+        if len(parts) + len(known_parts) >= 2 and (
+            "name" not in kinds or all(c in parts for c in in_order if c.role == "name")
+        ):
+            found |= {column.predicate: column._replace(role="part") for column in parts}
+        elif kinds == {"value"} and (leading := next((c for c in in_order if c.can_name), None)):
+            is_named = role[leading.predicate] in (roles.PERSON, roles.ORGANISATION)
+            found[leading.predicate] = leading._replace(role="name" if is_named else "value")
+    return list(found.values())
 
 
 def _corresponding(left: Sequence[_Column], right: Sequence[_Column]) -> list[tuple[_Column, _Column]]:

@@ -17,18 +17,31 @@ from kgzoo.formats import rdf
 from kgzoo.formats.cluster_files import Key, Statement
 from kgzoo.formats.draft import ReadOptions
 from kgzoo.formats.graphs import GraphInput, Reading, read_side
+from kgzoo.formats.headers import has_heading_word, no_header
 from kgzoo.formats.triple_tables import Triple
 from kgzoo.graph.descriptions import subjects_of
-from kgzoo.graph.graph import LEFT, RIGHT, Graph, Side, predicates_of, spelt_edges, with_name_roles
+from kgzoo.graph.graph import (
+    LEFT,
+    RIGHT,
+    Graph,
+    Side,
+    literal_columns,
+    predicates_of,
+    spelt_edges,
+    with_roles,
+)
 from kgzoo.graph.ontology import Terms, with_inherited_names
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.union import NOTHING, Numbering
 from kgzoo.linking.name_columns import name_roles
 from kgzoo.linking.options import Options
+from kgzoo.linking.styles import check_roles, describe_roles, find_styles
 from kgzoo.matching.rules import Rule
 from kgzoo.store.records import records_of
 from kgzoo.store.store import LINKS
 from kgzoo.text.identifiers import last_part
+from kgzoo.text.roles import role_in_heading
+from kgzoo.text.typed_values import Style
 from kgzoo.text.words import composed
 
 logger = logging.getLogger(__name__)
@@ -52,7 +65,10 @@ class Sources:
         cls, inputs: Mapping[str, GraphInput], options: Options, entities: Mapping[str, Collection[str]]
     ) -> Self:
         """A decision names each source's `entities`, so those are not read as values."""
-        are_sides, how = options.kind == LINKS, ReadOptions(options.values, options.id, options.ignore)
+        are_sides, how = (
+            options.kind == LINKS,
+            ReadOptions(options.values, options.id, options.ignore, options.encoding),
+        )
         readings = {
             name: read_side(
                 source,
@@ -64,9 +80,14 @@ class Sources:
             for name, source in inputs.items()
         }
         _check_columns(options, list(readings.values()))
+        _check_headers(list(readings.values()))
         graphs, links = zip(*_split_off_same_as(readings, options), strict=True)
-        roles = name_roles(list(readings.values()), are_clean=are_sides or options.clean)
-        prepared = dict(zip(readings, map(_prepare, readings.values(), graphs, roles), strict=True))
+        check_roles(readings, {} if "roles" in options.kept else options.roles)
+        styles = find_styles(readings, options.roles)
+        roles = name_roles(
+            list(readings.values()), styles, options.roles, are_clean=are_sides or options.clean
+        )
+        prepared = dict(zip(readings, map(_prepare, readings.values(), graphs, roles, styles), strict=True))
         same_as = sorted(set(chain(*links))) if options.same_as else []
         if same_as:
             count = f"{len(same_as):,}"
@@ -157,18 +178,37 @@ def _check_columns(options: Options, readings: Sequence[Reading]) -> None:
         if composed(predicate) not in map(composed, predicates):
             raise unknown("predicate", predicate, sorted(predicates - {""}), limit=20)
     headings = list(dict.fromkeys(heading for reading in readings for heading in reading.headings))
-    for column in [*options.id, *options.ignore]:
+    for column in [*options.id, *(() if "ignore" in options.kept else options.ignore)]:
         if composed(column).casefold() not in (composed(heading).casefold() for heading in headings):
             raise unknown("column", column, headings, limit=20)
 
 
-def _prepare(reading: Reading, graph: Graph, roles: Mapping[str, str]) -> Graph:
+def _check_headers(readings: Sequence[Reading]) -> None:
+    """A first row whose cells are another source's values is a record, and would be lost as a header."""
+    for reading in readings:
+        for table in (kept.records for kept in reading.tables if kept.records.header_line):
+            if not (has_heading_word(table.header) or any(map(role_in_heading, table.header))):
+                columns = (
+                    c
+                    for other in readings
+                    if other is not reading
+                    for c in literal_columns(other.graph).values()
+                )
+                as_values = {
+                    text for column in columns for text in set(table.header).intersection(column.texts)
+                }
+                if len(as_values) > len(table.header) / 2:
+                    raise no_header(table.source, table.header_line)
+
+
+def _prepare(reading: Reading, graph: Graph, roles: Mapping[str, str], styles: Mapping[str, Style]) -> Graph:
     for note in reading.notes:
         logger.info("%s", note)
     counts = (f"{len(part):,}" for part in (graph, graph.triples, graph.literals))
     logger.info("%s: entities %s, edges %s, values %s.", reading.source, *counts)
-    graph = with_inherited_names(graph)
-    return with_name_roles(graph, roles) if roles else graph
+    if table := describe_roles(reading, styles):
+        logger.info("Its columns' roles, which --role COLUMN=ROLE overrules:\n%s", table)
+    return with_roles(with_inherited_names(graph), roles, styles)
 
 
 def _split_off_same_as(

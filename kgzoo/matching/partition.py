@@ -111,7 +111,7 @@ def _repetition(pairs: np.ndarray, evidence: np.ndarray, limits: Limits) -> np.n
         return np.full(len(sizes), RULED_OUT)
     above = evidence.max(initial=0) + 1  # A forest is found by least costs, which must be positive.
     forest = sp.coo_array(
-        minimum_spanning_tree(sp.csr_array((above - evidence, tuple(pairs)), (count, count)))
+        minimum_spanning_tree(sp.csr_array((above - evidence, tuple(pairs.astype(np.int32))), (count, count)))
     )
     sources = limits.origins[forest.row]
     repeats: np.ndarray = FIRST_REPETITION * sizes

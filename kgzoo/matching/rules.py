@@ -15,11 +15,12 @@ from kgzoo.errors import KgzooError, listed, unknown
 from kgzoo.graph.columns import Column
 from kgzoo.graph.fields import Field, read_field
 from kgzoo.graph.graph import Graph, predicates_of, spelt_edges
+from kgzoo.graph.subfields import one_value_each
 from kgzoo.graph.union import Numbering
 from kgzoo.matching.comparisons.terms import every_combination
 from kgzoo.text.identifiers import last_part
 from kgzoo.text.tokens import Tokens
-from kgzoo.text.typed_values import DATE, dates_agree, values_agree
+from kgzoo.text.typed_values import LOOSELY_EQUAL, loose_equality, values_agree
 from kgzoo.text.words import composed
 
 logger = logging.getLogger(__name__)
@@ -29,12 +30,13 @@ logger = logging.getLogger(__name__)
 class Rule:
     """A field in which two entities that both have a value must share one.
 
-    `values` has a tuple of spellings for each of the [N] entities. Dates agree as far as both are stated.
+    `values` has a tuple of spellings for each of the [N] entities. `loosely` names the way in which
+    unequal ones may agree, as dates do as far as both are stated.
     """
 
     name: str
     values: np.ndarray
-    has_dates: bool
+    loosely: str
 
     @classmethod
     def read(cls, text: str, graphs: Mapping[str, Graph], numbering: Numbering, by_side: bool) -> Self:
@@ -53,19 +55,21 @@ class Rule:
             )
             for field in fields
         ]
-        return cls(text, numbering.arranged(values), any(field.kind == DATE for field in fields))
+        return cls(
+            text, numbering.arranged(values), max(loose_equality(field.kind, field.role) for field in fields)
+        )
 
     def agree(self, ours: Sequence[str], theirs: Sequence[str]) -> bool:
-        return values_agree(ours, theirs, self.has_dates)
+        return values_agree(ours, theirs, self.loosely)
 
     def holds(self, pairs: np.ndarray) -> np.ndarray:
         """[P] marks on the [2, P] pairs that share a value, or of which one has none."""
         places, cells = every_combination(self._tokens.start, pairs)
         values = self._tokens.items[cells]
         agree = np.equal(*values)
-        if self.has_dates:
-            agree = np.fromiter(
-                map(dates_agree, *objects(self._tokens.vocabulary)[values]), bool, len(places)
+        if self.loosely:
+            agree |= np.fromiter(
+                map(LOOSELY_EQUAL[self.loosely], *objects(self._tokens.vocabulary)[values]), bool, len(places)
             )
         compared, agreeing = (np.bincount(some, minlength=pairs.shape[1]) for some in (places, places[agree]))
         return (compared == 0) | (agreeing > 0)
@@ -112,9 +116,11 @@ def field_named(graph: Graph, name: str) -> Field:
     for entity, relation, target in spelt_edges(graph) if predicates & set(graph.relations) else ():
         if relation in predicates:
             stated += [(entity, relation, text) for text in graph.names.get(target, [target])]
-    return read_field(
-        name, Column.of_cells([(graph.position[entity], text) for entity, _, text in stated]), len(graph)
+    style = next(
+        (graph.styles[predicate] for predicate in sorted(predicates) if predicate in graph.styles), None
     )
+    column = Column.of_cells([(graph.position[entity], text.strip()) for entity, _, text in stated])
+    return read_field(name, one_value_each(column, style), style, len(graph))
 
 
 def predicates_named(graph: Graph, name: str) -> set[str]:

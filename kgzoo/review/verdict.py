@@ -106,7 +106,7 @@ class Verdict:
         if not all(entity.is_wanted for entity in ends):
             return "one of them is not of the type asked for"
         if broken := [
-            rule for rule, dates in self.store.fact("rules").items() if not self._agree(rule, dates)
+            rule for rule, loosely in self.store.fact("rules").items() if not self._agree(rule, loosely)
         ]:
             return f"they differ in {', '.join(broken)}, which must agree"
         marks = (np.array([entity.record.get(name, False) for entity in ends]) for name in Terms._fields[1:])
@@ -129,9 +129,9 @@ class Verdict:
             return "a likelier pair had claimed one of them when the model last learned"
         return f"its probability is under the threshold of {threshold:g}"
 
-    def _agree(self, rule: str, has_dates: bool) -> bool:
+    def _agree(self, rule: str, loosely: str) -> bool:
         ours, theirs = (entity.record.get("rules", {}).get(rule) for entity in (self.left, self.right))
-        return values_agree(ours, theirs, has_dates)
+        return values_agree(ours, theirs, loosely)
 
 
 def _joined(clauses: list[str]) -> str:

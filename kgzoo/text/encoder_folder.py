@@ -86,6 +86,18 @@ def locate(model: str, may_download: bool = True) -> Path:
     return folder
 
 
+def _is_whole(folder: Path) -> bool:
+    """An interrupted download leaves some of the files in the cache."""
+    modules = _json(folder / "modules.json")
+    of_modules = [
+        folder / module["path"] / file
+        for module in (modules if isinstance(modules, list) else ())
+        for kind, file in (("Pooling", "config.json"), ("Dense", "config.json"), ("Dense", WEIGHTS))
+        if module["type"].endswith(kind)
+    ]
+    return all(file.is_file() for file in [*(folder / name for name in NEEDED), *of_modules])
+
+
 def _from_hub(model: str, may_download: bool) -> Path:
     """A whole copy in the cache is used as it is, so that the vectors stay the same and no site is asked."""
     from huggingface_hub import snapshot_download
@@ -99,7 +111,8 @@ def _from_hub(model: str, may_download: bool) -> Path:
         )
 
     with suppress(OSError, ValueError):
-        return fetch(only_cached=True)
+        if _is_whole(cached := fetch(only_cached=True)):
+            return cached
     if not may_download:
         raise KgzooError(
             f"The encoder {model} is not on this machine. Run kgzoo align with --encoder to get it."

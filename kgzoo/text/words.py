@@ -41,3 +41,8 @@ def plain_words(text: str) -> list[str]:
 
 composed: Callable[[str], str] = partial(unicodedata.normalize, "NFC")
 """The one spelling of text whose accents may be composed or decomposed."""
+
+
+def heading_words(heading: str) -> list[str]:
+    """`customerID` and `customer_id` both give customer and id."""
+    return words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading))

@@ -11,8 +11,9 @@ from kgzoo.arrays import numbered_as_met, objects, spans
 from kgzoo.compute.kernels.sparse_rows import row_products
 from kgzoo.matching.comparisons.correspondence import Correspondence
 from kgzoo.matching.comparisons.terms import every_combination
+from kgzoo.text.dates import dates_agree
 from kgzoo.text.ngrams import tf_idf
-from kgzoo.text.typed_values import DATE, NUMBER, TEXT, dates_agree
+from kgzoo.text.typed_values import DATE, LOOSELY_EQUAL, NUMBER, TEXT, loose_equality
 
 SAME, NEAR, DIFFERENT, ONE_MISSING, BOTH_MISSING = 0, 1, 5, 6, 7
 """The levels of agreement. Those between NEAR and DIFFERENT are ever less alike."""
@@ -63,7 +64,7 @@ class Agreement:
         places, values = self._combinations(pairs)
         likeness, differ = np.ones(len(places)), np.not_equal(*self.identity[values])
         keys, repeats = np.unique([len(self.spellings), 1] @ values[:, differ], return_inverse=True)
-        likeness[differ] = self._likeness(*np.divmod(keys, len(self.spellings)))[repeats]
+        likeness[differ] = self._with_short_forms(*np.divmod(keys, len(self.spellings)))[repeats]
         np.minimum.at(levels, places, np.digitize(likeness, LEAST_LIKENESS).astype(np.int8))
         chances = np.ones(pairs.shape[1], np.float32)
         equal = likeness == 1
@@ -117,6 +118,16 @@ class Agreement:
             both = np.isin(pairs[1, outer] * len(self.spellings) + self.identity[left_values], held)
             return np.r_[places, outer[both]], np.c_[values, [left_values[both], left_values[both]]]
         return places, values
+
+    def _with_short_forms(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        """Their likeness, which is high for a nickname, an initial or an acronym and its long form."""
+        likeness = self._likeness(ours, theirs)
+        loosely = max(loose_equality(TEXT, field.role) for field in self.sides)
+        if loosely and self.fields.part is None:
+            unlike = np.flatnonzero(likeness < LEAST_LIKENESS[NEAR])
+            agree = map(LOOSELY_EQUAL[loosely], self.spellings[ours[unlike]], self.spellings[theirs[unlike]])
+            likeness[unlike[np.fromiter(agree, bool, len(unlike))]] = ALMOST
+        return likeness
 
     def _likeness(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
         """Of values that are spelt differently. Only their spaces or their words' order may differ at 1."""

@@ -20,7 +20,9 @@ from kgzoo.matching.comparisons.neighbourhoods import Neighbourhoods, Structure
 from kgzoo.matching.comparisons.terms import SHORTLISTED, affordable
 from kgzoo.progress import steps
 from kgzoo.text.ngrams import unit_rows, weighted
+from kgzoo.text.roles import ORGANISATION
 from kgzoo.text.scripts import romanised
+from kgzoo.text.short_forms import acronym
 from kgzoo.text.tokens import Tokens
 from kgzoo.text.typed_values import DATE
 
@@ -118,7 +120,7 @@ def attribute_terms(pair: GraphPair) -> sp.csr_array:
             predicate: column.respelt(list(map(romanised, column.texts)))
             for predicate, column in columns.items()
         }
-        return [read_field(predicate, column, len(graph)) for predicate, column in spelt.items()]
+        return [read_field(predicate, column, None, len(graph)) for predicate, column in spelt.items()]
 
     return weighted(_term_counts([(fields(graph), len(graph)) for graph in pair.graphs]))
 
@@ -126,7 +128,7 @@ def attribute_terms(pair: GraphPair) -> sp.csr_array:
 def _term_counts(graphs: Sequence[tuple[Sequence[Field], int]]) -> sp.csr_array:
     """[N, terms] from each graph's fields and its number of entities."""
     by_value = Tokens.of(
-        value_terms(spelling, field.kind)
+        [*value_terms(spelling, field.kind), *_acronyms(spelling, field)]
         for fields, _ in graphs
         for field in fields
         for spelling in field.spellings
@@ -144,15 +146,19 @@ def _term_counts(graphs: Sequence[tuple[Sequence[Field], int]]) -> sp.csr_array:
 
 
 def value_terms(spelling: str, kind: str) -> list[str]:
-    """Words; for a short value also its whole, so that "de la Rue" meets "Delarue"; for a date its year."""
+    """Words; a short value's whole, so that "de la Rue" meets "Delarue"; and a date's year and day."""
     found = spelling.split()
     if 1 < len(found) <= SHORT_VALUE:
         found.append("".join(found))
     elif len(found) > MAX_WORDS:
         del found[MAX_WORDS:]
-    if kind == DATE and len(spelling) > 4:
-        found.append(spelling[:4])
+    if kind == DATE:
+        found += [spelling[:digits] for digits in (4, 8) if len(spelling) > digits]
     return found
+
+
+def _acronyms(spelling: str, field: Field) -> list[str]:
+    return [letters] if field.role == ORGANISATION and (letters := acronym(spelling.split())) else []
 
 
 def _strongest(terms: sp.csr_array) -> sp.csr_array:
