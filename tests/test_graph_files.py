@@ -189,7 +189,7 @@ def test_parsing_fetches_nothing(read, tmp_path):
         ("g.csv", "1,a,b,c\n2,d,e,f\n", "line 1: this row reads as data.*Add a header"),
         ("g.csv", CSV + 'a,b,"c\n', "line 5.*Close every quote"),
         ("g.csv", CSV + ",b,c\n", "line 5: the subject or the predicate is empty"),
-        ("g.xls", b"PK", "Save it as"),
+        ("g.xls", b"PK", "not a whole, unprotected workbook"),
         ("g.xlsx", b"PK", "not a whole, unprotected workbook"),
         ("g.parquet", b"PAR1", "not a whole Parquet file"),
         ("g.db", b"some text that is no database" * 9, "as an SQLite database"),

@@ -2,6 +2,8 @@
 
 import datetime
 import decimal
+import hashlib
+import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -13,20 +15,23 @@ from kgzoo.arrays import in_sorted_order, numbered_as_met, objects
 from kgzoo.graph.columns import Column
 from kgzoo.progress import steps
 
+LONGEST_BINARY = 1024
+"""More bytes are a picture or a document, and no value."""
+
 
 class Several(str):
-    """A cell that holds a list. It reads as its `parts`, joined."""
+    """A cell that holds a list. It reads as its `parts`, joined, unless it has a `text` of its own."""
 
     parts: list[str]
 
-    def __new__(cls, parts: Iterable[str]) -> Self:
+    def __new__(cls, parts: Iterable[str], text: str | None = None) -> Self:
         kept = [part for part in parts if part]
-        cell = super().__new__(cls, "; ".join(kept))
+        cell = super().__new__(cls, "; ".join(kept) if text is None else text)
         cell.parts = kept
         return cell
 
-    def __getnewargs__(self) -> tuple[Any]:
-        return (self.parts,)  # A copy would otherwise take its letters for its parts.
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.parts, str(self)  # A copy would otherwise take its letters for its parts.
 
 
 def parts_of(cell: str) -> list[str]:
@@ -60,8 +65,10 @@ def cell_text(value: Any) -> str:
     if isinstance(value, str):
         # JSON and Python may hold half of a surrogate pair, which no file or database can.
         return value.strip() if value.isascii() else value.strip().encode(errors="replace").decode()
-    if is_missing(value) or isinstance(value, bytes):
+    if is_missing(value):
         return ""
+    if isinstance(value, bytes):
+        return _binary_text(value)
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float | np.floating) and value.is_integer():
@@ -70,9 +77,35 @@ def cell_text(value: Any) -> str:
         return f"{value:f}"
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
+    if not isinstance(value, Iterable):
+        return str(value)
+    items = list(value.values() if isinstance(value, Mapping) else value)
+    texts = list(map(cell_text, items))
+    parts = [part for text in texts for part in parts_of(text)]
+    if not isinstance(value, Mapping) and all(
+        text and type(text) is str and "; " not in text for text in texts
+    ):
+        return Several(parts)
+    # Joined, it would lose its keys, its gaps or the bounds of its items.
+    return Several(
+        parts, json.dumps(_as_json(value if isinstance(value, Mapping) else items), ensure_ascii=False)
+    )
+
+
+def _as_json(value: Any) -> Any:
     if isinstance(value, Mapping):
-        value = value.values()
-    return Several(map(cell_text, value)) if isinstance(value, Iterable) else str(value)
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return list(map(_as_json, value))
+    return None if is_missing(value) else cell_text(value)
+
+
+def _binary_text(value: bytes) -> str:
+    """Some programs store text as bytes. Others are spelt in hexadecimal, or by their hash if long."""
+    text = value.decode(errors="replace")
+    if text.isprintable() and "\ufffd" not in text:
+        return text.strip()
+    return value.hex() if len(value) <= LONGEST_BINARY else f"sha256:{hashlib.sha256(value).hexdigest()}"
 
 
 def flattened(record: Mapping[Any, Any], prefix: str = "") -> dict[str, str]:

@@ -31,6 +31,7 @@ class ReadOptions:
     """The predicates of a triple table that hold values. Without any, they are found."""
     id: Sequence[str] = ()
     ignore: Sequence[str] = ()
+    encoding: str | None = None
     entities: Collection[str] = frozenset()
     """Identifiers that must not be taken for values, such as those of the seeds."""
 

@@ -3,12 +3,14 @@
 import logging
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from kgzoo.errors import KgzooError, listed
 from kgzoo.formats import grids, property_graphs, rdf
@@ -30,7 +32,9 @@ logger = logging.getLogger(__name__)
 GraphInput = str | os.PathLike[str] | Iterable[Any]
 Worker = Callable[..., Any]
 """Calls a function with the further arguments, in another process."""
-EXTENSIONS = tuple(filter(None, [*grids.EXTENSIONS, *rdf.FORMATS, ".graphml"]))
+EXTENSIONS = tuple(filter(None, [*grids.EXTENSIONS, *rdf.FORMATS, ".geojson", ".graphml"]))
+_PART = re.compile(r"part([-_].*)?|(data|chunk)[-_]\d+|[\d_]+|[\da-f-]{32,}([-_]\w+)*")
+"""The names that Spark, Dask, DuckDB, Hive and Arrow give to a table's parts."""
 _NOT_DATA = re.compile(r"[._]|~\$|(readme|licen[sc]e|changelog)\b", re.IGNORECASE)
 """The starts of the names of hidden files, locks and prose."""
 
@@ -91,11 +95,20 @@ class _Reader:
         for file, suffix, content in files:
             is_json_ld = suffix != ".json" or re.search(r'"@(context|id|graph)"', decode(content))
             if suffix in rdf.FORMATS and is_json_ld:
-                self.parsers.append(partial(rdf.parse_rdf, file, suffix, content, f"f{len(self.parsers)}x"))
+                self.parsers.append(
+                    partial(
+                        rdf.parse_rdf, file, suffix, content, f"f{len(self.parsers)}x", self.options.encoding
+                    )
+                )
             elif suffix == ".graphml":
                 self._add_networkx(property_graphs.read_graphml(file, content), str(file))
-            elif suffix in (*grids.EXTENSIONS, ".json"):
-                found += [grid for grid in grids.read_grids(file, suffix, content) if grid.rows]
+            elif suffix in (*grids.EXTENSIONS, *grids.JSON):
+                read = grids.read_grids(file, suffix, content, encoding=self.options.encoding)
+                found += [
+                    _as_part(grid, file, Path(self.source)) if is_folder else grid
+                    for grid in read
+                    if grid.rows
+                ]
             else:
                 raise KgzooError(
                     f"{file}: kgzoo cannot read a {suffix} file as a graph. Save it as one of "
@@ -157,8 +170,8 @@ class _Reader:
         )
 
     def _add_grids(self, found: Sequence[Grid], are_several: bool) -> None:
-        self.has_edge_tables |= are_several
-        triple_grids = []
+        self.has_edge_tables |= are_several and not _are_one_table(found)
+        triple_grids, parts = [], defaultdict(list)
         for grid in found:
             if property_graphs.is_neo4j(grid):
                 self.tables += property_graphs.neo4j_tables(grid)
@@ -167,8 +180,12 @@ class _Reader:
                 triple_grids.append(grid)
             elif are_several and not grid.starts_with_header and _is_prose(grid):
                 self.draft.notes.append(f"{grid.source}: left out, since it holds no table.")
-            else:
+            elif grid.partition is None:
                 self.tables.append(Records.of(grid))
+            else:
+                parts[grid.name].append(grid)
+        for name, files in parts.items():
+            self.tables.append(Records.of_parts(f"{self.source}, the {len(files):,} parts of {name}", files))
         for grid in triple_grids:
             table = Table.of_rows(grid.source, grid.rows, COLUMNS)
             names_ends = are_several and find_columns(grid.rows[header_place(grid)][1], EDGE_ENDS)
@@ -226,6 +243,21 @@ def _data_files(folder: Path) -> list[Path]:
     if others := [file.name for file in visible if file not in kept]:
         logger.info("%s: left out %s, which kgzoo does not read.", folder, listed(others))
     return kept
+
+
+def _are_one_table(found: Sequence[Grid]) -> bool:
+    return all(grid.partition is not None for grid in found) and len({grid.name for grid in found}) == 1
+
+
+def _as_part(grid: Grid, file: Path, folder: Path) -> Grid:
+    """A file that is one part of a table takes the name of the table's folder."""
+    folders = file.relative_to(folder).parts[:-1]
+    partition = dict(unquote(name).split("=", 1) for name in folders if "=" in name)
+    if not (partition or _PART.fullmatch(file.name.partition(".")[0])):
+        return grid
+    names = [folder.resolve().name, *(name for name in folders if "=" not in name)]
+    stated = {key: "" if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in partition.items()}
+    return replace(grid, name=names[-1].partition(".")[0], partition=stated)
 
 
 def _named_apart(tables: Sequence[Records]) -> list[Records]:

@@ -11,7 +11,9 @@ from kgzoo.formats.dialects import SAMPLE_ROWS, Row
 from kgzoo.formats.grids import Grid
 from kgzoo.formats.tables import MAX_TITLE_ROWS, Table, filled, plain_heading
 from kgzoo.formats.triple_tables import COLUMNS
-from kgzoo.text.words import words
+from kgzoo.text.role_guessing import is_person
+from kgzoo.text.roles import role_in_heading
+from kgzoo.text.words import heading_words
 
 logger = logging.getLogger(__name__)
 
@@ -28,15 +30,12 @@ _DIGIT = re.compile(r"\d")
 _PREDICATE = re.compile(r"[a-z^<_/]\S*|[A-Z_]+|[A-Z]?\d+")
 
 
-def heading_words(heading: str) -> list[str]:
-    """`customerID` and `customer_id` both give customer and id."""
-    return words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading))
-
-
 def holds_triples(grid: Grid, id_columns: Collection[str], value_predicates: Collection[str]) -> bool:
     """A table that could be either is refused."""
     top = [plain_heading(cell) for _, cells in grid.rows[:MAX_TITLE_ROWS] for cell in cells]
-    if Table.with_header(grid.source, grid.rows, COLUMNS):
+    if table := Table.with_header(grid.source, grid.rows, COLUMNS):
+        if _has_one_row_for_each_id(table):
+            return False
         names_ids = grid.key or any(plain_heading(column) in top for column in id_columns)
         return not names_ids or set(COLUMNS) <= set(top)
     if grid.starts_with_header:
@@ -61,6 +60,17 @@ def holds_triples(grid: Grid, id_columns: Collection[str], value_predicates: Col
     return predicate_recurs or _is_a_triple(f"{grid.source}, line {line}", first, [*body, *triples])
 
 
+def _has_one_row_for_each_id(table: Table) -> bool:
+    """A table of houses may well have the columns `id`, `property` and `value`, among others."""
+    header, place = table.header or [], table.places[0]
+    subjects = [cells[place] for _, cells in table.rows if place < len(cells)]
+    return (
+        filled(header) > len(COLUMNS)
+        and plain_heading(header[place]) == "id"
+        and len(set(subjects)) == len(subjects)
+    )
+
+
 def plainly_holds_records(grid: Grid, id_columns: Collection[str]) -> bool:
     """For a data frame of three columns, which holds triples otherwise."""
     (_, header), *rows = grid.rows
@@ -78,21 +88,52 @@ def header_place(grid: Grid) -> int:
     usual = statistics.median_low([filled(cells) for _, cells in grid.rows[:SAMPLE_ROWS]])
     least = min(2, max(filled(cells) for _, cells in grid.rows[-SAMPLE_ROWS:]))
     for place, (_, cells) in enumerate(grid.rows):
-        # A column of row numbers often has no heading.
-        if filled(cells) >= max(least, usual - (not cells[0])):
+        # A column of row numbers often has no heading, and now and then another has none.
+        if filled(cells) >= max(least, usual - (not cells[0])) or _is_gapped_header(cells, usual):
             return place
     return 0
+
+
+def _is_gapped_header(cells: Sequence[str], usual: int) -> bool:
+    is_label = any(cell.endswith(":") or _DATA.fullmatch(cell) for cell in cells)
+    return filled(cells) > max(1, usual / 2) and has_heading_word(cells) and not is_label
+
+
+def with_subheadings(header: list[str], below: list[str]) -> list[str] | None:
+    """Both rows as one header, if the lower one only divides headings that span several columns."""
+    if len(below) != len(header) or any(map(_DATA.fullmatch, below)) or all(below) or not any(below):
+        return None
+    spans = [not heading or header[place + 1 : place + 2] == [""] for place, heading in enumerate(header)]
+    if any(bool(cell) != is_spanned for cell, is_spanned in zip(below, spans, strict=True)):
+        return None
+    groups = [next(filter(None, header[place::-1]), "") for place in range(len(header))]
+    return [".".join(filter(None, names)) for names in zip(groups, below, strict=True)]
 
 
 def check_header(source: str, line: int, header: list[str], rows: list[Row]) -> None:
     """Refuse a first row that is a record, since its cells would be lost as headings."""
     recurs = any(a and a == b for _, cells in rows[:SAMPLE_ROWS] for a, b in zip(header, cells, strict=False))
     holds_data = any(map(_DATA.fullmatch, header)) and not has_heading_word(header)
-    if holds_data or (recurs and not _names_columns(header)):
-        raise KgzooError(
-            f"{source}, line {line}: this row reads as data, not as a header. Add a header that names the "
-            f"columns. If the table holds triples, name them {', '.join(COLUMNS)}."
-        )
+    if holds_data or (recurs and not _names_columns(header)) or _names_a_person(header, rows):
+        raise no_header(source, line)
+
+
+def no_header(source: str, line: int) -> KgzooError:
+    return KgzooError(
+        f"{source}, line {line}: this row reads as data, not as a header. Add a header that names the "
+        f"columns. If the table holds triples, name them {', '.join(COLUMNS)}."
+    )
+
+
+def _names_a_person(header: list[str], rows: list[Row]) -> bool:
+    """Whether a heading is someone's name, as are the cells below it."""
+    if has_heading_word(header) or any(map(role_in_heading, header)):
+        return False
+    columns = zip(header, *(cells for _, cells in rows[:FEW_ROWS]), strict=False)
+    return any(
+        heading.istitle() and is_person(heading) and 2 * sum(map(is_person, cells)) >= len(cells) > 0
+        for heading, *cells in columns
+    )
 
 
 def has_heading_word(cells: Iterable[str]) -> bool:

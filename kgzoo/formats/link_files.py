@@ -90,7 +90,7 @@ def parse_statements(path: Path, suffix: str, content: bytes) -> list[ScoredLink
         found = alignment_xml.parse_cells(path, content)
     elif suffix in rdf.FORMATS:
         found = _rdf_links(rdf.parse_rdf(path, suffix, content))
-    elif suffix in tables.EXTENSIONS and sssom.is_mappings(text := decode(content)):
+    elif suffix in tables.EXTENSIONS and sssom.is_mappings(text := decode(content, path)):
         found = sssom.parse_mappings(path, text)
     elif suffix in grids.EXTENSIONS:
         filled_grids = [grid for grid in grids.read_grids(path, suffix, content, len(COLUMNS)) if grid.rows]

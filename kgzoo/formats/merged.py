@@ -1,6 +1,7 @@
 """Linked or clustered records as one table, or as one RDF graph."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
@@ -13,7 +14,7 @@ import pyoxigraph as ox
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats import rdf
-from kgzoo.formats.cells import Several, parts_of
+from kgzoo.formats.cells import Several
 from kgzoo.formats.cluster_files import Key, Member
 from kgzoo.formats.graphs import Reading
 from kgzoo.formats.grids import distinct_headings
@@ -22,10 +23,12 @@ from kgzoo.formats.link_files import ScoredLink
 from kgzoo.formats.packed import extension, write_bytes
 from kgzoo.formats.rdf import Statement, Value
 from kgzoo.formats.table_writer import TABLE_FORMATS, write_table
-from kgzoo.formats.tables import plain_heading
 from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, spelt_edges
 from kgzoo.graph.literals import PATH_JOINT
 from kgzoo.text.identifiers import is_iri, last_part
+from kgzoo.text.placeholders import empty_marks
+from kgzoo.text.quantities import unit_in
+from kgzoo.text.words import composed
 
 GRAPH_FORMATS = {".nt": ox.RdfFormat.N_TRIPLES, ".ttl": ox.RdfFormat.TURTLE}
 SCHEMA_BASE = "urn:kgzoo:schema:"
@@ -61,6 +64,8 @@ class Merger:
         """A source's file name is enough if no other has it."""
         self.aliases: dict[str, str] = {}
         self.kept_side = LEFT
+        self.lookalikes: set[str] = set()
+        """Headings of one source that differ only in their case or their spaces."""
 
     @classmethod
     def of_links(
@@ -88,11 +93,19 @@ class Merger:
         clusters: Mapping[int, Sequence[Member]],
         alike: Iterable[Sequence[str]],
     ) -> Self:
-        """The pairs of predicates that are `alike` are one column too."""
+        """The pairs of predicates that are `alike` are one column too, unless one source has both."""
         merger = cls(readings, clusters, are_pooled=True)
+        for header in map(_headings_in, readings.values()):
+            counts = Counter(map(_plain, header))
+            merger.lookalikes |= {heading for heading in header if counts[_plain(heading)] > 1}
+        held = [set(map(merger._column, _headings_in(reading))) for reading in readings.values()]
         for predicates in alike:
-            first, second = (merger._column(merger._heading(predicate)) for predicate in predicates)
-            merger.aliases |= {second: first} if first != second else {}
+            headings = list(map(merger._heading, predicates))
+            first, second = map(merger._column, headings)
+            in_one_source = any({first, second} <= set(map(merger._column, columns)) for columns in held)
+            units = {unit_in(heading) for heading in headings} - {""}
+            if first != second and not in_one_source and len(units) < 2:
+                merger.aliases[second] = first
         return merger
 
     def write(self, path: Path, bases: tuple[str, str] = DEFAULT_BASES) -> None:
@@ -147,7 +160,7 @@ class Merger:
         for cluster, members in self.groups.items():
             for member in members:
                 for heading, cell in records[member.source].get(member.id, {}).items():
-                    if parts_of(cell):
+                    if cell:
                         stated[column(heading)][cluster][str(cell)].append(member[:2])
         header = ["cluster", "probability", "members"]
         rows: list[list[Any]] = [
@@ -209,18 +222,28 @@ class Merger:
         return self.columns.get(predicate) or heading_of(predicate)
 
     def _column(self, heading: str) -> str:
-        name = plain_heading(heading) or heading
+        name = heading if heading in self.lookalikes else _plain(heading)
         while name in self.aliases:
             name = self.aliases[name]
         return name
 
 
+def _plain(heading: str) -> str:
+    """Without its case and its spaces. Signs stay, since `Price ($)` is not `Price (€)`."""
+    return re.sub(r"[\s_.-]", "", composed(heading).lower()) or heading
+
+
+def _headings_in(reading: Reading) -> set[str]:
+    return {heading for table, key, _ in reading.tables for heading in table.header if heading != key}
+
+
 def records_in(reading: Reading) -> dict[str, dict[str, str]]:
     """Each entity's cells: its row as it was read, else its values and its edges by predicate."""
     records: dict[str, dict[str, str]] = {}
+    of_table = "source table" if "table" in reading.headings else "table"
     for table, key, entities in reading.tables:
         for entity, (_, cells) in zip(entities, table.rows, strict=True):
-            records[entity] = {"table": table.name} if len(reading.tables) > 1 else {}
+            records[entity] = {of_table: table.name} if len(reading.tables) > 1 else {}
             records[entity] |= {h: cell for h, cell in zip(table.header, cells, strict=True) if h != key}
     stated: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for subject, predicate, thing in _statements(reading.graph):
@@ -282,8 +305,12 @@ def _in_shared_schema(statement: rdf.Statement) -> rdf.Statement:
 
 
 def _commonest_first(holders: Holders) -> Holders:
-    """Of equally common values, the longer says more."""
-    return dict(sorted(holders.items(), key=lambda item: (-len(item[1]), -len(item[0]), item[0])))
+    """A placeholder comes last. Of equally common values, the longer says more."""
+    if len(holders) < 2:
+        return holders
+    is_empty = dict(zip(holders, empty_marks(list(holders)), strict=True))
+    order = sorted(holders, key=lambda value: (is_empty[value], -len(holders[value]), -len(value), value))
+    return {value: holders[value] for value in order}
 
 
 def _disagree(holders: Holders) -> bool:

@@ -3,6 +3,7 @@
 import bz2
 import codecs
 import gzip
+import logging
 import lzma
 import zipfile
 import zlib
@@ -13,7 +14,9 @@ from typing import Any
 from bs4 import UnicodeDammit
 
 from kgzoo.errors import KgzooError
-from kgzoo.files import staged
+from kgzoo.files import deferred, staged
+
+logger = logging.getLogger(__name__)
 
 MAX_BYTES = 2 * 2**30
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -61,19 +64,49 @@ def check_size(path: Path, size: int) -> None:
         )
 
 
-def decode(content: bytes, is_xml: bool = False) -> str:
-    """UTF-8, UTF-16 with its mark, else Windows-1252 or, for XML, the encoding that it declares."""
+def decode(
+    content: bytes, path: Path | None = None, encoding: str | None = None, is_xml: bool = False
+) -> str:
+    """UTF-8, UTF-16 with its mark, else the `encoding`, else Windows-1252 or what XML declares.
+
+    With its `path`, any encoding but UTF-8 is named.
+    """
     # The library takes an empty text for a failure, and would warn that characters were lost.
     if content in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return ""
-    encodings = ["utf-8"] if is_xml else ["utf-8", "windows-1252"]
-    return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+    tried = ["utf-8"] if is_xml else ["utf-8", encoding or "windows-1252"]
+    decoded = UnicodeDammit(content, user_encodings=tried)
+    used = decoded.original_encoding or ""
+    if encoding and used not in tried and not used.startswith("utf-16"):
+        raise KgzooError(f"{path} is not all in {encoding}. Give its --encoding, or save it again as UTF-8.")
+    if path and used != "utf-8":
+        is_guess = not (encoding or is_xml or used.startswith("utf-16"))
+        advice = " If its letters come out wrong, give its --encoding, such as cp1251." if is_guess else ""
+        logger.log(
+            logging.WARNING if is_guess else logging.INFO,
+            "%s is not UTF-8. Its encoding is taken to be %s.%s",
+            path,
+            used,
+            advice,
+        )
+    return decoded.unicode_markup or ""
+
+
+def checked_encoding(name: str) -> str:
+    """Python's name for a text encoding."""
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise KgzooError(
+            f"Unknown encoding {name!r}. Give one such as cp1251, cp1250 or shift_jis."
+        ) from None
+    return codecs.lookup(name).name
 
 
 def read_text(path: Path) -> str:
     """The text with every line end as `\\n`."""
     try:
-        return decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+        return decode(path.read_bytes(), path).replace("\r\n", "\n").replace("\r", "\n")
     except OSError as error:
         raise KgzooError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
@@ -83,7 +116,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    with staged(path) as draft, _OPENERS.get(path.suffix.lower(), open)(draft, "wb") as stream:
+    with deferred(staged(path)) as draft, _OPENERS.get(path.suffix.lower(), open)(draft, "wb") as stream:
         stream.write(content)
 
 

@@ -52,19 +52,31 @@ def read_graphml(path: Path, content: bytes) -> Any:
     import networkx
 
     try:
-        return networkx.parse_graphml(plain_xml(path, content), force_multigraph=True)
+        return networkx.parse_graphml(_with_all_keys(plain_xml(path, content)), force_multigraph=True)
     except (networkx.NetworkXError, ValueError, KeyError, SyntaxError) as error:
         raise KgzooError(f"{path} is not GraphML that networkx can read: {error}. Export it again.") from None
 
 
+def _with_all_keys(graphml: str) -> str:
+    """APOC uses keys, such as `labels`, that it does not declare."""
+    declared = set(re.findall(r'<key\b[^>]*? id="([^"]*)"', graphml))
+    missing = sorted(set(re.findall(r'<data\b[^>]*? key="([^"]*)"', graphml)) - declared)
+    keys = "".join(f'<key id="{key}" for="all" attr.name="{key}" attr.type="string"/>' for key in missing)
+    return re.sub(r"<graph\b", lambda start: keys + start[0], graphml, count=1)
+
+
 def networkx_tables(graph: Any, source: str) -> list[Records]:
     """A node's attributes are its values. An edge's `type`, `label` or `relation` is its relation."""
-    nodes = ({**attributes, "node id": str(node)} for node, attributes in graph.nodes(data=True))
+    node_default, edge_default = (graph.graph.get(f"{kind}_default", {}) for kind in ("node", "edge"))
+    nodes = (
+        {**node_default, **attributes, "node id": str(node)} for node, attributes in graph.nodes(data=True)
+    )
     table = replace(Records.of(Grid.of_records(source, "nodes", enumerate(nodes, 1))), key="node id")
     if "labels" in table.header:
         table = _with_types(table, "labels", ":")
     edges = []
-    for head, tail, attributes in graph.edges(data=True):
+    for head, tail, stated in graph.edges(data=True):
+        attributes = edge_default | stated
         places = find_columns(list(map(str, attributes)), {"type": RELATION})
         relation = cell_text(list(attributes.values())[places[0]]) if places else ""
         edges.append([str(head).strip(), str(tail).strip(), relation])

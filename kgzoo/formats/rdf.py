@@ -64,7 +64,7 @@ def plain_xml(path: Path, content: bytes) -> str:
     parser.CharacterDataHandler, parser.buffer_text = writer.characters, True
     parser.ExternalEntityRefHandler = lambda *_: 0  # That refuses it.
     try:
-        parser.Parse(decode(content, is_xml=True).lstrip(), True)
+        parser.Parse(decode(content, path, is_xml=True).lstrip(), True)
     except expat.ExpatError as error:
         raise KgzooError(
             f"{path} is not well-formed, self-contained XML: {error}. Export it again."
@@ -72,12 +72,14 @@ def plain_xml(path: Path, content: bytes) -> str:
     return text.getvalue()
 
 
-def parse_rdf(path: Path, extension: str, content: bytes, scope: str = "") -> Iterator[Statement]:
+def parse_rdf(
+    path: Path, extension: str, content: bytes, scope: str = "", encoding: str | None = None
+) -> Iterator[Statement]:
     """`scope` keeps this file's blank nodes apart from those of another."""
     syntax = FORMATS[extension]
     if extension == ".owl" and not _XML_START.match(decode(content)):
         syntax = ox.RdfFormat.TURTLE
-    text = plain_xml(path, content) if syntax == ox.RdfFormat.RDF_XML else decode(content)
+    text = plain_xml(path, content) if syntax == ox.RdfFormat.RDF_XML else decode(content, path, encoding)
     if syntax == ox.RdfFormat.RDF_XML and _OWL_XML.match(text):
         raise KgzooError(f"{path} is OWL/XML. Save the ontology as RDF/XML or Turtle.")
 

@@ -10,11 +10,10 @@ from kgzoo.errors import KgzooError
 from kgzoo.formats import triple_tables
 from kgzoo.formats.cells import parts_of
 from kgzoo.formats.draft import Draft, KeptTable, ReadOptions
-from kgzoo.formats.headers import heading_words
 from kgzoo.formats.records import Records
 from kgzoo.formats.references import targets
 from kgzoo.formats.tables import find_columns, plain_heading
-from kgzoo.text.words import composed
+from kgzoo.text.words import composed, heading_words
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +70,7 @@ class RecordGraph:
         return [f"{table.name}:{id}" if composed(id) in self.clashing else id for id in ids]
 
     def _add_table(self, table: Records) -> None:
-        key, ignored = self.keys[table], table.find(self.options.ignore)
+        key, ignored = self.keys[table], [*table.find(self.options.ignore), *table.indexes]
         headings = [heading for heading in table.header if heading != key and heading not in ignored]
         references, columns = {}, table.columns(headings)
         for heading in list(headings):

@@ -1,8 +1,11 @@
 """A table with a header, and the choice of its column of ids."""
 
+import logging
+import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from operator import itemgetter
 from typing import Self
 
@@ -10,13 +13,22 @@ from kgzoo.errors import KgzooError
 from kgzoo.formats.cells import columns_of
 from kgzoo.formats.dialects import Row
 from kgzoo.formats.grids import Grid, distinct_headings
-from kgzoo.formats.headers import check_header, header_place, heading_words
+from kgzoo.formats.headers import check_header, header_place, with_subheadings
 from kgzoo.formats.tables import plain_heading
 from kgzoo.graph.columns import Column
-from kgzoo.text.words import composed
+from kgzoo.text.quantities import LOCALES, parse_number
+from kgzoo.text.words import composed, heading_words, words
+
+logger = logging.getLogger(__name__)
 
 _PLAIN_ID = re.compile(r"(rec|record|row|unique|entity|node)?(id|identifier)|uuid|guid|uri|iri")
 _ID_WORDS = {"id", "key", "no", "nr", "number", "code", "ref", "sku"}
+_UNNAMED = re.compile(r"|Unnamed: \d+")
+_TOTAL = re.compile(
+    r"(grand |sub ?)?totals?|sum|summe|gesamt|insgesamt|totale|totaal|suma|razem|итого|合计|合計"
+)
+ROWS_SUMMED = 5
+"""The sum of fewer rows may be the next one's number by chance."""
 MAX_GAP = 10
 """Serial numbers lie at most this far apart on average, also after many rows were deleted."""
 MOSTLY_DISTINCT = 0.6
@@ -35,32 +47,63 @@ class Records:
     references: Mapping[str, str] = field(default_factory=dict)
     types_column: str | None = None
     """The heading of a column that holds nothing but the records' types."""
+    header_line: int = 0
+    """Where the header is, if it had to be found."""
+    indexes: Collection[str] = ()
+    """Columns of serial numbers without a heading. They are kept, and are no evidence."""
 
     @classmethod
     def of(cls, grid: Grid) -> Self:
         place = header_place(grid)
-        line, header = grid.rows[place]
+        header_line, header = grid.rows[place]
         rows = [row for row in grid.rows[place + 1 :] if row[1] != header]
         if not grid.starts_with_header:
-            check_header(grid.source, line, header, rows)
-        width = max((number for number, heading in enumerate(header, 1) if heading), default=0)
-        is_ragged = any(len(cells) != width for _, cells in rows)
-        for line, cells in rows if is_ragged else ():
-            if any(cells[width:]) or (grid.is_delimited and len(cells) < width):
-                raise KgzooError(
-                    f"{grid.source}, line {line}: expected {width} columns ({', '.join(header[:width])}) "
-                    f"but found {len(cells)}. Give every row a cell for each heading, and quote cells that "
-                    "hold the separator."
-                )
-        if is_ragged:
-            rows = [(line, cells[:width] + [""] * (width - len(cells))) for line, cells in rows]
-        kept = [place for place in range(width) if not _is_filler(header[place], rows, place)]
-        headings = distinct_headings(header[:width])
-        if len(kept) < width:
+            if rows and (both := with_subheadings(header, rows[0][1])):
+                header, rows = both, rows[1:]
+            check_header(grid.source, header_line, header, rows)
+        rows = _without_totals(grid.source, _of_one_width(grid, header, rows))
+        columns = {
+            place: [cells[place] for _, cells in rows]
+            for place, name in enumerate(header)
+            if _UNNAMED.fullmatch(name)
+        }
+        kept = [
+            place for place in range(len(header)) if place not in columns or not _is_filler(columns[place])
+        ]
+        if len(kept) < len(header):
             rows = [(line, [cells[place] for place in kept]) for line, cells in rows]
+        headings = distinct_headings(header)
+        indexes = [
+            headings[place]
+            for place, cells in columns.items()
+            if all(map(str.isdigit, cells)) and rows and is_serial(cells)
+        ]
         return cls(
-            grid.source, grid.name, [headings[column] for column in kept], rows, grid.key, grid.references
+            grid.source,
+            grid.name,
+            [headings[place] for place in kept],
+            rows,
+            grid.key,
+            grid.references,
+            header_line=0 if grid.starts_with_header else header_line,
+            indexes=indexes,
         )
+
+    @classmethod
+    def of_parts(cls, source: str, parts: Sequence[Grid]) -> Self:
+        """One table from the files that Spark or its like wrote it in."""
+        tables = list(map(cls.of, parts))
+        partitions = [part.partition or {} for part in parts]
+        header = list(dict.fromkeys(chain(*(table.header for table in tables), *partitions)))
+        rows = []
+        for table, partition in zip(tables, partitions, strict=True):
+            if table.header == header:
+                rows += table.rows
+                continue
+            for line, cells in table.rows:
+                stated = {**partition, **dict(zip(table.header, cells, strict=True))}
+                rows.append((line, [stated.get(heading, "") for heading in header]))
+        return replace(tables[0], source=source, header=header, rows=rows)
 
     @property
     def kind(self) -> str:
@@ -138,12 +181,50 @@ class Records:
         return ids
 
 
-def _is_filler(heading: str, rows: list[Row], place: int) -> bool:
-    """An empty column without a heading, or the index that a data frame was saved with."""
-    if heading and not re.fullmatch(r"Unnamed: \d+", heading):
-        return False
-    cells = [cells[place] for _, cells in rows]
-    return not any(cells) or (all(map(str.isdigit, cells)) and is_serial(cells))
+def _of_one_width(grid: Grid, header: list[str], rows: list[Row]) -> list[Row]:
+    """A cell for each of the header's. Separators at the end of a line may be there or not."""
+    width = len(header)
+    if all(len(cells) == width for _, cells in rows):
+        return rows
+    headed = max((number for number, heading in enumerate(header, 1) if heading), default=0)
+    for line, cells in rows:
+        if any(cells[width:]) or (grid.is_delimited and len(cells) < headed):
+            raise KgzooError(
+                f"{grid.source}, line {line}: expected {headed} columns ({', '.join(header[:headed])}) "
+                f"but found {len(cells)}. Give every row a cell for each heading, and quote cells that "
+                "hold the separator."
+            )
+    return [(line, cells[:width] + [""] * (width - len(cells))) for line, cells in rows]
+
+
+def _without_totals(source: str, rows: list[Row]) -> list[Row]:
+    """Less a last row that has at most a label, and the sum of a column."""
+    if len(rows) < 2:
+        return rows
+    line, cells = rows[-1]
+    numbers = {place: number for place, cell in enumerate(cells) if (number := _number_in(cell))}
+    labels = [cell for place, cell in enumerate(cells) if cell and _number_in(cell) is None]
+    says_total = len(labels) == 1 and _TOTAL.fullmatch(" ".join(words(labels[0])))
+    if len(labels) > 1 or not (says_total or (len(rows) > ROWS_SUMMED and not all(cells))):
+        return rows
+    for place, number in numbers.items():
+        above = [_number_in(cells[place]) or 0 for _, cells in rows[:-1]]
+        if math.isclose(number, sum(above), rel_tol=1e-4) and (says_total or number not in above):
+            logger.info("%s, line %d: left out, since it is the total of the rows above.", source, line)
+            return rows[:-1]
+    return rows
+
+
+def _number_in(cell: str) -> float | None:
+    parsed = next(filter(None, (parse_number(cell, locale) for locale in LOCALES)), None)
+    return float(parsed[1]) if parsed else None
+
+
+def _is_filler(cells: list[str]) -> bool:
+    """Whether the cells are empty, or only count the rows, as a saved data frame's index does."""
+    return not any(cells) or any(
+        cells == list(map(str, range(first, first + len(cells)))) for first in (0, 1)
+    )
 
 
 def is_serial(cells: Sequence[str]) -> bool:

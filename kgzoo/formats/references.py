@@ -3,10 +3,9 @@
 import logging
 from collections.abc import Mapping
 
-from kgzoo.formats.headers import heading_words
 from kgzoo.formats.records import Records, is_serial
 from kgzoo.graph.columns import Column
-from kgzoo.text.words import composed
+from kgzoo.text.words import composed, heading_words
 
 logger = logging.getLogger(__name__)
 

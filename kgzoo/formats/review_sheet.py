@@ -57,7 +57,7 @@ class Review:
             return cls(path, HEADER, [], {})
         if extension(path) == WORKBOOK:
             return cls.of_rows(path, read_review(path)[1])
-        return cls.of_rows(path, detect_rows(path, decode(unpack(path)[1]), len(REVIEW_COLUMNS)))
+        return cls.of_rows(path, detect_rows(path, decode(unpack(path)[1], path), len(REVIEW_COLUMNS)))
 
     @classmethod
     def of_rows(cls, path: Path, rows: list[Row]) -> Self:
@@ -106,7 +106,9 @@ class Review:
             rows = [
                 dict(row) | {s: f"'{row[s]}" for s in ("left", "right") if row[s][0] == "'"} for row in new
             ]
-            return write_bytes(self.path, format_review(self.path, self._cells(rows + self.kept)))
+            return write_bytes(
+                self.path, format_review(self.path, self._cells(rows + self.kept), [*HEADER, IN_STORE])
+            )
         rows = [*({k: _guarded(k, v) for k, v in row.items()} for row in new), *map(_defused, self.kept)]
         # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
         write_text(self.path, "\ufeff" + format_rows(self._cells(rows), SEPARATORS[extension(self.path)]))

@@ -1,4 +1,4 @@
-"""Excel workbooks, through openpyxl."""
+"""Workbooks: `.xlsx` through openpyxl, which also gives its formats, and others through calamine."""
 
 import io
 import logging
@@ -16,13 +16,35 @@ from kgzoo.formats.packed import check_size
 
 logger = logging.getLogger(__name__)
 
+OPEN_XML = (".xlsx", ".xlsm")
 MAX_ROWS = 2**20
 """Excel's limit."""
 MAX_CHARACTERS = 2**15 - 1
 """Excel's limit for one cell."""
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 """XML cannot hold these, so a workbook spells them as `_x000D_`."""
-_SPELT_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+_SPELT_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f]|FFF[EF])_")
+_UNCOMPUTED = re.compile(
+    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
+"""A formula that no spreadsheet has given a value. One whose value is empty text has the type `str`."""
+
+
+def read_values(path: Path, extension: str, content: bytes) -> dict[str, list[Row]]:
+    """As `read_sheets`, for any kind of workbook. Formulas without values are refused."""
+    if extension not in OPEN_XML:
+        return _read_with_calamine(path, content)
+    sheets = read_sheets(path, content)
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        if formula := next(
+            filter(None, (b"<f" in part and _UNCOMPUTED.search(part) for part in parts)), None
+        ):
+            raise KgzooError(
+                f"{path} has formulas without values, such as in cell {formula[1].decode()}. Open it in a "
+                "spreadsheet and save it, so that they are computed."
+            )
+    return sheets
 
 
 def read_sheets(path: Path, content: bytes, most_rows: int | None = None) -> dict[str, list[Row]]:
@@ -77,6 +99,31 @@ def hold_as_text(cell: Any, text: str) -> Any:
     cell.value = _CONTROL.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
     cell.data_type, cell.number_format = "s", "@"
     return cell
+
+
+def _read_with_calamine(path: Path, content: bytes) -> dict[str, list[Row]]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    sheets = {}
+    try:
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            check_size(
+                path, sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
+            )
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        for sheet in workbook.sheets_metadata:
+            if sheet.visible != SheetVisibleEnum.Visible:
+                logger.info("%s: left out the hidden sheet %s.", path, sheet.name)
+                continue
+            cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
+            values = cells.to_python(skip_empty_area=False)
+            rows = enumerate((list(map(cell_text, row)) for row in values), 1)
+            sheets[sheet.name] = [row for row in rows if any(row[1])]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise KgzooError(
+            f"{path} is not a whole, unprotected workbook ({error}). Save it again as .xlsx."
+        ) from None
+    return {title: rows for title, rows in sheets.items() if rows}
 
 
 def _rows(sheet: Any, most: int | None) -> list[Row]:
