@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import kgzoo
+from kgzoo.files import all_or_nothing
 from kgzoo.formats.link_files import Publishing, link_format
 from kgzoo.formats.sssom import NO_LICENSE
 from kgzoo.formats.table_writer import check_table_name
@@ -59,21 +60,22 @@ def align(
     check_files(
         [out, report, relations, candidates, changes], merged, [options["review"], options["store"]], inputs
     )
-    alignment = kgzoo.align(**options)
-    summary = dict(alignment.summary)
-    if changes:
-        alignment.save_changes(changes)
-    if merged:
-        alignment.save_merged(merged, bases=options["bases"])
-    if report:
-        alignment.save_report(report)
-    if relations:
-        alignment.save_relations(relations)
-    if candidates:
-        alignment.save_candidates(candidates, top_k)
-    if options["review"]:
-        summary["questions"] = alignment.save_review(options["review"], review_size)
-    alignment.save(out, bases=options["bases"], prefixes=prefixes, license=license)
+    with all_or_nothing():
+        alignment = kgzoo.align(**options)
+        summary = dict(alignment.summary)
+        if changes:
+            alignment.save_changes(changes)
+        if merged:
+            alignment.save_merged(merged, bases=options["bases"])
+        if report:
+            alignment.save_report(report)
+        if relations:
+            alignment.save_relations(relations)
+        if candidates:
+            alignment.save_candidates(candidates, top_k)
+        if options["review"]:
+            summary["questions"] = alignment.save_review(options["review"], review_size)
+        alignment.save(out, bases=options["bases"], prefixes=prefixes, license=license)
     if as_json:
         return print_json(summary)
     rows = [("Links", f"{summary['links']:,} in {out}, {summary['new_links']:,} of them new")]

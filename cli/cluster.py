@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import kgzoo
+from kgzoo.files import all_or_nothing
 from kgzoo.formats.table_writer import check_table_name
 from kgzoo.runtime import rarer_collections
 
@@ -16,7 +17,7 @@ from .output import print_json, print_table
 @click.command()
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...", type=click.Path())
 @click.option("--out", type=FILE, required=True, help="Each entity's cluster: .tsv, .csv, .xlsx or .parquet.")
-@click.option("--clean", is_flag=True, help="No source has duplicates of its own.")
+@click.option("--clean/--no-clean", default=None, help="No source has duplicates of its own.")
 @click.option("--merged", type=FILE, help="One record for each cluster: a table, or a .ttl or .nt graph.")
 @store_option
 @linking_options
@@ -25,10 +26,11 @@ def cluster(sources: tuple[str, ...], out: Path, merged: Path | None, as_json: b
     """Group the entities that are the same thing, in one SOURCE or in many. Each is a file or a folder."""
     check_table_name(out)
     check_files([out], merged, [options["store"]], [*map(Path, sources), options["seeds"]])
-    found = kgzoo.cluster(*sources, **options)
-    if merged:
-        found.save_merged(merged)
-    found.save(out)
+    with all_or_nothing():
+        found = kgzoo.cluster(*sources, **options)
+        if merged:
+            found.save_merged(merged)
+        found.save(out)
     summary = found.summary
     if as_json:
         return print_json(summary)

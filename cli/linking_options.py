@@ -11,7 +11,7 @@ from kgzoo.formats.merged import check_merged_name
 from kgzoo.formats.table_writer import check_no_review_sheet
 from kgzoo.store.file import check_no_store
 
-from .output import json_option, parts_option, ray_option, seed_option, settings_option
+from .output import json_option, key_values, parts_option, ray_option, settings_option
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -29,9 +29,7 @@ linking_options = together(
     click.option(
         "--seeds", type=FILE, help="Known links or clusters. A link of probability 0 is a rejection."
     ),
-    click.option(
-        "--threshold", type=click.FloatRange(0, 1), help="Least probability. Default: the store's, else 0.5."
-    ),
+    click.option("--threshold", type=click.FloatRange(0, 1), help="Least probability. Default: 0.5."),
     click.option(
         "--encoder", metavar="MODEL", help="Compare text by meaning: a Hugging Face name or a folder."
     ),
@@ -50,22 +48,38 @@ linking_options = together(
         metavar="COLUMN",
         help="Link only if this agrees. Or its names, joined by =.",
     ),
-    click.option("--same-as/--no-same-as", default=True, help="Take the graphs' owl:sameAs links as seeds."),
+    click.option(
+        "--role",
+        "roles",
+        multiple=True,
+        metavar="COLUMN=ROLE",
+        callback=key_values,
+        help="Say what a column holds. Default: found.",
+    ),
+    click.option(
+        "--encoding", metavar="NAME", help="That of the text files which are not UTF-8. Default: cp1252."
+    ),
+    click.option("--same-as/--no-same-as", default=None, help="Take the graphs' owl:sameAs links as seeds."),
     click.option("--model", help="A name or FILE.py:NAME. Default: chosen by what the graphs offer."),
     settings_option,
-    seed_option,
+    click.option("--seed", type=click.IntRange(0, 2**31 - 1), help="Seeds every random choice. Default: 0."),
     parts_option,
     ray_option,
     json_option,
 )
 two_sides_options = together(
-    click.option("--many-to-one", is_flag=True, help="Let several left entities share a right one."),
+    click.option(
+        "--many-to-one/--one-to-one", default=None, help="Let several left entities share a right one."
+    ),
     click.option("--review", type=FILE, help="A sheet of doubtful links; its yes and no are honoured."),
     click.option(
         "--bases", nargs=2, default=DEFAULT_BASES, metavar="IRI IRI", help="Make IRIs of plain identifiers."
     ),
 )
-store_option = click.option("--store", type=FILE, help="Keep the project in this file, or update it.")
+store_option = together(
+    click.option("--store", type=FILE, help="Keep the project in this file, or update it. Its options hold."),
+    click.option("--forget", is_flag=True, help="Leave the store's options behind. Its decisions stay."),
+)
 
 
 def check_files(

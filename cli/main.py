@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors become messages."""
 
+import io
 import logging
 import sys
 from collections.abc import Iterator, Mapping
@@ -48,6 +49,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         own_process()
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # A Windows pipe cannot hold every letter.
         logger, handler = logging.getLogger("kgzoo"), logging.StreamHandler(sys.stderr)
         logger.setLevel(logging.INFO)
         logger.handlers, logger.propagate = [handler], False

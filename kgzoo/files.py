@@ -1,12 +1,15 @@
 """Files that appear whole or not at all, and the user's cache."""
 
 import os
+import re
+import secrets
 import shutil
-import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path, PurePath
+from typing import TypeVar
 
 import filelock
 import platformdirs
@@ -17,18 +20,71 @@ PathLike = str | os.PathLike[str]
 STAGING_PREFIX = ".partial-"
 LOCK = ".kgzoo-lock"
 """The system holds the lock, so a killed run frees it though the file stays."""
+_LOCKED = ".lock"
+T = TypeVar("T")
+_deferred: ContextVar[list[ExitStack] | None] = ContextVar("deferred", default=None)
 
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """Yield a path to write a file or folder at; it becomes `target` only if the block succeeds."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=target.parent) as staging:
-        draft = Path(staging, target.name)
-        yield draft
+    with _staging_folder(target.parent) as staging:
+        draft = staging / target.name
+        try:
+            yield draft
+        except OSError as error:
+            error.filename = error.filename or os.fspath(target)  # A full disk names no file.
+            raise
         if draft.is_dir() and target.is_dir():
-            target.rename(Path(staging, f"{target.name}.old"))
+            target.rename(staging / f"{target.name}.old")
         draft.replace(target)
+
+
+@contextmanager
+def _staging_folder(parent: Path) -> Iterator[Path]:
+    """It is locked while in use, so one that a killed run has left can be told, and is removed."""
+    for left_over in parent.glob(f"{STAGING_PREFIX}*{_LOCKED}"):
+        with suppress(OSError), filelock.FileLock(left_over, timeout=0):
+            remove(left_over.with_suffix(""))
+            left_over.unlink()
+    # On Windows, what is made in a temporary folder would stay private to its author.
+    folder = parent / f"{STAGING_PREFIX}{secrets.token_hex(8)}"
+    try:
+        with filelock.FileLock(lock := folder.with_name(folder.name + _LOCKED)):
+            folder.mkdir()
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        lock.unlink(missing_ok=True)
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """What is `deferred` in the block takes effect at its end, in order, and not at all if it fails."""
+    token = _deferred.set(pending := list[ExitStack]())
+    try:
+        yield
+        while pending:
+            pending.pop(0).close()
+    finally:
+        _deferred.reset(token)
+        for unfinished in pending:
+            unfinished.__exit__(KgzooError, KgzooError("The run failed."), None)
+
+
+@contextmanager
+def deferred(change: AbstractContextManager[T]) -> Iterator[T]:
+    """A change that takes effect when its block ends or, within `all_or_nothing`, when that does."""
+    with ExitStack() as stack:
+        yield stack.enter_context(change)
+        if (pending := _deferred.get()) is not None:
+            pending.append(stack.pop_all())
+
+
+def sqlite_address(path: PurePath, mode: str) -> str:
+    """SQLite takes no host in an address, so a network share's goes into the path."""
+    return f"{re.sub(r'^file://(?!/)', 'file:////', path.as_uri())}?mode={mode}"
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
@@ -43,6 +99,19 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
             )
         taken.add(path.resolve())
         _check_writable(path, "Choose another place.")
+        if path.is_file():
+            _check_not_in_use(path)
+
+
+def _check_not_in_use(path: Path) -> None:
+    """Windows lets nobody replace a file that a spreadsheet has open."""
+    try:
+        path.open("r+b").close()
+    except PermissionError:
+        if os.access(path, os.W_OK):
+            raise KgzooError(
+                f"{path} is open in another program. Close it there, and run this again."
+            ) from None
 
 
 def check_cache(path: Path) -> None:

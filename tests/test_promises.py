@@ -25,7 +25,10 @@ with zipfile.ZipFile(ROOT / "tests" / "fixtures" / "21c26b3" / "manual.zip") as 
 MANUAL = "\n".join(PAGES.values())
 REFERENCE = dict(re.findall(r"(?ms)^## (kgzoo\S+)\n(.*?)(?=^## |\Z)", PAGES["docs/api.md"]))
 TODAY = "\n".join(path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
-CHANGED_DEFAULTS = {"kgzoo.align": {"threshold"}, "kgzoo.cluster": {"threshold"}}
+CHANGED_DEFAULTS = {
+    "kgzoo.align": {"threshold", "same_as", "many_to_one", "seed"},
+    "kgzoo.cluster": {"threshold", "same_as", "clean"},
+}
 """The changelog has these."""
 OF_OTHER_PROGRAMS = {"--num-cpus", "--object-store-memory", "--no-sandbox"}
 

@@ -35,16 +35,19 @@ def align(
     id: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
     must_agree: str | Sequence[str] = (),
-    same_as: bool = True,
-    many_to_one: bool = False,
+    same_as: bool | None = None,
+    many_to_one: bool | None = None,
     review: PathLike | None = None,
     bases: tuple[str, str] = DEFAULT_BASES,
     settings: Mapping[str, Any] | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     parts: int | None = None,
     ray: str | None = None,
     store: PathLike | None = None,
     encoder: PathLike | None = None,
+    roles: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    forget: bool = False,
 ) -> Alignment:
     """Link two graphs.
 
@@ -54,14 +57,14 @@ def align(
         right: the other graph, likewise.
         seeds: known links, as a file or as pairs. One of probability 0 is a rejection.
         model: a name from `kgzoo models`, `FILE.py:NAME` or a `ModelSpec`. By default the graphs decide.
-        threshold: the least probability of a link. The default is the store's own, else 0.5.
+        threshold: the least probability of a link. The default is 0.5.
         types: answer only for entities of these classes.
         values: the predicates of a triple table whose objects are values. By default they are found.
         id: the column of a record table that holds its ids, or one for each table that differs.
         ignore: the columns that are no evidence.
         must_agree: columns or predicates, each `NAME` or `LEFT=RIGHT`. Two entities that both have one
             are linked only if they share a value in it.
-        same_as: take the graphs' `owl:sameAs` statements about each other as seeds.
+        same_as: take the graphs' `owl:sameAs` statements about each other as seeds, which is the default.
         many_to_one: let several left entities share a right one.
         review: a sheet from `Alignment.save_review`, whose answers are honoured.
         bases: what stands before plain identifiers in seeds that are given as IRIs.
@@ -71,6 +74,9 @@ def align(
         ray: the address of a Ray cluster that is to read the files, and search and score the candidates.
         store: the file that keeps the project. If it exists, its decisions hold and it is updated.
         encoder: a sentence encoder's Hugging Face name or folder, to compare the text by its meaning too.
+        roles: by column, its role, in place of the one that kgzoo finds. The manual lists the roles.
+        encoding: that of the text files which are not UTF-8. By default it is Windows-1252.
+        forget: leave the store's options behind. Otherwise they hold wherever an argument is None or empty.
 
     Returns:
         The `Alignment`.
@@ -94,11 +100,20 @@ def align(
         seed=seed,
         parts=parts,
         encoder=encoder,
+        roles=roles,
+        encoding=encoding,
         many_to_one=many_to_one,
         bases=bases,
     )
     finished = run(
-        Links, {LEFT: left, RIGHT: right}, options, seeds=seeds, review=review, store=store, ray=ray
+        Links,
+        {LEFT: left, RIGHT: right},
+        options,
+        seeds=seeds,
+        review=review,
+        store=store,
+        ray=ray,
+        forget=forget,
     )
     duplicates.report(finished.resolver.facts["duplicates"], finished.resolver.verdicts.one_to_one)
     if not finished.resolver.verdicts.seem_to_overlap:
@@ -109,7 +124,7 @@ def align(
 def cluster(
     *sources: GraphInput,
     names: Sequence[str] | None = None,
-    clean: bool = False,
+    clean: bool | None = None,
     seeds: Any = None,
     threshold: float | None = None,
     types: str | Sequence[str] = (),
@@ -117,12 +132,15 @@ def cluster(
     id: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
     must_agree: str | Sequence[str] = (),
-    same_as: bool = True,
+    same_as: bool | None = None,
     store: PathLike | None = None,
     encoder: PathLike | None = None,
+    roles: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    forget: bool = False,
     model: Model | None = None,
     settings: Mapping[str, Any] | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     parts: int | None = None,
     ray: str | None = None,
 ) -> Clustering:
@@ -134,16 +152,19 @@ def cluster(
         names: what to call the sources. By default a path is called so, and any other by its place from 1.
         clean: no source has duplicates of its own, so no cluster has two members from one.
         seeds: known links or clusters, as `score` takes them. A link of probability 0 is a rejection.
-        threshold: the least probability of a member, from 0.5 to 1. The default is the store's own, else 0.5.
+        threshold: the least probability of a member, from 0.5 to 1. The default is 0.5.
         types: answer only for entities of these classes.
         values: the predicates of a triple table whose objects are values. By default they are found.
         id: the column of a record table that holds its ids, or one for each table that differs.
         ignore: the columns that are no evidence.
         must_agree: columns or predicates, each `NAME` or its names in different sources joined by `=`.
             Every two members that both have one share a value in it.
-        same_as: take the sources' `owl:sameAs` statements about their entities as seeds.
+        same_as: take the sources' `owl:sameAs` statements as seeds, which is the default.
         store: the file that keeps the project. If it exists, its decisions hold and its ids are kept.
         encoder: a sentence encoder's Hugging Face name or folder, to compare sources by meaning too.
+        roles: by column, its role, in place of the one that kgzoo finds. The manual lists the roles.
+        encoding: that of the text files which are not UTF-8. By default it is Windows-1252.
+        forget: leave the store's options behind. Otherwise they hold wherever an argument is None or empty.
         model: as in `align`, for two sources that are `clean`.
         settings: changes to the settings of `model`.
         seed: seeds every random choice of a model.
@@ -175,11 +196,15 @@ def cluster(
         seed=seed,
         parts=parts,
         encoder=encoder,
-        clean=bool(clean),
+        roles=roles,
+        encoding=encoding,
+        clean=clean,
     )
     given = _unpacked(sources)
     inputs = dict(zip(_names(given, names), given, strict=True))
-    return Clustering(run(Clusters, inputs, options, seeds=seeds, review=None, store=store, ray=ray))
+    return Clustering(
+        run(Clusters, inputs, options, seeds=seeds, review=None, store=store, ray=ray, forget=forget)
+    )
 
 
 def _unpacked(sources: Sequence[Any]) -> Sequence[Any]:

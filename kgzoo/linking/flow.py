@@ -19,7 +19,7 @@ from kgzoo.linking.sources import Sources
 from kgzoo.runtime import rarer_collections
 from kgzoo.store import records
 from kgzoo.store.changes import Change
-from kgzoo.store.file import created, opened
+from kgzoo.store.file import opened, rehearsed
 from kgzoo.store.store import LINKS
 
 R = TypeVar("R", bound=Resolver)
@@ -45,11 +45,12 @@ def run(
     review: PathLike | None,
     store: PathLike | None,
     ray: str | None,
+    forget: bool,
 ) -> Finished[R]:
     """Read the `inputs` by name, solve them under the `Options` of `arguments`, and keep the result."""
     kind, path = resolver_type.kind, Path(store).absolute() if store else None
-    with created(path, kind) if path and path.exists() else nullcontext() as stored:
-        options = Options.of(kind, arguments, stored)
+    with rehearsed(path, kind) if path and path.exists() else nullcontext() as stored:
+        options = Options.of(kind, arguments, None if forget else stored)
         earlier = Decisions.stored(stored) if stored else Decisions()
     files = DecisionFiles.read(kind, seeds, review)
     # Only the sides of links are known by name before they are read.

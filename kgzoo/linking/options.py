@@ -3,15 +3,17 @@
 import json
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.iris import DEFAULT_BASES
+from kgzoo.formats.packed import checked_encoding
 from kgzoo.store.store import CLUSTERS, Store
 from kgzoo.text.encoder_folder import EncoderFolder, locate
+from kgzoo.text.roles import role_named
 from kgzoo.zoo.plugins import code_fingerprint
 from kgzoo.zoo.registry import MODELS, Model, find_model
 
@@ -21,8 +23,8 @@ USUAL_THRESHOLD = 0.5
 LEAST_FOR_CLUSTERS = 0.5
 """A member that is less likely than this belongs elsewhere."""
 _LISTS = ("types", "must_agree", "values", "id", "ignore")
-_NO_SETTINGS = ("kind", "threshold", "bases")
-"""The store keeps these as facts of their own, since they do not bear on a pair's log-odds."""
+_NO_SETTINGS = ("kind", "threshold", "bases", "kept")
+"""These do not bear on a pair's log-odds."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Options:
     id: Sequence[str] = ()
     ignore: Sequence[str] = ()
     same_as: bool = True
+    roles: Mapping[str, str] = field(default_factory=dict)
+    encoding: str | None = None
+    kept: Collection[str] = ()
+    """The names of those that come from the store. They may name columns that have gone since."""
 
     def __post_init__(self) -> None:
         least = LEAST_FOR_CLUSTERS if self.kind == CLUSTERS else 0
@@ -58,29 +64,43 @@ class Options:
 
     @classmethod
     def of(cls, kind: str, given: Mapping[str, Any], store: Store | None) -> Self:
-        """From a call's arguments. One that is None takes its default, or the store's threshold."""
+        """From a call's arguments. One that is None or empty is the store's, or else has its default."""
         options = {name: value for name, value in given.items() if value is not None}
         options |= {name: texts(options[name]) for name in _LISTS if name in options}
+        options["roles"] = {column: role_named(role) for column, role in options.get("roles", {}).items()}
+        if "encoding" in options:
+            options["encoding"] = checked_encoding(options["encoding"])
         if encoder := options.pop("encoder", None):
             # One that cannot be run is refused before the sources are read.
             options["encoder"] = os.path.abspath(encoder) if Path(encoder).is_dir() else os.fspath(encoder)
             EncoderFolder.open(options["encoder"])
-        if store and "threshold" not in options and store.fact("threshold") not in (None, USUAL_THRESHOLD):
-            options["threshold"] = store.fact("threshold")
-            logger.info("Using the store's threshold of %g. --threshold changes it.", options["threshold"])
-        return cls(kind, **options)
+        options = {name: value for name, value in options.items() if value not in ([], {})}
+        kept = cls._kept(store, options)
+        return cls(kind, **kept | options, kept=set(kept))
+
+    @classmethod
+    def _kept(cls, store: Store | None, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The store's options that are not given anew. A model's settings and parts go with it."""
+        if not (store and store.generation):
+            return {}
+        stored = store.fact("settings") | {"threshold": store.fact("threshold")}
+        usual = cls(store.kind).describe() | {"threshold": USUAL_THRESHOLD}
+        has_other_model = "model" in given and given["model"] != stored["model"]
+        replaced = {*given, *(("settings", "parts") if has_other_model else ())}
+        kept = {
+            name: value for name, value in stored.items() if name not in replaced and value != usual[name]
+        }
+        _check_trusted(kept)
+        if kept:
+            said = ", ".join(
+                f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in kept.items()
+            )
+            logger.info("Using the store's options: %s. Give others, or --forget, to change them.", said)
+        return kept
 
     @classmethod
     def stored(cls, store: Store) -> Self:
-        """A store may come from anyone, so it never says which code to run or what to download."""
-        settings = store.fact("settings")
-        if settings["model"] not in (None, *MODELS):
-            raise KgzooError(
-                "This store was linked with a model of your own, which it does not hold. To learn from the "
-                "answers, run kgzoo align with --model and --store again."
-            )
-        if settings["encoder"]:
-            locate(settings["encoder"], may_download=False)
+        _check_trusted(settings := store.fact("settings"))
         return cls(store.kind, store.fact("threshold"), **settings)
 
     def describe(self) -> dict[str, Any]:
@@ -91,6 +111,17 @@ class Options:
             spec = find_model(self.model)
             described["model"] = spec.name if spec.name in MODELS else f"{spec.name} {code_fingerprint(spec)}"
         return json.loads(json.dumps(described, default=str))
+
+
+def _check_trusted(settings: Mapping[str, Any]) -> None:
+    """A store may come from anyone, so it never says which code to run or what to download."""
+    if settings.get("model") not in (None, *MODELS):
+        raise KgzooError(
+            "This store was linked with a model of your own, which it does not hold. Run kgzoo align with "
+            "--model and --store again, or add --forget to do without it."
+        )
+    if settings.get("encoder"):
+        locate(settings["encoder"], may_download=False)
 
 
 def texts(given: str | Iterable[str]) -> list[str]:

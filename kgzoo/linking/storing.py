@@ -20,7 +20,7 @@ from kgzoo.linking.verdicts import DOUBTFUL
 from kgzoo.matching import matcher
 from kgzoo.store import changes, decisions, records
 from kgzoo.store.changes import Change
-from kgzoo.store.file import created, opened, whole_if_new
+from kgzoo.store.file import created, opened, rehearsed, updated
 from kgzoo.store.store import LINKS, Store
 
 logger = logging.getLogger(__name__)
@@ -53,34 +53,32 @@ def update(path: Path, resolver: Resolver, stated: Stated) -> list[Change]:
     """
     sources, kind = resolver.sources, resolver.options.kind
     _ = sources.records  # They take long, so they are made before the store is locked.
-    with whole_if_new(path) as target:
-        with created(target, kind) as store:
-            version, (stored, names) = Version.of(store), stored_sources(store, sources)
-            records.rename_sides(store, names)
-            renewed, gone = compare(store, sources, stored, _still_holding(store, stated))
-            stated.save(store)
-            difference = Difference(
-                _cause_to_solve_anew(store, sources, any(renewed.values()) or gone > 0), renewed, gone
+    with rehearsed(path, kind) as store:
+        version, (stored, names) = Version.of(store), stored_sources(store, sources)
+        records.rename_sides(store, names)
+        renewed, gone = compare(store, sources, stored, _still_holding(store, stated))
+        stated.save(store)
+        difference = Difference(
+            _cause_to_solve_anew(store, sources, any(renewed.values()) or gone > 0), renewed, gone
+        )
+        given = Decisions.stored(store)
+        resolver.recall(store, difference)
+    del stored
+    if version.generation and difference.cause:
+        logger.info("Linking everything anew, because %s.", difference.cause)
+    _report_gone(sources, given)
+    resolver.solve(given)
+    with updated(path, kind) as store:
+        has_later_answers = version.check(store, resolver)
+        records.rename_sides(store, names)
+        stated.save(store)
+        if resolver.is_anew or not difference.is_none:
+            _write_sources(store, sources, None if resolver.is_anew else difference)
+            _write_solution(
+                store, resolver, version.last_entry if has_later_answers else decisions.last_entry(store)
             )
-            given = Decisions.stored(store)
-            resolver.recall(store, difference)
-            store.database.rollback()  # A run that fails is to change nothing.
-        del stored
-        if version.generation and difference.cause:
-            logger.info("Linking everything anew, because %s.", difference.cause)
-        _report_gone(sources, given)
-        resolver.solve(given)
-        with created(target, kind) as store:
-            has_later_answers = version.check(store, resolver)
-            records.rename_sides(store, names)
-            stated.save(store)
-            if resolver.is_anew or not difference.is_none:
-                _write_sources(store, sources, None if resolver.is_anew else difference)
-                _write_solution(
-                    store, resolver, version.last_entry if has_later_answers else decisions.last_entry(store)
-                )
-            _write_presentation(store, sources)
-            return changes.deliver(store, resolver.links)
+        _write_presentation(store, sources)
+        return changes.deliver(store, resolver.links)
 
 
 def write_new(path: Path, resolver: Resolver, stated: Stated) -> None:
@@ -194,7 +192,7 @@ def _facts(sources: Sources) -> dict[str, Any]:
     return {
         "settings": sources.options.describe(),
         "one_to_one": not sources.options.many_to_one,
-        "rules": {rule.name: rule.has_dates for rule in sources.rules},
+        "rules": {rule.name: rule.loosely for rule in sources.rules},
         "graphs": {name: _how_read(graph) for name, graph in sorted(sources.graphs.items())},
     }
 
@@ -206,4 +204,10 @@ def _seeds_fingerprint(store: Store) -> str:
 def _how_read(graph: Graph) -> dict[str, Any]:
     ends, triples = np.unique(graph.triples[:, ::2], return_inverse=True)
     edges = fingerprint([graph.entities[end] for end in ends], graph.relations, triples, graph.triples[:, 1])
-    return {"is_table": graph.is_table, "name_roles": dict(graph.name_roles), "edges": edges}
+    styles = json.loads(json.dumps(graph.styles))
+    return {
+        "styles": styles,
+        "is_table": graph.is_table,
+        "name_roles": dict(graph.name_roles),
+        "edges": edges,
+    }

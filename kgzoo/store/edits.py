@@ -86,9 +86,9 @@ def broken_limit(store: Store, entities: Sequence[Entity]) -> str | None:
     """Why these cannot be in one cluster, if they cannot."""
     if store.fact("settings")["clean"] and len({entity.side for entity in entities}) < len(entities):
         return "two are from one source, which --clean rules out"
-    for rule, has_dates in store.fact("rules").items():
+    for rule, loosely in store.fact("rules").items():
         held = {tuple(entity.record.get("rules", {}).get(rule, ())) for entity in entities}
-        if not all(values_agree(a, b, has_dates) for a, b in combinations(held, 2)):
+        if not all(values_agree(a, b, loosely) for a, b in combinations(held, 2)):
             return f"they differ in {rule}, which must agree"
     return None
 

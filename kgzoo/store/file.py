@@ -2,13 +2,15 @@
 
 import os
 import sqlite3
+import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextvars import ContextVar
 from importlib import resources
 from pathlib import Path
 
 from kgzoo.errors import KgzooError
-from kgzoo.files import staged
+from kgzoo.files import deferred, sqlite_address, staged
 from kgzoo.store.migrations import FORMAT, format_of, migrate
 from kgzoo.store.store import CLUSTERS, LINKS, Store
 
@@ -19,12 +21,16 @@ PATIENCE = 300
 """Seconds to wait for another writer. Storing a million records a side takes a few minutes."""
 CACHE_KIB = 256 * 1024
 """Readers are shut out only once a writer's changes no longer fit its cache."""
+_uncommitted: ContextVar[tuple[Path, sqlite3.Connection] | None] = ContextVar("uncommitted", default=None)
 COMMANDS = {LINKS: "align", CLUSTERS: "cluster"}
 
 
 @contextmanager
 def opened(path: Path, write: bool = False, kind: str | None = None) -> Iterator[Store]:
     """A store that a run has filled. With a `kind`, one of the other kind is refused."""
+    if (held := _uncommitted.get()) and held[0] == path.absolute():
+        yield Store(held[1])
+        return
     command = COMMANDS[kind or LINKS]
     if not path.is_file():
         raise KgzooError(f"There is no store at {path}. Make one with: kgzoo {command} --store {path}")
@@ -52,14 +58,37 @@ def created(path: Path, kind: str) -> Iterator[Store]:
 
 
 @contextmanager
-def whole_if_new(path: Path) -> Iterator[Path]:
-    """Where to write a store, so that a new one appears whole or not at all."""
-    if path.exists():
-        yield path
-        return
-    with staged(path) as draft:
-        yield draft
-        if path.exists():
+def updated(path: Path, kind: str) -> Iterator[Store]:
+    """A store to write a run to. A new one appears whole or not at all.
+
+    Within `all_or_nothing`, the change is kept only at its end. Until then, only this thread sees it.
+    """
+    with deferred(_held(path, kind)) as store:
+        yield store
+
+
+@contextmanager
+def rehearsed(path: Path, kind: str) -> Iterator[Store]:
+    """The store, or a new one, on which to try changes that are not kept."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        created(path if path.exists() else Path(folder, path.name), kind) as store,
+    ):
+        yield store
+        store.database.rollback()
+
+
+@contextmanager
+def _held(path: Path, kind: str) -> Iterator[Store]:
+    is_new = not path.exists()
+    with staged(path) if is_new else nullcontext(path) as target:
+        with created(target, kind) as store:
+            token = _uncommitted.set((path.absolute(), store.database))
+            try:
+                yield store
+            finally:
+                _uncommitted.reset(token)
+        if is_new and path.exists():
             raise KgzooError(f"Another run made {path} meanwhile. Run this one again to update it.")
 
 
@@ -79,7 +108,7 @@ def _transaction(path: Path, mode: str, write: bool) -> Iterator[sqlite3.Connect
     """On a blank file, or on a store in the present format. An earlier one is migrated first."""
     try:
         with ExitStack() as connections:
-            database = connections.enter_context(_connect(f"{path.absolute().as_uri()}?mode={mode}"))
+            database = connections.enter_context(_connect(sqlite_address(path.absolute(), mode)))
             if _is_outdated(path, database):
                 if not (write or all(os.access(place, os.W_OK) for place in (path, path.absolute().parent))):
                     # It can still be read, from a temporary copy.

@@ -27,6 +27,8 @@ _SETTINGS: dict[str, object] = {
     "id": [],
     "ignore": [],
     "same_as": True,
+    "roles": {},
+    "encoding": None,
 }
 """What a store of format 1 or 2 is taken to have had, where it does not say."""
 
@@ -49,6 +51,7 @@ def _from_links(store: Store) -> int:
     if store.generation:
         sources = dict(zip(("left", "right"), store.fact("sources"), strict=True))
         store.state(settings=_SETTINGS | store.fact("settings"), sources=sources)
+        _add_styles(store)
     return 3
 
 
@@ -58,7 +61,16 @@ def _from_clusters(store: Store) -> int:
     if store.generation:
         settings, sources = _SETTINGS | store.fact("settings"), {name: name for name in store.fact("sources")}
         store.state(threshold=settings.pop("threshold"), settings=settings, sources=sources)
+        _add_styles(store)
     return 3
+
+
+def _add_styles(store: Store) -> None:
+    """Columns had no roles, and only dates could agree without being equal."""
+    store.state(
+        graphs={side: read_as | {"styles": {}} for side, read_as in store.fact("graphs").items()},
+        rules={rule: "date" if has_dates else "" for rule, has_dates in store.fact("rules").items()},
+    )
 
 
 _STEPS: dict[int, Callable[[Store], int]] = {1: _from_links, 2: _from_clusters}

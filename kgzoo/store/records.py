@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, predicates_of, with_name_roles
+from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, predicates_of, with_roles
 from kgzoo.graph.literals import Literal
 from kgzoo.graph.titles import titles_in
 from kgzoo.store.labels import labels_of
 from kgzoo.store.store import Store
+from kgzoo.text.typed_values import Style
 from kgzoo.text.words import words
 
 SEARCHED_LENGTH = 2_000
@@ -146,7 +147,8 @@ def read_graph(store: Store, side: str) -> Graph:
         types=types,
         is_table=read_as["is_table"],
     )
-    return with_name_roles(graph, read_as["name_roles"])
+    styles = {predicate: Style.from_json(style) for predicate, style in read_as["styles"].items()}
+    return with_roles(graph, read_as["name_roles"], styles)
 
 
 def _storable(text: str) -> str:
