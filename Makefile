@@ -8,7 +8,7 @@ quick test test-all: export OPENBLAS_NUM_THREADS = 1
 # The order of the files is that of tests/conftest.py.
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install encoder demo docs lint quick test test-all
+.PHONY: install encoder demo docs lint quick test test-all lowest
 
 install: .venv/installed
 
@@ -42,6 +42,16 @@ quick: install
 # With SHARE=TEXT, it adds the share of the slow tests that this text chooses.
 test: lint docs
 	$(PYTEST) -m "not slow or share" --share "$(SHARE)"
+
+# The README's examples, with every dependency at the lowest version that setup.cfg allows.
+lowest: build/lowest/installed
+	build/lowest/bin/python tests/lowest.py
+
+build/lowest/installed: setup.cfg
+	$(PYTHON) -m venv build/lowest
+	sed -n '/^install_requires/,/^$$/s/>=/==/p' setup.cfg > build/lowest/constraints.txt
+	build/lowest/bin/pip install --quiet --no-compile --constraint build/lowest/constraints.txt --editable .
+	touch $@
 
 test-all: lint docs
 	$(PYTEST)
