@@ -450,6 +450,14 @@ def both_paths() -> str:
     return table(["Model", "`--no-xla`", "`--xla`"], rows)
 
 
+def roles() -> str:
+    rows = (
+        [title.capitalize(), row["columns"], row["right"], f"{row['right'] / row['columns']:.2f}"]
+        for title, row in read(RESULTS / "roles.json").items()
+    )
+    return table(["Read", "Columns", "Right", "Share"], rows)
+
+
 def bundles() -> str:
     rows = (
         [
@@ -585,6 +593,7 @@ TABLES: dict[str, Callable[..., str]] = {
         linking_headline,
         both_paths,
         bundles,
+        roles,
         peer,
         on_ray,
         gpu_plan,
