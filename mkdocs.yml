@@ -23,6 +23,7 @@ nav:
   - Guides to linking:
       - linking.md
       - clusters.md
+      - values.md
       - names.md
       - projects.md
       - evidence.md
