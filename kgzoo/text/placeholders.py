@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress, count
 
 from kgzoo.text.words import words
 
@@ -27,6 +28,11 @@ _NO_ADDRESS = re.compile(
 )
 _FILLER_DIGITS = re.compile(r"0{5,}|(\d)\1{6,}|0?1234567(89?0?)?")
 _FILLER_DATES = re.compile(r"(0000-00-00|0001-01-01|1753-01-01|1899-12-3[01]|9999-\d\d-\d\d)([ T].*)?")
+_MAY_SAY_NOTHING = re.compile(
+    rf"{_FIRST_LETTERS.pattern}|0|1753|1899|1\W*2\W*3|(\d)\W*\1\W*\1|[^\x00-\x7f]|.{{1,2}}[^\x00-\x7f]",
+    re.IGNORECASE,
+)
+"""How any value starts that `says_nothing`. A column's other values need no further look."""
 DEFAULT_DATES = ("19000101", "19700101", "18000101", "19010101")
 """Programs fill these in. They are real dates too, so they say nothing only where they recur."""
 
@@ -50,5 +56,9 @@ def says_nothing(text: str) -> bool:
 
 def empty_marks(texts: Sequence[str]) -> list[bool]:
     """Whether each of a column's distinct texts says nothing. Among short codes, `NA` is Namibia."""
-    has_codes = sum(len(text) == 2 and text.isupper() for text in texts) > 1
-    return [says_nothing(text) or (text == "NA" and not has_codes) for text in texts]
+    marks = [False] * len(texts)
+    for place in compress(count(), map(_MAY_SAY_NOTHING.match, texts)):
+        marks[place] = says_nothing(texts[place])
+        if texts[place] == "NA":
+            marks[place] = sum(len(text) == 2 and text.isupper() for text in texts) < 2
+    return marks
