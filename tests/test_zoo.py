@@ -183,7 +183,7 @@ def test_a_source_form_learns_and_resumes_to_the_same_result(name, monkeypatch):
 @pytest.mark.parametrize("name", TWO_FORMS)
 def test_a_run_from_when_the_short_recipe_was_called_paper_keeps_it(runs, name):
     path = shutil.copytree(runs[name].path, Path("run")) / "kgzoo.json"
-    stored = json.loads(path.read_text()) | {"recipe": "paper"}
+    stored = json.loads(path.read_text()) | {"recipe": "paper", "format_version": 1}
     stored["settings"] = {k: v for k, v in stored["settings"].items() if k not in ("form", "own_matches")}
     path.write_text(json.dumps(stored))
     resumed = kgzoo.fit(name, out="run", settings={"epochs": EPOCHS[name]}, resume=True)
