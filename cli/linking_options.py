@@ -56,6 +56,7 @@ linking_options = together(
         callback=key_values,
         help="Say what a column holds. Default: found.",
     ),
+    click.option("--about", metavar="COLUMN", help="Match the things that this column names, not the rows."),
     click.option(
         "--encoding", metavar="NAME", help="That of the text files which are not UTF-8. Default: cp1252."
     ),

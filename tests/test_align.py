@@ -52,7 +52,7 @@ def masked(size):
 def test_records_are_linked_and_those_without_a_partner_are_not(people):
     assert kgzoo.score(people.links, TRUTH)["f1"] > 0.96
     assert people.summary["left"]["unmatched"] > 20
-    assert "self-made" in people.summary["calibration"]
+    assert people.summary["calibration"] == "those of the pretrained matcher"
     assert ("home", "resident", True) in [relation[:3] for relation in people.relations]
 
 
@@ -134,7 +134,6 @@ def test_a_new_signal_needs_only_its_place_in_the_list(monkeypatch):
     alignment = kgzoo.align([*LEFT, ("q71", "size", "")], [*RIGHT_BOOK, ("17q", "size", "")])
     why = alignment.explain("q71")
     assert (why.right, why.points["mirrored"]) == ("17q", 20)
-    assert "self-made" in alignment.summary["calibration"]
 
 
 def test_seeds_that_conflict_or_name_strangers_are_reported(caplog):

@@ -72,7 +72,11 @@ def test_renamed_and_reordered_columns_change_no_link():
         for rows, kept in zip(address_books(60), (["name", "phone"], ["fullName", "tel"]), strict=False)
     )
     renamed = right.set_axis(["x", "y"], axis=1)[["y", "x"]]
-    assert kgzoo.align(left, renamed).links == kgzoo.align(left, right).links != []
+    # Only its heading tells the telephone number from a code, which bears a little on the probabilities.
+    found, expected = (
+        {link[:2]: link[2] for link in kgzoo.align(left, other).links} for other in (renamed, right)
+    )
+    assert expected and found == pytest.approx(expected, abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -126,13 +130,13 @@ def test_stated_same_as_links_are_seeds_unless_turned_off():
     assert f"{X}a1" not in dict(linked(kgzoo.align(left, right, same_as=False)))
 
 
-def test_shared_words_that_single_out_nothing_are_not_called_unshared():
+def test_shared_words_that_single_out_nothing_are_not_called_unshared(caplog):
     left, right = (
         [(f"{s}{n}", p, v) for n in range(9) for p, v in (("name", "Kim"), ("code", f"{s}x{n}y"))]
         for s in "ab"
     )
-    with pytest.raises(kgzoo.KgzooError, match=r"share \(kim\) single out no pair"):
-        kgzoo.align(left, right)
+    assert kgzoo.align(left, right).links == []
+    assert "share (kim) single out no pair" in caplog.text
 
 
 def test_a_thousand_parallel_predicates_are_cut_short():

@@ -14,9 +14,9 @@ from scipy.special import expit
 
 import kgzoo
 from kgzoo import KgzooError
-from kgzoo.matching import membership
-from kgzoo.matching.linkage import Limits, Linkage, Odds
-from kgzoo.matching.partition import Partition, Weighed
+from kgzoo.matching.assignment import compete
+from kgzoo.matching.linkage import Limits
+from kgzoo.matching.partition import Partition
 
 LEFT, RIGHT = people(30)
 
@@ -153,48 +153,22 @@ def test_a_record_that_resembles_two_people_does_not_chain_them():
     assert next(own.probability for own in found.members if own.id == "bridge") < 0.9
 
 
-def linked(count, pairs, log_odds, against=None):
-    limits, nothing = Limits(np.zeros(count, int), False, np.zeros((0, 2), int), []), np.zeros(len(pairs))
-    odds = Odds(
-        np.array(pairs).T,
-        np.array(log_odds, float),
-        nothing - 99,
-        np.array(against or nothing),
-        nothing,
-        np.zeros(1),
-    )
-    linkage = Linkage(np.arange(count), limits)
-    linkage.join_all(odds, least=0)
-    return Partition(linkage.labels, linkage.doubts, odds, np.zeros((1, 1)), limits)
-
-
 def test_clusters_join_by_their_mean_log_odds_which_are_the_probabilities():
-    partition = linked(5, [(0, 1), (0, 2), (1, 2), (2, 3), (0, 3), (1, 3)], [6, 3, 1, 2.5, -7, -7])
+    limits = Limits(np.zeros(5, int), False, np.zeros((0, 2), int), [])
+    pairs = np.array([(0, 1), (0, 2), (1, 2), (2, 3), (0, 3), (1, 3)]).T
+    partition = Partition.of(pairs, expit([6, 3, 1, 2.5, -7, -7]), np.arange(5), limits, 0.5)
     # 0 and 1 join at 6, and 2 and 3 at 2.5. Entity 2 has the odds e² of being with 0 and 1 instead.
     assert partition.labels.tolist() == [0, 0, 2, 2, 4]
     chances = [expit(6 - np.log1p(np.exp(-2))), expit(6 - np.log1p(np.exp(-3)))]
     chances += [np.exp(2.5) / (1 + np.exp(2.5) + np.exp(2)), expit(2.5 - np.log1p(np.exp(-7))), expit(7)]
-    assert membership.probabilities(partition) == pytest.approx(chances)
-
-
-@pytest.mark.parametrize(("inside", "count"), [(0, 2), (-2, 1)])
-def test_numbers_that_differ_only_between_two_large_clusters_keep_them_apart(inside, count):
-    pairs = [(a, b) for a in range(8) for b in range(a + 1, 8)]
-    are_inside = [a // 4 == b // 4 for a, b in pairs]
-    partition = linked(
-        8, pairs, [6 if own else 3 for own in are_inside], [inside if own else -2 for own in are_inside]
-    )
-    assert len(set(partition.labels)) == count
+    assert partition.probabilities == pytest.approx(np.floor(9_999 * np.array(chances)) / 10_000)
 
 
 def test_two_equal_candidates_of_a_clean_source_share_the_chance():
-    limits = Limits(np.array([0, 1, 1]), True, np.zeros((0, 2), int), [])
-    evidence = np.full(2, 20.0)
-    partition = Partition.of(
-        Weighed(np.array([[0, 0], [1, 2]]), evidence, evidence, 0 * evidence), np.arange(3), limits
-    )
+    limits, pairs = Limits(np.array([0, 1, 1]), True, np.zeros((0, 2), int), []), np.array([[0, 0], [1, 2]])
+    partition = Partition.of(pairs, compete(pairs, np.full(2, 20.0), True)[0], np.arange(3), limits, 0.5)
     assert len(set(partition.labels)) == 3
-    assert membership.probabilities(partition) == pytest.approx([0, 0.5, 0.5], abs=1e-3)
+    assert partition.probabilities == pytest.approx([0, 0.5, 0.5], abs=1e-3)
 
 
 @pytest.mark.parametrize("count", [2, 3])

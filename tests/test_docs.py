@@ -6,15 +6,11 @@ import sys
 from pathlib import Path
 
 import api
-import cluster_priors
 import commands
-import priors
 import pytest
 from examples import EXAMPLE, run_docstring, run_page
-from measure import RESULTS, read
 from tables import filled
 
-from kgzoo.matching.comparisons.names import FALSE_FRIENDS
 from kgzoo.matching.comparisons.registry import signal_features
 from kgzoo.zoo.registry import MODELS
 
@@ -73,10 +69,3 @@ def test_a_public_name_documents_its_arguments_and_its_result_and_its_example_ru
 def test_every_feature_is_listed_with_its_weight():
     for feature in signal_features():
         assert f"| {feature.name} | {feature.weight:g} |" in PAGES["docs/consensus.md"].replace("−", "-")
-
-
-def test_the_priors_are_those_that_were_fitted():
-    fits = {name: fit["priors"] for name, fit in read(RESULTS / "priors.json").items()}
-    assert {feature.name: feature.prior_within for feature in cluster_priors.FEATURES} == fits["within"]
-    fitted = fits["priors"] | fits["languages"]
-    assert priors.current() == fitted | {FALSE_FRIENDS.name: FALSE_FRIENDS.prior}  # No task has such names.

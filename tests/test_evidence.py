@@ -1,17 +1,15 @@
 """Links that can be trusted: traps of each kind, the overlap, hard rules, and what answers teach."""
 
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
-import priors
 import pytest
 import traps
-from linking_tasks import Task, answer
+from linking_tasks import answer
 
 import kgzoo
 
 SEED = 100
-"""The priors were fitted on other draws."""
 
 
 def pairs(alignment):
@@ -50,10 +48,12 @@ def test_the_doubt_is_asked_about_and_five_answers_settle_it(kind):
 
 
 def test_rejections_among_the_seeds_teach_as_answers_do():
-    left, right, truth = traps.write(traps.twins, Path(), SEED)
-    wrong = sorted(pairs(kgzoo.align(left, right)) - set(truth))
-    alignment = kgzoo.align(left, right, seeds=[(*link, 0) for link in wrong[:5]])
-    assert_passes(alignment, truth)
+    # The first twenty are in another town, and that is meant to make them other people.
+    rows = people(120)
+    sides = table("a", rows), table("b", [row | {"town": "Elsewhere"} for row in rows[:20]] + rows[20:])
+    assert len(kgzoo.align(*sides).links) == 120
+    alignment = kgzoo.align(*sides, seeds=[(f"a{number}", f"b{number}", 0) for number in range(5)])
+    assert_passes(alignment, [(f"a{number}", f"b{number}") for number in range(20, 120)])
     assert alignment.summary["calibration"] == "fitted on 5 answers"
 
 
@@ -98,7 +98,7 @@ def test_fields_correspond_where_one_side_joins_what_the_other_splits():
 class TestMustAgree:
     rows = people(30)
     others = (
-        rows[0] | {"born": "1901-01-01"},
+        rows[0] | {"born": str(date.fromisoformat(rows[0]["born"]) + timedelta(1))},
         rows[1] | {"born": ""},
         rows[2] | {"born": rows[2]["born"][:4]},
         *rows[3:],
@@ -169,13 +169,3 @@ def test_easy_seeds_cast_no_doubt_on_harder_links():
 def test_seeds_may_leave_nothing_to_find(count):
     seeds = [(f"a{number}", f"b{number}") for number in range(count)]
     assert pairs(kgzoo.align(table("a", people(count)), table("b", people(count)), seeds=seeds)) == set(seeds)
-
-
-def test_fitting_the_priors_raises_that_of_a_conflict_which_was_ignored():
-    sample = priors.sample(
-        "namesakes", 1, Task(*traps.write(traps.namesakes, Path(), SEED), is_invented=True)
-    )
-    before = priors.current() | {"conflicting field": 0}
-    after = priors.improve([sample], before, free={"conflicting field"})
-    assert after["conflicting field"] > 0.1
-    assert after | {"conflicting field": 0} == before

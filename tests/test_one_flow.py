@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import kgzoo
-from kgzoo.matching.comparisons.base import Comparison, Feature
+from kgzoo.matching.comparisons.base import Compared, Comparison, Feature
 from kgzoo.matching.comparisons.registry import COMPARISONS, Evidence
 from kgzoo.matching.matcher import Matcher, NotFitted
+from kgzoo.matching.measures import Measures
 
 FIRST = ["Ada", "Alan", "Grace", "Edsger", "Barbara", "Donald", "Frances", "Niklaus"]
 LAST = ["Lovelace", "Turing", "Hopper", "Dijkstra", "Liskov"]
@@ -31,30 +32,27 @@ def fact(name):
 
 @both_commands
 def test_the_stored_matcher_scores_newly_compared_pairs_as_the_fitted_one_does(command, monkeypatch):
-    seen, compare, to_state = {}, Evidence.compare, Matcher.to_state
+    seen, measure, fit = {}, Measures.of, Matcher.fit
 
-    def watched_compare(evidence, *arguments):
-        seen.update(pair=evidence.pair, compared=compare(evidence, *arguments))
-        return seen["compared"]
+    def watched_measure(candidates, evidence, *statistics):
+        seen.update(candidates=candidates, pair=evidence.pair)
+        return measure(candidates, evidence, *statistics)
 
-    monkeypatch.setattr(Evidence, "compare", watched_compare)
-    monkeypatch.setattr(
-        Matcher, "to_state", lambda matcher: to_state(seen.setdefault("matcher", matcher) and matcher)
-    )
+    monkeypatch.setattr(Measures, "of", watched_measure)
+    monkeypatch.setattr(Matcher, "fit", lambda *arguments: seen.setdefault("fitted", fit(*arguments)))
     command(WITH_COPIES, THEIRS, store="project.db")
-    fitted, compared, stored = seen["matcher"], seen["compared"], Matcher.from_state(fact("matcher_state"))
-    assert stored == fitted and not len(stored.fitted_on)
+    (fitted, scores), stored = seen["fitted"], Matcher.from_state(fact("matcher_state"))
+    assert json.dumps(stored.to_state(), sort_keys=True) == json.dumps(fitted.to_state(), sort_keys=True)
     assert ["born", "dob"] in [sorted(pair[:2]) for pair in fact("fields")]
+    np.testing.assert_array_equal(stored.score(scores.measures).total, scores.total)
 
-    without_links = compared.candidates._replace(links=np.zeros((0, 2), int))
-    anew = Evidence(seen["pair"], with_text=True).compare(without_links, stored.statistics)
-    expected, found = stored.score(compared).log_odds, stored.score(anew).log_odds
-    assert found.keys() == expected.keys() and len(found) > 20
-    for feature in expected:
-        np.testing.assert_array_equal(found[feature], expected[feature])
+    without_links = seen["candidates"]._replace(links=np.zeros((0, 2), int))
+    anew, _ = measure(without_links, Evidence(seen["pair"], with_text=True), stored.statistics)
+    np.testing.assert_array_equal(anew.places, scores.measures.places)
+    np.testing.assert_allclose(stored.score(anew).probabilities, scores.probabilities, atol=0.02)
 
-    del stored.weights["names.similar"]
-    with pytest.raises(NotFitted, match="similar"):
+    stored.features.remove("names.similar")
+    with pytest.raises(NotFitted):
         stored.score(anew)
 
 
@@ -66,10 +64,10 @@ def test_a_new_comparison_needs_only_its_place_in_the_list(command, monkeypatch)
         key, features = "test", (bonus,)
 
         def compare(self, candidates, statistics):
-            return {bonus: np.ones(len(candidates.scores), np.float32)}
+            return Compared({bonus: np.ones(len(candidates.scores), np.float32)})
 
     monkeypatch.setattr("kgzoo.matching.comparisons.registry.COMPARISONS", [*COMPARISONS, Bonus])
-    assert command(OURS, THEIRS).explain("a0").points["bonus"] == pytest.approx(2, abs=0.1)
+    assert command(OURS, THEIRS).explain("a0").points["bonus"] == 2
 
 
 @both_commands

@@ -9,7 +9,7 @@ from kgzoo.matching.likelihood import ALONE, PAIRED, UNKNOWN, Examples, maximise
 
 
 def probabilities(pairs, odds, one_to_one=True):
-    return compete(np.array(pairs).T, np.log(odds), np.ones(len(odds)), one_to_one)[0]
+    return compete(np.array(pairs).T, np.log(odds), one_to_one)[0]
 
 
 def test_a_pair_without_rivals_has_its_own_odds():
@@ -42,4 +42,4 @@ def test_a_known_curve_is_learned_whatever_share_of_each_verdict_comes_to_light(
         np.r_[inputs, inputs[known]], 0 * rows, rows, kinds != ALONE, kinds != PAIRED, kinds, 1 + 0 * rows
     )
     wide = np.full(2, 10.0)
-    assert maximise(examples, 0 * wide, wide, -wide, wide) == pytest.approx([-2, 0.9], abs=0.2)
+    assert maximise(examples, 0 * wide, wide, -wide) == pytest.approx([-2, 0.9], abs=0.2)

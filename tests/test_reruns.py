@@ -60,7 +60,7 @@ def test_a_flag_holds_until_its_opposite_is_given(cli):
 def test_a_run_whose_last_output_is_refused_changes_no_file(cli, command, has_store):
     if has_store:
         cli(*arguments(command, ADA, ADA))
-    again = arguments(command, ADA + ALAN.replace("alan@", "a" * 40_000), ADA + ALAN)
+    again = arguments(command, ADA + ALAN + f"4,Cy Long,{'a' * 40_000},\n", ADA + ALAN)
     changes = ["--changes", "changes.csv", "--report", "report.html"] if command == "align" else []
     before = files()
     assert "Excel's limit" in cli.error(*again, *changes, "--merged", "merged.xlsx")

@@ -93,7 +93,7 @@ def test_a_store_that_another_matcher_filled_is_linked_anew(monkeypatch, caplog)
     caplog.set_level("INFO", "kgzoo")
     kgzoo.align(LEFT, RIGHT, values="name", store="links.db")
     assert "anew, because another version" in caplog.text
-    assert facts("links.db")["matcher"] == "99"
+    assert facts("links.db")["matcher"].startswith('"99 ')
 
 
 def test_a_released_run_keeps_its_ngrams_and_its_optimizers_state(monkeypatch):

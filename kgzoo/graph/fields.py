@@ -32,9 +32,9 @@ from kgzoo.text.typed_values import (
     read_column,
 )
 
-SUFFIX = "kgzoo:name suffix"
 NAME = "kgzoo:names"
 """The field that holds labels, titles and synonyms alike, since one graph's label is another's synonym."""
+SUFFIX = f"{NAME}{PATH_JOINT}suffix"
 LEAST_REPEATS = 10
 LEAST_SHARE = 0.005
 """A value that so many records have, and this share of them, identifies nobody where all others do."""
@@ -68,9 +68,8 @@ class Field:
 
     @cached_property
     def title(self) -> str:
-        if self.predicate == NAME:
-            return "name"
-        return PATH_JOINT.join(last_part(step) for step in self.predicate.split(PATH_JOINT))
+        steps = self.predicate.split(PATH_JOINT)
+        return PATH_JOINT.join("name" if step == NAME else last_part(step) for step in steps)
 
     @cached_property
     def usual_words(self) -> float:
@@ -117,9 +116,13 @@ def columns_of(graph: Graph) -> Iterator[Cells]:
     foreign = foreign_entities(graph)
     outward = [edge for edge in spelt_edges(graph) if edge[2] in foreign] if foreign else []
     columns = with_columns(columns, by_predicate(outward, graph.position) | {NAME: _spaced_names(graph)})
-    styles = {**graph.styles, NAME: Style(TEXT, role)} if (role := _role_of_names(graph)) else graph.styles
+    styles, role = dict(graph.styles), _role_of_names(graph)
+    if role or has_subject(graph):
+        styles[NAME] = Style(TEXT, role, is_subject=has_subject(graph))
     if role == roles.PERSON:
         columns[SUFFIX] = suffixes_in(columns[NAME])
+    if role == roles.ADDRESS and names:
+        yield from (part for part in subfields(NAME, names, styles[NAME]) if part[0] != NAME and part[1])
     for predicate, column, style in with_whole_dates(columns, styles, len(graph)):
         parts = (
             [(predicate, column, style)]
@@ -149,9 +152,14 @@ def pooled(fields: Sequence[Field]) -> Field:
     )
 
 
+def has_subject(graph: Graph) -> bool:
+    """Whether its names say what each row is about, so that rows of one thing may differ in all else."""
+    return any(style.is_subject for style in graph.styles.values())
+
+
 def repeats_names(graph: Graph, field: Field) -> bool:
     """Whether it holds one kind of the names, all of which the field `NAME` has too."""
-    return field.predicate != NAME and role_of(field.predicate, graph.name_roles) == "name"
+    return not field.predicate.startswith(NAME) and role_of(field.predicate, graph.name_roles) == "name"
 
 
 def name_column(graph: Graph) -> Column:
@@ -228,7 +236,7 @@ def _fillers(column: Column, style: Style, copies: int) -> set[str]:
     counts = np.bincount(column.values)
     repeated = {column.texts[value] for value in np.flatnonzero(counts >= LEAST_DEFAULTS)}
     defaults = repeated.intersection(DEFAULT_DATES if style.kind == DATE else ())
-    if style.role in (roles.AMOUNT, roles.QUANTITY, roles.NUMBER, roles.DATE):
+    if style.is_subject or style.role in (roles.AMOUNT, roles.QUANTITY, roles.NUMBER, roles.DATE):
         return defaults
     is_frequent = counts >= max(LEAST_REPEATS, LEAST_SHARE * len(column))
     others = counts[~is_frequent]

@@ -47,6 +47,7 @@ def align(
     encoder: PathLike | None = None,
     roles: Mapping[str, str] | None = None,
     encoding: str | None = None,
+    about: str | None = None,
     forget: bool = False,
 ) -> Alignment:
     """Link two graphs.
@@ -76,6 +77,7 @@ def align(
         encoder: a sentence encoder's Hugging Face name or folder, to compare the text by its meaning too.
         roles: by column, its role, in place of the one that kgzoo finds. The manual lists the roles.
         encoding: that of the text files which are not UTF-8. By default it is Windows-1252.
+        about: the column that names what a row is about. The others then describe that thing loosely.
         forget: leave the store's options behind. Otherwise they hold wherever an argument is None or empty.
 
     Returns:
@@ -102,6 +104,7 @@ def align(
         encoder=encoder,
         roles=roles,
         encoding=encoding,
+        about=about,
         many_to_one=many_to_one,
         bases=bases,
     )
@@ -137,6 +140,7 @@ def cluster(
     encoder: PathLike | None = None,
     roles: Mapping[str, str] | None = None,
     encoding: str | None = None,
+    about: str | None = None,
     forget: bool = False,
     model: Model | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -152,7 +156,7 @@ def cluster(
         names: what to call the sources. By default a path is called so, and any other by its place from 1.
         clean: no source has duplicates of its own, so no cluster has two members from one.
         seeds: known links or clusters, as `score` takes them. A link of probability 0 is a rejection.
-        threshold: the least probability of a member, from 0.5 to 1. The default is 0.5.
+        threshold: the least probability of a member. The default is 0.5.
         types: answer only for entities of these classes.
         values: the predicates of a triple table whose objects are values. By default they are found.
         id: the column of a record table that holds its ids, or one for each table that differs.
@@ -164,6 +168,7 @@ def cluster(
         encoder: a sentence encoder's Hugging Face name or folder, to compare sources by meaning too.
         roles: by column, its role, in place of the one that kgzoo finds. The manual lists the roles.
         encoding: that of the text files which are not UTF-8. By default it is Windows-1252.
+        about: the column that names what a row is about. The others then describe that thing loosely.
         forget: leave the store's options behind. Otherwise they hold wherever an argument is None or empty.
         model: as in `align`, for two sources that are `clean`.
         settings: changes to the settings of `model`.
@@ -198,6 +203,7 @@ def cluster(
         encoder=encoder,
         roles=roles,
         encoding=encoding,
+        about=about,
         clean=clean,
     )
     given = _unpacked(sources)

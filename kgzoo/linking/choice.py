@@ -72,21 +72,24 @@ def check_memory(pair: GraphPair) -> None:
 
 
 def _check_for_anything_to_go_by(pair: GraphPair) -> None:
-    """Graphs that both have values, and no word in common, are a result: they have no link."""
+    """Graphs that both have values, and no telling word in common, are a result: they have no link."""
     left, right = (
         {w for values in g.values.values() for _, text in values for w in words(text)} for g in pair.graphs
     )
-    text = "no names or values that the graphs share"
-    if shared := sorted(left & right):
-        text = f"the words that the graphs share ({listed(shared, 3)}) single out no pair"
-    elif left and right and all(graph.literals for graph in pair.graphs):
-        logger.warning(
-            "Warning: the graphs share no word. If they are in different languages, try --encoder."
-        )
+    if left and right and all(graph.literals for graph in pair.graphs):
+        if shared := sorted(left & right):
+            logger.warning(
+                "Warning: the words that the graphs share (%s) single out no pair.", listed(shared, 3)
+            )
+        else:
+            logger.warning(
+                "Warning: the graphs share no word. If they are in different languages, try --encoder."
+            )
         return
     raise KgzooError(
-        f"There is nothing to go by: no seed links, and {text}. Give some known pairs with --seeds, add "
-        "labels or other literals to both graphs, or say with --values which predicates hold values."
+        "There is nothing to go by: no seed links, and no names or values that single out a pair. Give some "
+        "known pairs with --seeds, add labels or other literals to both graphs, or say with --values which "
+        "predicates hold values."
     )
 
 

@@ -2,16 +2,17 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import count, pairwise
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.cluster_files import Key, Statement
 from kgzoo.graph.fields import keep_fields
-from kgzoo.graph.graph import described, reordered
+from kgzoo.graph.graph import Graph, described, reordered
 from kgzoo.graph.languages import all_in_one_script, scripts_differ
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.union import fields_with_repeats
@@ -21,14 +22,17 @@ from kgzoo.linking.links import link_task
 from kgzoo.linking.resolver import Difference, Resolver
 from kgzoo.linking.solver import ENCODER_ADVICE, solve
 from kgzoo.linking.sources import Sources
-from kgzoo.matching import membership
-from kgzoo.matching.assignment import CEILING
-from kgzoo.matching.clustering import ClusterRounds
-from kgzoo.matching.comparisons.base import Values
+from kgzoo.linking.subjects import TwoReadings, about
+from kgzoo.matching.clustering import ClusterSearch
+from kgzoo.matching.comparisons.base import Statistics, Values
 from kgzoo.matching.comparisons.registry import Evidence, meanings_of
-from kgzoo.matching.consensus import MAJORITY
-from kgzoo.matching.linkage import Limits, Linkage, Odds
-from kgzoo.matching.partition import RULED_OUT, Partition
+from kgzoo.matching.consensus import SURE
+from kgzoo.matching.corrections import corrected_on_pairs
+from kgzoo.matching.linkage import Limits, Linkage
+from kgzoo.matching.matcher import Matcher
+from kgzoo.matching.measures import Measures
+from kgzoo.matching.members import equal_records
+from kgzoo.matching.partition import Partition
 from kgzoo.store import evidence
 from kgzoo.store.evidence import OVERLAP, StoredFeature
 from kgzoo.store.store import CLUSTERS, Store
@@ -36,6 +40,16 @@ from kgzoo.store.store import CLUSTERS, Store
 logger = logging.getLogger(__name__)
 
 CLEAN_ADVICE = " Two sources with --clean are also compared by sound and by learned translations."
+
+
+class _Weighed(NamedTuple):
+    """[2, P] pairs, with their [P] probabilities, and the log-odds of each feature and of the overlap."""
+
+    pairs: np.ndarray
+    probabilities: np.ndarray
+    log_odds: Values
+    overlaps: np.ndarray
+    readings: TwoReadings | None = None
 
 
 class Clusters(Resolver):
@@ -82,13 +96,15 @@ class Clusters(Resolver):
         is_alignment = len(graphs) == 2 and (
             self.options.clean or not any(described(g).values for g in graphs)
         )
-        partition, self._points = self._align() if is_alignment else self._cluster(bool(statements))
-        self._partition = partition = membership.without_doubtful(
-            partition, self.given, self.options.threshold
-        )
+        self._weighed = weighed = self._align() if is_alignment else self._cluster(bool(statements))
+        partition = Partition.of(*weighed[:2], self.together, self.limits, self.options.threshold)
+        probabilities = partition.probabilities
+        if readings := weighed.readings:
+            is_in_doubt = np.isin(np.arange(len(probabilities)), weighed.pairs[:, readings.is_disputed])
+            most = max(round(readings.doubt, 3), round(1 - readings.doubt, 3), self.options.threshold)
+            probabilities = np.where(is_in_doubt, probabilities.clip(max=most), probabilities)
         is_given = np.isinf(partition.doubts) & (np.bincount(self.given)[self.given] > 1)
-        estimated = np.floor(CEILING * membership.probabilities(partition) * 1e4) / 1e4
-        self.ids, self.probabilities = self._ids(partition.labels), np.where(is_given, 1, estimated)
+        self.ids, self.probabilities = self._ids(partition.labels), np.where(is_given, 1, probabilities)
 
     def settle(self, statements: Sequence[Statement]) -> None:
         """Make the statements hold, an earlier one first. Known members get one `given` label."""
@@ -115,19 +131,26 @@ class Clusters(Resolver):
                 f"{len(self.conflicts):,}",
                 ", ".join(map(str, self.conflicts[:SHOWN])),
             )
-        self.given = linkage.labels
+        self.given = self.together = linkage.labels.copy()
+        self._linkage, self._decided = linkage, (np.sort(ends[holds]).T, is_same[holds])
         self.limits = Limits(origins, self.options.clean, ends[holds & ~is_same], sources.rules)
 
-    def rounds(self) -> ClusterRounds:
-        as_written, numbering = list(self.sources.graphs.values()), self.sources.numbering
+    def measure(self, by_name: Mapping[str, Graph]) -> tuple[Measures, dict[str, Statistics], ClusterSearch]:
+        """Find the candidates and compare them. Equal records then have one label in `together`."""
+        as_written, numbering = list(by_name.values()), self.sources.numbering
         graphs = all_in_one_script(as_written)
         for graph in () if self.options.clean else graphs:
             keep_fields(graph, fields_with_repeats(graph))
         meanings = (
             meanings_of(numbering.unite(as_written), self.options.encoder) if self.options.encoder else None
         )
-        evidence = Evidence(numbering.unite(graphs), with_text=True, meanings=meanings)
-        return ClusterRounds(evidence, self.given, self.limits, self._allowed)
+        evidence = Evidence(union := numbering.unite(graphs), with_text=True, meanings=meanings)
+        equal = equal_records(union)
+        for first, second in equal[:, self._allowed(equal)].T.tolist():
+            self._linkage.take(first, second, is_same=True)
+        self.together = self._linkage.labels
+        search = ClusterSearch(evidence, self.together, self.limits, self._allowed)
+        return *Measures.of(search.candidates(self._decided[0]), evidence), search
 
     def write(self, store: Store, numbers: np.ndarray) -> None:
         if not self.is_anew:
@@ -137,22 +160,19 @@ class Clusters(Resolver):
         columns = (column.tolist() for column in (numbers, self.ids, self.probabilities))
         store.for_each("INSERT INTO members VALUES (?, ?, ?)", sorted(zip(*columns, strict=True)))
         store.state(last_cluster=max(self._last_id, int(self.ids.max())), relations=[])
-        partition, pairs = self._partition, self._partition.odds.pairs
-        points = {StoredFeature.of(feature, 1): values for feature, values in self._points.items()}
-        points[OVERLAP], nothing = (
-            partition.overlaps[*self.limits.origins[pairs]],
-            np.zeros(pairs.shape[1], int),
-        )
+        pairs, probabilities, log_odds, overlaps, _ = self._weighed
+        points = {StoredFeature.of(feature, 1): values for feature, values in log_odds.items()}
+        points[OVERLAP], nothing = overlaps, np.zeros(pairs.shape[1], int)
         new = evidence.Candidates(
             np.sort(numbers[pairs], axis=0),
-            expit(partition.pair_log_odds),
+            probabilities,
             is_chosen=nothing,
             questions=nothing - 1,
             points=points,
         )
         evidence.write_candidates(store, new, outdated=None)
 
-    def _cluster(self, has_decisions: bool) -> tuple[Partition, Values]:
+    def _cluster(self, has_decisions: bool) -> _Weighed:
         if self.options.model:
             raise KgzooError(
                 "A model links two sources without duplicates. Add --clean, or leave --model out."
@@ -161,18 +181,48 @@ class Clusters(Resolver):
         if not self.options.encoder and any(map(scripts_differ, neighbours)):
             logger.info("The sources seem to be in different languages. %s%s", ENCODER_ADVICE, CLEAN_ADVICE)
         logger.info("Comparing %s entities.", f"{len(self.given):,}")
-        rounds = self.rounds()
-        if not (rounds.evidence.coverage or has_decisions):
+        graphs, numbering = self.sources.graphs, self.sources.numbering
+        measures, statistics, search = self.measure(graphs)
+        if not (search.evidence.coverage or has_decisions):
             raise KgzooError(
                 "There is nothing to go by: no seeds, and no names or values. Give known pairs with --seeds, "
                 "add labels, or say with --values which predicates hold values."
             )
-        for number, last in enumerate(rounds.rounds(self.options.threshold), 1):
-            logger.info("Round %d: %s clusters.", number, f"{len(np.unique(last.partition.labels)):,}")
-        self.facts = {"fields": rounds.evidence.compared_fields(), "matcher_state": last.matcher.to_state()}
-        return last.partition, rounds.log_odds(last)
+        known = self._known(measures.pairs)
+        matcher, scores = Matcher.fit(measures, statistics, known)
+        if search.evidence.graph.has_edges:
+            # The matcher finds more duplicates than the signals did, which are evidence for neighbours.
+            pairs = measures.pairs
+            sure = Partition.of(
+                pairs, scores.probabilities * self._allowed(pairs), self.together, self.limits, SURE
+            )
+            measures, statistics = Measures.of(
+                search.given_groups(pairs, sure.labels, pairs), search.evidence
+            )
+            matcher, scores = Matcher.fit(measures, statistics, known)
+        readings = None
+        if not (self.options.about or self.options.clean):
+            readings = TwoReadings.of(graphs, numbering, measures, scores.probabilities, known)
+        if readings:
+            readings.report()
+        if readings and readings.is_about_the_name and not readings.joins_them:
+            measures, statistics, search = self.measure(about(graphs, readings.column))
+            known, readings = self._known(measures.pairs), None
+            matcher, scores = Matcher.fit(measures, statistics, known)
+        if not np.isnan(known).all():
+            scores = corrected_on_pairs(scores, known)
+            matcher = replace(matcher, scales=scores.scales, extras=scores.extras)
+        self.facts = {"fields": search.evidence.compared_fields(), "matcher_state": matcher.to_state()}
+        probabilities = scores.probabilities * self._allowed(measures.pairs)
+        return _Weighed(measures.pairs, probabilities, scores.log_odds, scores.overlaps, readings)
 
-    def _align(self) -> tuple[Partition, Values]:
+    def _known(self, pairs: np.ndarray) -> np.ndarray:
+        """[P] 1 for the pairs that were said to be the same, 0 for those said to differ, and else NaN."""
+        (decided, is_same), key = self._decided, [len(self.given), 1]
+        is_among = [np.isin(key @ pairs, key @ decided[:, marks]) for marks in (is_same, ~is_same)]
+        return np.select(is_among, [1, 0], np.nan)
+
+    def _align(self) -> _Weighed:
         """Two clean sources are what `align` solves, with all that it knows of languages and of seeds."""
         given, limits, numbering = self.given, self.limits, self.sources.numbering
         in_order = [
@@ -190,20 +240,9 @@ class Clusters(Resolver):
         )
         solution = solve(task, self.options)
         self.facts = {"fields": solution.fields, "matcher_state": solution.matcher.to_state()}
-        ruled_out, nothing = np.full(len(solution.probabilities), RULED_OUT), 0 * solution.probabilities
-        across = logit(solution.probabilities).clip(RULED_OUT)
-        odds = Odds(
-            solution.found.pairs,
-            ruled_out,
-            across,
-            against=nothing,
-            reserve=nothing,
-            repetition=np.full(2, RULED_OUT),
-        )
-        linkage = Linkage(given, limits)
-        linkage.join_all(odds, float(logit(max(self.options.threshold, MAJORITY))))
-        overlaps = np.full((2, 2), solution.overlap)
-        return Partition(linkage.labels, linkage.doubts, odds, overlaps, limits), solution.found.points
+        found = solution.found
+        overlaps = np.full(len(solution.probabilities), solution.overlap)
+        return _Weighed(found.pairs, solution.probabilities, found.points, overlaps)
 
     def _allowed(self, pairs: np.ndarray) -> np.ndarray:
         """[P] marks on the [2, P] pairs that may be in one cluster, the lower number first."""

@@ -181,10 +181,8 @@ class Links(Resolver):
             )
             part, inside = affected(self.pair, touched, rivals)
             logger.info("Matching %s of the %s entities again.", f"{len(inside):,}", f"{count:,}")
-            # The overlap that answers fixed is that of the whole tables.
-            matcher = replace(last.matcher, overlap=None)
             solution = solve_links(
-                self.task.on(part, inside), self.options, self.facts["is_swapped"], matcher
+                self.task.on(part, inside), self.options, self.facts["is_swapped"], last.matcher
             )
             found = replace(solution.found, pairs=inside[solution.found.pairs])
             is_renewed = connected(
@@ -221,7 +219,7 @@ class Links(Resolver):
 
     def _candidates(self, solution: Solution, numbers: np.ndarray) -> evidence.Candidates:
         """The pairs that this run has scored, in the store's numbers."""
-        found, weights = solution.found, solution.matcher.weights
+        found, weights = solution.found, solution.weights
         verdicts, degrees = self.verdicts, found.graph.degree
         if not self.is_anew:
             verdicts = Verdicts(self.sources, self.task.pair, found.pairs, solution.probabilities)

@@ -11,7 +11,7 @@ from typing import Any, Self
 from kgzoo.errors import KgzooError
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.packed import checked_encoding
-from kgzoo.store.store import CLUSTERS, Store
+from kgzoo.store.store import Store
 from kgzoo.text.encoder_folder import EncoderFolder, locate
 from kgzoo.text.roles import role_named
 from kgzoo.zoo.plugins import code_fingerprint
@@ -20,8 +20,6 @@ from kgzoo.zoo.registry import MODELS, Model, find_model
 logger = logging.getLogger(__name__)
 
 USUAL_THRESHOLD = 0.5
-LEAST_FOR_CLUSTERS = 0.5
-"""A member that is less likely than this belongs elsewhere."""
 _LISTS = ("types", "must_agree", "values", "id", "ignore")
 _NO_SETTINGS = ("kind", "threshold", "bases", "kept")
 """These do not bear on a pair's log-odds."""
@@ -49,13 +47,13 @@ class Options:
     same_as: bool = True
     roles: Mapping[str, str] = field(default_factory=dict)
     encoding: str | None = None
+    about: str | None = None
     kept: Collection[str] = ()
     """The names of those that come from the store. They may name columns that have gone since."""
 
     def __post_init__(self) -> None:
-        least = LEAST_FOR_CLUSTERS if self.kind == CLUSTERS else 0
-        if not least <= self.threshold <= 1:
-            raise KgzooError(f"The threshold is a probability from {least} to 1, not {self.threshold}.")
+        if not 0 <= self.threshold <= 1:
+            raise KgzooError(f"The threshold is a probability from 0 to 1, not {self.threshold}.")
         if self.model:
             spec = find_model(self.model)
             spec.settings(spec.fastest_recipe, self.settings)

@@ -13,14 +13,14 @@ from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, moved_to, new_places, s
 from kgzoo.graph.pair import GraphPair, edges_alone
 from kgzoo.linking.choice import ChosenModel, check_memory
 from kgzoo.linking.options import Options
-from kgzoo.matching.assignment import CEILING, assign
+from kgzoo.matching.assignment import CEILING
 from kgzoo.matching.candidate_search import CandidateSearch, LinkTask
 from kgzoo.matching.comparisons.base import FieldPair
 from kgzoo.matching.comparisons.neighbourhoods import Structure
 from kgzoo.matching.comparisons.registry import Evidence, meanings_of
 from kgzoo.matching.consensus import Consensus
+from kgzoo.matching.corrections import corrected_on_folds
 from kgzoo.matching.duplicates import pool_duplicates
-from kgzoo.matching.fitting import fit_matcher
 from kgzoo.matching.folds import HeldOutFold
 from kgzoo.matching.matcher import Matcher
 from kgzoo.text.sentences import BEST_MODEL
@@ -44,6 +44,8 @@ class Solution:
     overlap: float
     """The log-odds of a link before any evidence."""
     matcher: Matcher
+    weights: Mapping[str, float]
+    """By key, what a point of each feature has been worth."""
     fields: list[FieldPair]
     method: dict[str, str]
     """The `model`, the `reason` for it and the `calibration`, if the matcher was fitted in this run."""
@@ -53,24 +55,34 @@ class Solution:
 
 def solve(task: LinkTask, options: Options, matcher: Matcher | None = None) -> Solution:
     """Find candidates, compare them, fit a matcher unless one is given, score them, and let them compete."""
-    check_memory(pair := task.pair)
-    evidence = Evidence(pair, with_text=True, meanings=meanings_of(pair, options.encoder))
-    search, method = CandidateSearch(task, evidence), {}
+    search, method = candidate_search(task, options), {}
     if matcher:
         candidates = search.for_matcher(matcher.statistics)
+        scores = matcher.score(candidates.measures)
     else:
-        model = _choose_model(pair, evidence, options)
+        model = choose_model(search, options)
         candidates, folds = search.with_folds(model.embedder, options.seed)
-        matcher = fit_matcher(candidates, folds)
+        matcher, scores = Matcher.fit(candidates.measures, candidates.statistics)
+        if folds and candidates.pairs.size:
+            scores = corrected_on_folds(scores, folds)
+            matcher = replace(matcher, scales=scores.scales, extras=scores.extras)
         method = {"model": model.job.spec.name, "reason": model.reason, "calibration": _describe(folds)}
         logger.info("The probabilities are %s.", method["calibration"])
-    log_odds, conflicts = matcher.score(candidates.compared)
-    total = sum(log_odds.values(), np.zeros(candidates.pairs.shape[1]))
-    probabilities, _, overlap = assign(candidates, total, matcher.overlap)
-    found = replace(candidates.found, points=log_odds, beliefs=probabilities)
     return Solution(
-        found, CEILING * probabilities, conflicts, overlap, matcher, evidence.compared_fields(), method
+        replace(candidates.found, points=scores.log_odds, beliefs=scores.probabilities),
+        CEILING * scores.probabilities,
+        scores.conflicts,
+        float(scores.last.summary.overlap[0]),
+        matcher,
+        scores.mean_weights(),
+        search.evidence.compared_fields(),
+        method,
     )
+
+
+def candidate_search(task: LinkTask, options: Options) -> CandidateSearch:
+    check_memory(pair := task.pair)
+    return CandidateSearch(task, Evidence(pair, with_text=True, meanings=meanings_of(pair, options.encoder)))
 
 
 def solve_links(
@@ -96,7 +108,8 @@ def solve_links(
     )
 
 
-def _choose_model(pair: GraphPair, evidence: Evidence, options: Options) -> ChosenModel:
+def choose_model(search: CandidateSearch, options: Options) -> ChosenModel:
+    pair, evidence = search.pair, search.evidence
     if not options.encoder and evidence.languages_differ:
         logger.info("The graphs seem to be in different languages. %s", ENCODER_ADVICE)
     model = ChosenModel(pair, evidence, options)
@@ -119,7 +132,7 @@ def _describe(folds: Sequence[HeldOutFold]) -> str:
         sources.append(f"{held_out:,} held-out seeds")
     if answers := sum(fold.known for fold in folds if not fold.hides_seeds):
         sources.append(f"{answers:,} answer{'s' if answers > 1 else ''}")
-    return "fitted on " + (" and ".join(sources) or "the clearest matches, as self-made seeds")
+    return "fitted on " + " and ".join(sources) if sources else "those of the pretrained matcher"
 
 
 def left_is_larger(pair: GraphPair) -> bool:

@@ -36,6 +36,7 @@ from kgzoo.graph.union import NOTHING, Numbering
 from kgzoo.linking.name_columns import name_roles
 from kgzoo.linking.options import Options
 from kgzoo.linking.styles import check_roles, describe_roles, find_styles
+from kgzoo.linking.subjects import about
 from kgzoo.matching.rules import Rule
 from kgzoo.store.records import records_of
 from kgzoo.store.store import LINKS
@@ -88,6 +89,7 @@ class Sources:
             list(readings.values()), styles, options.roles, are_clean=are_sides or options.clean
         )
         prepared = dict(zip(readings, map(_prepare, readings.values(), graphs, roles, styles), strict=True))
+        prepared = about(prepared, options.about) if options.about else prepared
         same_as = sorted(set(chain(*links))) if options.same_as else []
         if same_as:
             count = f"{len(same_as):,}"

@@ -111,7 +111,7 @@ def _still_holding(store: Store, stated: Stated) -> Decisions:
 def _cause_to_solve_anew(store: Store, sources: Sources, has_changed: bool) -> str | None:
     if not store.generation:
         return "the store is new"
-    if store.fact("matcher") != matcher.VERSION:
+    if store.fact("matcher") != matcher.version():
         return "another version of kgzoo's matcher filled the store"
     facts = _facts(sources)
     was, now = store.fact("settings"), facts["settings"]
@@ -170,7 +170,7 @@ def _write_solution(store: Store, resolver: Resolver, learned_up_to: int) -> Non
     resolver.write(store, sources.numbering.arranged(by_source, int))
     store.state(
         **resolver.facts,
-        matcher=matcher.VERSION,
+        matcher=matcher.version(),
         generation=store.generation + 1,
         learned_up_to=learned_up_to,
         seeds=_seeds_fingerprint(store),

@@ -83,6 +83,14 @@ class CandidateSearch:
         """The candidates for a matcher that has been fitted already, with no model."""
         return self._candidates(self.no_vectors, self.pair.train, statistics=statistics)
 
+    def without_folds(self, model: Embedder) -> Candidates:
+        """The candidates given all that is known."""
+        known = self.pair.train
+        has_seeds = len(self.task.seeds) >= MIN_SEEDS
+        return self._candidates(
+            model.embed(known, ()) if has_seeds else self._embed_with_clear_matches(model), known
+        )
+
     def with_folds(self, model: Embedder, seed: int) -> tuple[Candidates, list[HeldOutFold]]:
         """The candidates given all that is known, and the folds on which their weights can be fitted."""
         task, known, splits = self.task, self.pair.train, self._splits(seed)

@@ -1,13 +1,12 @@
 """The best candidates of a consensus, with all that the signals and the comparisons say of them."""
 
-from functools import cached_property
+from dataclasses import replace
 
-import numpy as np
-
-from kgzoo.arrays import distinct_numbers, nth_best
-from kgzoo.matching.comparisons.base import CandidatePairs, Statistics
+from kgzoo.arrays import nth_best
+from kgzoo.matching.comparisons.base import CandidatePairs, Partners, Statistics
 from kgzoo.matching.comparisons.registry import Evidence
 from kgzoo.matching.consensus import Consensus
+from kgzoo.matching.measures import Measures
 
 KEPT = (6, 3)
 """For each left and each right entity. A partner that ranks lower at both ends is seldom the likeliest."""
@@ -17,8 +16,6 @@ MANY = 50_000
 HOPEFUL = 0.01
 """A pair that the consensus believes this much is kept at any rank."""
 HOPEFUL_IF_MANY = 0.05
-WELL_CONNECTED = 0.1
-"""The share of entities, by their number of neighbours, whose partners structure seldom misses."""
 
 
 class Candidates:
@@ -35,25 +32,13 @@ class Candidates:
         one_to_one: bool,
         statistics: dict[str, Statistics] | None = None,
     ) -> None:
-        self.sizes, self.one_to_one, self.lack_of_text = sizes, one_to_one, evidence.lack_of_text
-        self.are_many = sizes[0] > MANY
-        is_kept = found.beliefs > (HOPEFUL_IF_MANY if self.are_many else HOPEFUL)
-        for ends, count in zip(found.pairs, KEPT_IF_MANY if self.are_many else KEPT, strict=True):
+        are_many = sizes[0] > MANY
+        is_kept = found.beliefs > (HOPEFUL_IF_MANY if are_many else HOPEFUL)
+        for ends, count in zip(found.pairs, KEPT_IF_MANY if are_many else KEPT, strict=True):
             is_kept |= found.scores >= nth_best(ends, found.scores, count)
-        self.found = best = found.among(is_kept)
-        self.pairs, self.first_links = best.pairs, found.links
-        self.compared = evidence.compare(
-            CandidatePairs(best.pairs, best.points, best.scores, best.beliefs, found.links, sizes), statistics
+        best, partners = found.among(is_kept), Partners.ONE_TO_ONE if one_to_one else Partners.MANY_TO_ONE
+        candidates = CandidatePairs(
+            best.pairs, best.points, best.scores, best.beliefs, found.links, sizes, partners
         )
-
-    @cached_property
-    def stands_for(self) -> np.ndarray:
-        """[P] How many links each pair counts as, when the overlap is estimated.
-
-        Structure finds the partners of only the well connected, so without text those stand for all.
-        """
-        graph, left = self.found.graph, self.pairs[0]
-        degrees = graph.degree[distinct_numbers(left)]
-        least = np.quantile(degrees, 1 - WELL_CONNECTED) if len(left) else 0
-        share = (degrees >= least).sum() / max(1, self.sizes[0])
-        return 1 - self.lack_of_text + self.lack_of_text * (graph.degree[left] >= least) / (share or 1)
+        self.measures, self.statistics = Measures.of(candidates, evidence, statistics)
+        self.found, self.pairs = replace(best, points={}), best.pairs

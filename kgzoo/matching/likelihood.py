@@ -1,4 +1,4 @@
-"""The one likelihood through which clear matches, seeds and answers fit the weights.
+"""The one likelihood through which seeds and answers correct the network.
 
 A row is a left entity with its candidates. It takes candidate j with odds exp(w · xⱼ + oⱼ), or none with
 odds 1. docs/evidence.md has the whole formula.
@@ -12,6 +12,8 @@ from scipy.optimize import minimize
 
 UNKNOWN, ALONE, PAIRED, ASKED = range(4)
 """Why a row is an example: it is any entity, it has no partner, its partner is known, or it was judged."""
+CERTAIN = 20
+"""An offset that rules out no match, so that a row bears only on the order of its candidates."""
 LARGEST_EXPONENT = 200
 """Keeps a sum of odds finite."""
 
@@ -36,10 +38,8 @@ class Examples(NamedTuple):
         return cls(*map(np.concatenate, zip(*moved, strict=True)))
 
 
-def maximise(
-    examples: Examples, means: np.ndarray, spreads: np.ndarray, least: np.ndarray, most: np.ndarray
-) -> np.ndarray:
-    """The likeliest weights between `least` and `most`, under normal priors.
+def maximise(examples: Examples, means: np.ndarray, spreads: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """The likeliest weights of at least `least`, under normal priors.
 
     An entity is unknown, known to be alone or known to be paired with odds 1 : k₀q : k₁(1 − q), where q is
     its chance to be alone. The rates k₀ and k₁ are fitted too, so the mix of rows biases nothing.
@@ -62,5 +62,5 @@ def maximise(
         rates = np.array([k0 * alone, k1 * (1 - alone)]) @ (sampled / total) - known
         return value + shifts @ shifts / 2, np.r_[slopes @ inputs * spreads + shifts, rates]
 
-    bounds = [*((np.array([least, most]) - means) / spreads).T, (-10, 10), (-10, 10)]
+    bounds = [*((bound, None) for bound in (least - means) / spreads), (-10, 10), (-10, 10)]
     return means + spreads * minimize(cost, np.zeros(len(bounds)), jac=True, bounds=bounds).x[:-2]

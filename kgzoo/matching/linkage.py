@@ -4,9 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import heapify, heappop, heappush
-from math import log2
-from operator import add
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +11,10 @@ from kgzoo.arrays import components, starts
 from kgzoo.matching.rules import Rule
 
 Values = tuple[str, ...]
-TOLERATED = 0.5
-"""In points. Two clusters that differ by less than this may be two ways to write one thing."""
-PERSISTENCE = 2.0
-"""What sets two clusters apart counts this much more for each doubling of the smaller one."""
+MOST_FOR = 7
+"""The most log-odds that one pair counts, so that a record which resembles two clusters cannot join them."""
+MOST_AGAINST = -12
+"""Likewise, so that one spoilt record does not split a cluster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,39 +69,6 @@ class Traits:
             ours |= theirs
 
 
-class Odds(NamedTuple):
-    """The log-odds of [2, P] `pairs`, for clusters that share a source and for those that do not."""
-
-    pairs: np.ndarray
-    within: np.ndarray
-    """[P] The evidence alone."""
-    across: np.ndarray
-    """[P] With the overlap of the sources, and with the rivals."""
-    against: np.ndarray
-    """[P] The points of the persistent features."""
-    reserve: np.ndarray
-    """[P] What was cut off `within`, since one pair must not count too much."""
-    repetition: np.ndarray
-    """[sources] The log-odds that two records of a source are duplicates, before any evidence."""
-
-    def among(self, kept: np.ndarray) -> "Odds":
-        """Only the pairs with these [P] marks."""
-        return Odds._make([*(array[..., kept] for array in self[:-1]), self.repetition])
-
-
-class _Sums(NamedTuple):
-    """Over the pairs between two clusters, or inside one."""
-
-    pairs: float = 0
-    within: float = 0
-    across: float = 0
-    against: float = 0
-    reserve: float = 0
-
-    def plus(self, other: "_Sums") -> "_Sums":
-        return _Sums._make(map(add, self, other))
-
-
 class Linkage:
     """Clusters that can be joined. Each is known by one of its members, its `labels` entry."""
 
@@ -151,41 +115,27 @@ class Linkage:
             self.join(ours, theirs)
         return True
 
-    def join_all(self, odds: Odds, least: float) -> None:
-        """Join the likeliest two clusters again and again, while their log-odds are above `least`."""
-        (sums, inside), repetition = _sum_up(self.labels, odds, least), odds.repetition.tolist()
+    def join_all(self, pairs: np.ndarray, log_odds: np.ndarray, least: float) -> None:
+        """Join the likeliest two clusters again and again, while their mean log-odds are above `least`."""
+        sums = _sum_up(self.labels, pairs, log_odds.clip(MOST_AGAINST, MOST_FOR), least)
 
         def cost(a: int, b: int) -> float:
-            ours, theirs, both = self.traits(a), self.traits(b), sums[a][b]
-            shared = ours.sources & theirs.sources
-            if not shared:
-                return -both.across / both.pairs
-            doublings = log2(min(len(ours.members), len(theirs.members)))
-            rift = _rift(both, inside[a].plus(inside[b]), doublings) if doublings else 0
-            return rift - both.within / both.pairs - min(repetition[source] for source in shared)
+            count, total = sums[a][b]
+            return -total / count
 
         queue = [(cost(a, b), a, b) for a in sums for b in sums[a] if a < b]
         heapify(queue)
         while queue and -queue[0][0] > least:
             queued, a, b = heappop(queue)
-            if a not in sums or b not in sums:
-                continue
-            if (now := cost(a, b)) != queued:
-                heappush(queue, (now, a, b))
-            elif not self.limits.forbid(self.traits(a), self.traits(b)):
-                kept, gone = self.join(a, b, -now)
-                inside[kept] = inside[kept].plus(inside[gone]).plus(sums[kept].pop(gone))
-                del sums[gone][kept]
-                for other, added in sums.pop(gone).items():
+            is_current = a in sums and b in sums and cost(a, b) == queued
+            if is_current and not self.limits.forbid(self.traits(a), self.traits(b)):
+                kept, gone = self.join(a, b, -queued)
+                del sums[kept][gone], sums[gone][kept]
+                for other, (count, total) in sums.pop(gone).items():
                     del sums[other][gone]
-                    sums[kept][other] = sums[other][kept] = added.plus(sums[kept].get(other, _Sums()))
+                    earlier = sums[kept].get(other, (0, 0))
+                    sums[kept][other] = sums[other][kept] = count + earlier[0], total + earlier[1]
                     heappush(queue, (cost(kept, other), kept, other))
-
-
-def _rift(both: _Sums, inside: _Sums, doublings: float) -> float:
-    """A difference that runs between two clusters, and not through them, is no slip of single records."""
-    excess = inside.against / max(1, inside.pairs) - both.against / both.pairs
-    return max(0, PERSISTENCE * doublings * (excess - TOLERATED) - both.reserve / both.pairs)
 
 
 def between(labels: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -196,19 +146,15 @@ def between(labels: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def _sum_up(
-    labels: np.ndarray, odds: Odds, least: float
-) -> tuple[dict[int, dict[int, _Sums]], dict[int, _Sums]]:
-    """The sums between the clusters that likely pairs connect, and those inside each."""
-    ends = labels[odds.pairs]
-    is_likely = np.maximum(odds.within + odds.repetition.max(), odds.across) > least
-    reach = components(ends[:, is_likely], len(labels))
-    near = odds.among(np.equal(*reach[ends]))
-    clusters, places = between(labels, near.pairs)
-    totals = (np.bincount(places, values).tolist() for values in (None, *near[1:-1]))
-    sums, inside = defaultdict[int, dict[int, _Sums]](dict), defaultdict[int, _Sums](_Sums)
-    for a, b, total in zip(*clusters.tolist(), map(_Sums, *totals), strict=True):
-        if a == b:
-            inside[a] = total
-        else:
-            sums[a][b] = sums[b][a] = total
-    return dict(sums), inside
+    labels: np.ndarray, pairs: np.ndarray, log_odds: np.ndarray, least: float
+) -> dict[int, dict[int, tuple[int, float]]]:
+    """The count and the sum of the pairs between the clusters that likely pairs connect."""
+    ends = labels[pairs]
+    reach = components(ends[:, log_odds > least], len(labels))
+    is_near = np.equal(*reach[ends]) & np.not_equal(*ends)
+    clusters, places = between(labels, pairs[:, is_near])
+    totals = zip(np.bincount(places).tolist(), np.bincount(places, log_odds[is_near]).tolist(), strict=True)
+    sums = defaultdict[int, dict[int, tuple[int, float]]](dict)
+    for a, b, total in zip(*clusters.tolist(), totals, strict=True):
+        sums[a][b] = sums[b][a] = total
+    return dict(sums)

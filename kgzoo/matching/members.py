@@ -3,7 +3,10 @@
 import numpy as np
 import scipy.sparse as sp
 
-from kgzoo.arrays import starts
+from kgzoo.arrays import numbered, starts
+from kgzoo.graph.fields import NAME, fields_of, has_subject
+from kgzoo.graph.graph import described
+from kgzoo.graph.union import OneGraph
 from kgzoo.matching.comparisons.base import distinct_pairs, no_pairs
 from kgzoo.matching.comparisons.neighbourhoods import Neighbourhoods
 
@@ -32,6 +35,28 @@ def ring_pairs(labels: np.ndarray, steps: int = 1) -> np.ndarray:
         later = first[places] + (places - first[places] + step) % sizes[places]
         found.append(np.sort(ring[np.array([places, later])], axis=0))
     return distinct_pairs(found, len(labels))
+
+
+def equal_records(union: OneGraph) -> np.ndarray:
+    """[2, P] Pairs that connect the entities with the same values, types and edges, or with the same subject.
+
+    Records of nothing but placeholders are not equal.
+    """
+    graph, rng = union.left, np.random.default_rng(0)
+    sums, says_something = np.zeros(len(graph), np.uint64), np.zeros(len(graph), bool)
+    statements = [(column.owners, column.values) for column in described(graph).values.values()]
+    statements.append((union.edges[:, 0], np.unique(union.edges[:, 1:], axis=0, return_inverse=True)[1]))
+    typed = np.array([graph.position[entity] for entity, _ in graph.types], int)
+    statements.append((typed, numbered([kind for _, kind in graph.types])[0]))
+    if has_subject(graph):
+        statements = [(field.owners, field.values) for field in fields_of(graph) if field.predicate == NAME]
+    for owners, items in statements:
+        # A sum of random numbers identifies a set.
+        np.add.at(sums, owners, rng.integers(2**64, size=items.max(initial=0) + 1, dtype=np.uint64)[items])
+    for field in fields_of(graph):
+        says_something[field.owners] |= field.predicate == NAME or not has_subject(graph)
+    pairs = np.array([by_first_member(sums), np.arange(len(graph))])
+    return pairs[:, says_something & np.not_equal(*pairs)]
 
 
 def beliefs_of(labels: np.ndarray, weighed: np.ndarray, graph: Neighbourhoods) -> sp.csr_array:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+import scipy.sparse as sp
 
 from kgzoo.arrays import starts
 from kgzoo.compute.search.embeddings import Embeddings
@@ -12,18 +13,17 @@ from kgzoo.matching.candidates import KEPT, KEPT_IF_MANY, MANY
 from kgzoo.matching.comparisons.base import Round, Search, distinct_pairs
 from kgzoo.matching.comparisons.registry import Evidence
 from kgzoo.matching.consensus import measure
-from kgzoo.matching.linkage import Limits, between
+from kgzoo.matching.linkage import Limits
 from kgzoo.matching.members import ring_pairs, shuffled
-from kgzoo.matching.partition import Partition
 
 CROSS_CHECKS = 4
 """Each member is compared with this many others on either side, so a cluster of nine is compared in full."""
 CROWDED = 3
 """So many duplicates may have taken all of each other's candidates, and so they search again as one."""
-HOPEFUL = -6
-"""The log-odds above which a pair is weighed again in the next round."""
-RIVALS_KEPT = 2
-"""Each entity also keeps this many of its best pairs outside its cluster."""
+SECOND_HAND = 3
+"""An entity is also compared with this many of the best candidates of each of its own best."""
+LEAST_LIKENESS = 0.25
+"""A candidate that is less alike passes on none of its own."""
 TURNS_TO_SEARCH = 8
 """Another member searches for its duplicates in each round, and the first again after this many."""
 
@@ -85,13 +85,13 @@ class Proposals:
         ranks[order] = np.arange(len(order)) - starts(owners, 2 * self.count)[owners[order]]
         return ranks.reshape(pairs.shape) < most
 
-    def worth_keeping(self, partition: Partition) -> np.ndarray:
-        """All pairs between clusters that might yet join, each entity's nearest rivals, and cross-checks."""
-        pairs, log_odds, is_inside = partition.odds.pairs, partition.pair_log_odds, partition.is_inside
-        places = between(partition.labels, pairs)[1]
-        is_kept = np.isin(places, places[is_inside | (log_odds > HOPEFUL)])
-        is_kept[~is_inside] |= self.are_best(pairs[:, ~is_inside], log_odds[~is_inside], RIVALS_KEPT).any(0)
-        return np.c_[pairs[:, is_kept], ring_pairs(partition.labels, CROSS_CHECKS)]
+    def cross_checks(self, pairs: np.ndarray, likeness: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Pairs among near copies and among the candidates of one entity, so that no chain goes unchecked."""
+        is_passed = self.are_best(pairs, likeness, SECOND_HAND - self.is_large) & (likeness > LEAST_LIKENESS)
+        ends = pairs[is_passed], pairs[::-1][is_passed]
+        best = sp.csr_array((np.ones(len(ends[0]), bool), ends), (self.count, self.count))
+        found = np.sort(np.array((best @ best + best.T @ best).nonzero(), np.int64), axis=0)
+        return distinct_pairs([found[:, np.not_equal(*found)], ring_pairs(labels, CROSS_CHECKS)], self.count)
 
 
 def _halves(sources: Sequence[np.ndarray]) -> Iterator[Pools]:

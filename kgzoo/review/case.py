@@ -9,7 +9,6 @@ from kgzoo.review.rows import Cell, Mention, Row, mention, record_of, side_by_si
 from kgzoo.review.verdict import Factor, Verdict
 from kgzoo.store.store import Candidate, Entity, Store
 
-LEAST_POINTS = 0.05
 """A feature that adds or takes less is not worth a line."""
 RIVALS_SHOWN = 3
 """For each end."""
@@ -83,7 +82,7 @@ def profile_of(store: Store, entity: Entity) -> Profile:
 
 def explanation_of(store: Store, left: Entity, right: Entity) -> Explanation:
     verdict = Verdict(store, left, right)
-    points = {feature: value for feature, value in verdict.points.items() if abs(value) > LEAST_POINTS}
+    points = verdict.shown_points
     rivals = [rival for end in (left, right) for rival in _rivals(store, end, left, right, 1)]
     return Explanation(
         left.identifier,
@@ -91,7 +90,7 @@ def explanation_of(store: Store, left: Entity, right: Entity) -> Explanation:
         verdict.is_linked,
         verdict.probability,
         verdict.reason,
-        {feature.name: round(value, 2) for feature, value in points.items()},
+        {feature.name: value for feature, value in points.items()},
         [(a.identifier, b.identifier) for a, b in matched_neighbours(store, left, right)],
         shared_values(store, left, right),
         [ScoredLink(a.identifier, b.identifier, probability) for a, b, probability in rivals],

@@ -7,7 +7,7 @@ from typing import Any
 from kgzoo.errors import unknown
 from kgzoo.formats.cluster_files import Member
 from kgzoo.formats.review_sheet import NO
-from kgzoo.review.case import LEAST_POINTS, brief
+from kgzoo.review.case import brief
 from kgzoo.review.lists import PAGE_SIZE
 from kgzoo.review.rows import Cell, Mention, Row, mention, record_of, side_by_side
 from kgzoo.review.verdict import Factor, Verdict
@@ -131,7 +131,7 @@ def explanation_of(store: Store, placed: Placed, other: Placed | None) -> Cluste
             _member(placed), members, None, False, placed.probability, reason, "", {}, {}, []
         )
     verdict = PairVerdict(store, placed, other)
-    points = {feature: value for feature, value in verdict.points.items() if abs(value) > LEAST_POINTS}
+    points = verdict.shown_points
     return ClusterExplanation(
         _member(placed),
         members,
@@ -140,7 +140,7 @@ def explanation_of(store: Store, placed: Placed, other: Placed | None) -> Cluste
         placed.probability,
         verdict.reason,
         verdict.sentence,
-        {feature.name: round(value, 2) for feature, value in points.items()},
+        {feature.name: value for feature, value in points.items()},
         {feature.name: feature.meaning for feature in points},
         [(a.identifier, b.identifier) for a, b in _matched(store, placed.entity, other.entity)],
     )

@@ -14,8 +14,8 @@ from kgzoo.store.store import Store
 STEPS = 100
 """The curve has a point at each hundredth."""
 METHOD = "The links were found by {model}, because {reason}. The probabilities are {calibration}."
-SELF_TAUGHT = (
-    "No known link has checked these probabilities: the model taught itself from its own clearest matches. "
+UNCHECKED = (
+    "No known link has checked these probabilities: they come from a matcher that was trained on other data. "
     "Take the expected figures as rough until you have answered some questions and let it learn."
 )
 NO_OVERLAP = "The two sources seem not to overlap."
@@ -39,7 +39,8 @@ def overview(store: Store) -> dict[str, Any]:
     method, threshold = store.fact("method"), store.fact("threshold")
     left, right, probabilities = np.array(store.rows("SELECT * FROM pairings"), float).reshape(-1, 3).T
     new, is_linked = probabilities[probabilities < 1], probabilities >= threshold
-    caveats = [SELF_TAUGHT] if "self-made" in method["calibration"] else []
+    # Otherwise it says how many seeds or answers were used.
+    caveats = [UNCHECKED] if not any(map(str.isdigit, method["calibration"])) else []
     if not store.fact("seem_to_overlap"):
         caveats.append(NO_OVERLAP)
     if gone := store.value("SELECT count(*) FROM answers WHERE is_dormant"):

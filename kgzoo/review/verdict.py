@@ -10,11 +10,13 @@ import numpy as np
 from kgzoo.formats.review_sheet import NO, YES
 from kgzoo.graph.ontology import Terms
 from kgzoo.matching.comparisons.topics import BACKGROUND, RIVALS, Topic
+from kgzoo.matching.matcher import START
 from kgzoo.store.decisions import answer_on
 from kgzoo.store.evidence import StoredFeature, points_of
 from kgzoo.store.store import Entity, Store, four_decimals
 from kgzoo.text.typed_values import values_agree
 
+LEAST_POINTS = 0.05
 LEAST_FACTOR = 0.2
 """In log-odds. A topic that counts less is not worth a bar."""
 MOST_FACTORS = 8
@@ -50,6 +52,16 @@ class Verdict:
     @cached_property
     def points(self) -> dict[StoredFeature, float]:
         return points_of(self.store, self._points or b"")
+
+    @property
+    def shown_points(self) -> dict[StoredFeature, float]:
+        """Rounded, and without the slightest. The start takes up what that drops, so the sum stays."""
+        shown = {
+            feature: round(value, 2) for feature, value in self.points.items() if abs(value) > LEAST_POINTS
+        }
+        for start in (feature for feature in self.points if feature.meaning == START.meaning):
+            shown[start] = round(shown.get(start, 0) + sum(self.points.values()) - sum(shown.values()), 2)
+        return shown
 
     @property
     def headline(self) -> str:

@@ -18,6 +18,7 @@ _TABLES_OF_CLUSTERS = (
 _SETTINGS: dict[str, object] = {
     "model": None,
     "settings": {},
+    "about": None,
     "seed": 0,
     "parts": None,
     "many_to_one": False,

@@ -50,11 +50,15 @@ class Style(NamedTuple):
     """What stands between several values in a cell."""
     date_parts: tuple[str, ...] = ()
     """For a column of years, those of the months and the days that make one date with it."""
+    is_subject: bool = False
+    """It names the thing that a row is about, and the other columns describe that loosely."""
 
     @classmethod
     def from_json(cls, stored: Sequence[Any]) -> Self:
-        kind, role, dates, numbers, separator, date_parts = stored
-        return cls(kind, role, DateStyle(*dates), NumberStyle(*numbers), separator, tuple(date_parts))
+        kind, role, dates, numbers, separator, date_parts, is_subject = stored
+        return cls(
+            kind, role, DateStyle(*dates), NumberStyle(*numbers), separator, tuple(date_parts), is_subject
+        )
 
 
 def possible_styles(texts: Sequence[str], heading: str = "", kind: str | None = None) -> list[Style]:

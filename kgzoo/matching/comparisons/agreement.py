@@ -1,6 +1,7 @@
 """How far two entities agree in one field, and how often strangers would agree as far."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,7 +13,8 @@ from kgzoo.compute.kernels.sparse_rows import row_products
 from kgzoo.matching.comparisons.correspondence import Correspondence
 from kgzoo.matching.comparisons.terms import every_combination
 from kgzoo.text.dates import dates_agree
-from kgzoo.text.ngrams import tf_idf
+from kgzoo.text.ngrams import weighted
+from kgzoo.text.tokens import Tokens
 from kgzoo.text.typed_values import DATE, LOOSELY_EQUAL, NUMBER, TEXT, loose_equality
 
 SAME, NEAR, DIFFERENT, ONE_MISSING, BOTH_MISSING = 0, 1, 5, 6, 7
@@ -31,11 +33,21 @@ DECADES = 3
 """Numbers are wholly unlike if all others lie between them, and alike if one in 10³ does."""
 VALUES_COMPARED = 8
 """Of an entity's further values in one field, only an equal one is noticed."""
-STRANGERS = 20_000
+STRANGERS = 10_000
 """Random pairs, on which the chance of each level is counted."""
 RAREST = 0.02
 """However unique the values seem, one in fifty is taken to have a chance twin."""
 _NEXT_DIGIT = dict(zip("0123456789", "1234567890", strict=True))
+
+
+class Closest(NamedTuple):
+    """For the n pairs at `places`, which have the field at both ends: their [2, n] closest values."""
+
+    places: np.ndarray
+    values: np.ndarray
+    likeness: np.ndarray
+    equal_counts: np.ndarray
+    """How many of their values are equal."""
 
 
 class Agreement:
@@ -49,6 +61,7 @@ class Agreement:
         self._values = np.r_[fields.left.values, self.offset + fields.right.values]
         self.counts = np.array([np.bincount(self.identity[c], minlength=len(distinct)) for c in self.cells])
         self._start = np.r_[fields.left.start[:-1], len(fields.left.values) + fields.right.start]
+        self.has_several_values = np.diff(self._start).max() > 1
         self._has_further_values = np.diff(self._start).max() > VALUES_COMPARED
 
     @property
@@ -56,30 +69,42 @@ class Agreement:
         """Each side's values, as places in `spellings`."""
         return np.split(self._values, [len(self.sides[0].values)])
 
-    def compare(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """[P] levels, and where that is SAME, the chance that a stranger has the value."""
-        levels = BOTH_MISSING - np.add(
-            *(f.has(e) for f, e in zip(self.sides, pairs, strict=True)), dtype=np.int8
-        )
+    def levels(self, pairs: np.ndarray) -> np.ndarray:
+        """[P] The level of each pair's closest values."""
+        levels, closest = self.missing(pairs), self.closest(pairs)
+        levels[closest.places] = np.digitize(closest.likeness, LEAST_LIKENESS)
+        return levels
+
+    def missing(self, pairs: np.ndarray) -> np.ndarray:
+        """[P] The level of the pairs that lack the field, and DIFFERENT for the others."""
+        left, right = (field.has(ends) for field, ends in zip(self.sides, pairs, strict=True))
+        return BOTH_MISSING - np.add(left, right, dtype=np.int8)
+
+    def closest(self, pairs: np.ndarray) -> Closest:
+        """Of several equal values, the rarest counts."""
         places, values = self._combinations(pairs)
         likeness, differ = np.ones(len(places)), np.not_equal(*self.identity[values])
         keys, repeats = np.unique([len(self.spellings), 1] @ values[:, differ], return_inverse=True)
         likeness[differ] = self._with_short_forms(*np.divmod(keys, len(self.spellings)))[repeats]
-        np.minimum.at(levels, places, np.digitize(likeness, LEAST_LIKENESS).astype(np.int8))
-        chances = np.ones(pairs.shape[1], np.float32)
-        equal = likeness == 1
-        shared = values[self.fields.part or 0, equal]
-        np.minimum.at(chances, places[equal], self._chance_of(shared, pairs[:, places[equal]]))
-        return levels, chances
+        if not self.has_several_values:
+            return Closest(places, values, likeness, likeness == 1)
+        order = np.lexsort((self._chances[values[self.fields.part or 0]], -likeness, places))
+        first = order[np.diff(places[order], prepend=-1) > 0]
+        equal_counts = np.bincount(places, likeness == 1)[places[first]]
+        return Closest(places[first], values[:, first], likeness[first], equal_counts)
 
-    def _chance_of(self, values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    def chance_of(self, values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
         """The chance that a stranger has the [n] values that the [2, n] pairs share."""
         return self._chances[values]
+
+    def other_holders(self, values: np.ndarray) -> np.ndarray:
+        """How many entities besides one have each of these values."""
+        return self.counts.sum(0)[self.identity[values]] - 1
 
     @cached_property
     def among_strangers(self) -> np.ndarray:
         """The share of each level, down to DIFFERENT, in random pairs that have the field."""
-        return shares_of(self.compare(self._random_pairs())[0])
+        return shares_of(self.levels(self._random_pairs()))
 
     def _random_pairs(self) -> np.ndarray:
         rng = np.random.default_rng(0)
@@ -138,8 +163,8 @@ class Agreement:
         if kinds <= {NUMBER, DATE}:
             return self._of_quantities(ours, theirs).clip(0, ALMOST)
         if kinds == {TEXT} and max(field.usual_words for field in self.sides) > SHORT_TEXT:
-            return row_products(self._words, np.array([ours, theirs])).clip(0, ALMOST)
-        return np.max([_by_letters(form[ours], form[theirs]) for form in self._letters], axis=0)
+            return row_products(self._word_weights, np.array([ours, theirs])).clip(0, ALMOST)
+        return np.max([_by_letters(form[ours], form[theirs]) for form in self.letters], axis=0)
 
     def _of_quantities(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
         kinds, (a, b) = {field.kind for field in self.sides}, self.spellings[np.array([ours, theirs])]
@@ -154,9 +179,13 @@ class Agreement:
         return likeness
 
     @cached_property
+    def magnitudes(self) -> np.ndarray:
+        return np.concatenate([field.magnitudes for field in self.sides])
+
+    @cached_property
     def _ranks(self) -> np.ndarray:
         """For each value, the share of the cells below it."""
-        magnitudes = np.concatenate([field.magnitudes for field in self.sides])
+        magnitudes = self.magnitudes
         ordered = np.sort(magnitudes[self._values])
         middle = np.mean([np.searchsorted(ordered, magnitudes, end) for end in ("left", "right")], axis=0)
         return np.where(np.isnan(magnitudes), np.nan, middle / len(ordered))
@@ -167,7 +196,7 @@ class Agreement:
         return np.mean([text.isdigit() and len(text) >= SHORTEST_CODE for text in sample]) > 0.5
 
     @cached_property
-    def _letters(self) -> list[np.ndarray]:
+    def letters(self) -> list[np.ndarray]:
         """Each value without spaces; for text also with its words sorted."""
         forms = [[text.replace(" ", "")[:LETTERS_COMPARED] for text in self.spellings]]
         if any(" " in text for text in self.spellings):
@@ -179,8 +208,12 @@ class Agreement:
         return np.array([f" {text[:LETTERS_COMPARED]} " for text in self.spellings], object)
 
     @cached_property
-    def _words(self) -> sp.csr_array:
-        return tf_idf(map(str.split, self.spellings))
+    def words(self) -> Tokens:
+        return Tokens.of(map(str.split, self.spellings))
+
+    @cached_property
+    def _word_weights(self) -> sp.csr_array:
+        return weighted(self.words.counts())
 
     @cached_property
     def _chances(self) -> np.ndarray:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, cast
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -25,7 +26,7 @@ class Feature:
     """One named value that a signal gives each pair. The pair earns `weight` times the value in points."""
 
     key: str
-    """A stored matcher keeps its weight under this, so it never changes."""
+    """The network and a stored matcher know it by this, so it never changes."""
     name: str
     """What a person is shown."""
     weight: float
@@ -33,30 +34,10 @@ class Feature:
     """What it measures, in words that fit after "points for"."""
     is_calibrated: bool = False
     """Whether a few seeds or answers may weigh it quite anew."""
-    prior: float = 1
-    """The log-odds that one point is worth, before the task has taught anything."""
-    prior_alone: float | None = None
-    """That, where the graphs share no text, if it differs."""
     is_suspicious: bool = False
     """Whether a link that has it is worth a question, however likely it is."""
-    compares_rivals: bool = False
-    """If so, clear matches cannot teach its weight, since they lead by definition."""
-    family: str = ""
-    """The name of the feature whose prior it takes, if it is made for one of a task's own fields."""
     topic: Topic | None = None
     """Without one, a person is shown its meaning."""
-    prior_within: float | None = None
-    """The prior for two records of one source, if it differs. There, most records have no true partner
-    that would outscore a look-alike, so likeness must count less and differences more."""
-    is_persistent: bool = False
-    """If so, its points tell two large clusters apart when they run between them, and not through them."""
-
-    def prior_at(self, lack_of_text: float) -> float:
-        alone = self.prior if self.prior_alone is None else self.prior_alone
-        return self.prior + lack_of_text * (alone - self.prior)
-
-    def prior_in_one_source(self) -> float:
-        return self.prior if self.prior_within is None else self.prior_within
 
 
 Statistics = dict[str, Any]
@@ -151,6 +132,14 @@ class Signal:
         raise NotImplementedError
 
 
+class Partners(IntEnum):
+    """How many partners the two ends of a pair may have in each other's source."""
+
+    ONE_TO_ONE = 0
+    MANY_TO_ONE = 1
+    ANY = 2
+
+
 class Within(NamedTuple):
     """[N] labels, for pairs among the entities of one graph."""
 
@@ -169,18 +158,11 @@ class CandidatePairs(NamedTuple):
     scores: np.ndarray
     beliefs: np.ndarray
     links: np.ndarray
+    """The first [links, 2], which the signals alone have found."""
     sizes: tuple[int, int]
     """How many entities of each side were open to a match."""
-    seats: np.ndarray | None = None
-    """[2, P] If it is given, pairs are rivals when they share one of these, and not an end."""
+    partners: Partners
     within: Within | None = None
-
-    @property
-    def are_within(self) -> np.ndarray:
-        """[P] marks on the pairs of one source."""
-        return (
-            np.equal(*self.within.origins[self.pairs]) if self.within else np.zeros(self.pairs.shape[1], bool)
-        )
 
 
 class FieldPair(NamedTuple):
@@ -191,11 +173,30 @@ class FieldPair(NamedTuple):
     equal: str
 
 
-class Comparison(Generic[T]):
-    """Evidence that is too costly for every round. It measures the best candidates, and learns from links.
+class ComparedField(NamedTuple):
+    """How the pairs compare in one field. `outcomes` are [C, parts], and each pair has its place in them."""
 
-    One that learns nothing needs only `compare`, which then returns its features' `Values`.
-    """
+    key: str
+    title: str
+    heading: str
+    """What a person would call it. It is empty for names."""
+    traits: np.ndarray
+    among_strangers: np.ndarray
+    """The share of each level of agreement in random pairs."""
+    outcomes: np.ndarray
+    places: np.ndarray
+
+
+class Compared(NamedTuple):
+    """What a comparison says of the pairs, and what it has learned from their first links."""
+
+    values: Values
+    statistics: Statistics | None = None
+    fields: Sequence[ComparedField] = ()
+
+
+class Comparison:
+    """Evidence that is too costly for every round, and so measures only the best candidates."""
 
     key: ClassVar[str]
     """A stored matcher keeps its statistics under this."""
@@ -210,17 +211,9 @@ class Comparison(Generic[T]):
         """Whether it takes part for these graphs."""
         return True
 
-    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> T:
-        """What can be measured of the pairs without links. `statistics` are a fitted matcher's, if any."""
+    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> Compared:
+        """`statistics` are a fitted matcher's. Without them, it learns its own from the first links."""
         raise NotImplementedError
-
-    def fit(self, compared: T, links: np.ndarray) -> Statistics:
-        """What [links, 2] show of how true pairs compare."""
-        return {}
-
-    def score(self, compared: T, statistics: Statistics, fitted_on: np.ndarray) -> Values:
-        """The features' values. `fitted_on` are those links, if the statistics come from these entities."""
-        return dict(cast(Values, compared))
 
     def compared_fields(self) -> list[FieldPair]:
         return []

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from kgzoo.graph.fields import NAME, Field
 from kgzoo.matching.comparisons.terms import indicators
+from kgzoo.text import roles
 from kgzoo.text.ngrams import tf_idf
 from kgzoo.text.typed_values import DATE, NUMBER
 from kgzoo.text.words import words
@@ -23,6 +24,11 @@ LEAST_AFFINITY = 0.15
 """Fields whose words agree less than this above chance do not correspond."""
 WITHOUT_LINKS = 0.3
 """The affinity of fields with one heading or with the same values. Agreement in links outweighs it."""
+TELLING_ROLES = (
+    *(roles.GIVEN_NAME, roles.FAMILY_NAME, roles.PERSON, roles.BIRTH_DATE),
+    *(roles.ADDRESS, roles.POSTCODE, roles.EMAIL, roles.PHONE),
+)
+"""Two fields with one of these correspond unless another fits better, since their conflicts must be seen."""
 PART_RATIO = 1.4
 """A field is part of another if it is found there this many times as fully as the other is found in it."""
 MOST_FIELDS = 32
@@ -71,6 +77,8 @@ def find_correspondences(
     affinity = np.max(
         [(in_right + in_left) / 2, roughly, WITHOUT_LINKS * likeness_of_columns(left, right)], axis=0
     )
+    of_one_role = np.array([[a.role == b.role and a.role in TELLING_ROLES for b in right] for a in left])
+    affinity = np.where(of_one_role & (affinity < LEAST_AFFINITY), LEAST_AFFINITY + affinity / 100, affinity)
     found, used = [], set[Field]()
     for a, b in sorted(np.argwhere(affinity >= LEAST_AFFINITY).tolist(), key=lambda at: -affinity[*at]):
         fields = left[a], right[b]

@@ -14,19 +14,13 @@ PROFILE = Feature(
     "profile",
     5.5,
     "having relations that matched entities share",
-    prior=0.05,
-    prior_alone=0.11,
     topic=topics.SURROUNDINGS,
-    prior_within=0,
 )
 TWO_HOPS = Feature(
     "labels.two_hops",
     "two hops",
     3.7,
     "matched entities two steps away",
-    prior=0.62,
-    prior_alone=0.36,
-    prior_within=0.06,
     topic=topics.SURROUNDINGS,
 )
 

@@ -1,7 +1,6 @@
 """What names and longer values mean, by a sentence encoder."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -11,7 +10,6 @@ from kgzoo.compute.kernels.consensus import pair_products
 from kgzoo.compute.search.shortlist import shortlist
 from kgzoo.graph.fields import usable_names
 from kgzoo.graph.graph import Graph
-from kgzoo.graph.languages import languages_differ
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.union import OneGraph
 from kgzoo.matching.comparisons import topics
@@ -26,9 +24,7 @@ NAME_MEANING = Feature(
     16.0,
     "names that mean the same",
     is_calibrated=True,
-    prior=0.53,
     topic=topics.MEANING,
-    prior_within=0,
 )
 TEXT_MEANING = Feature(
     "meanings.text_meaning",
@@ -36,12 +32,8 @@ TEXT_MEANING = Feature(
     16.0,
     "longer values that mean the same",
     is_calibrated=True,
-    prior=0.02,
     topic=topics.DESCRIPTIONS,
-    prior_within=0,
 )
-TRANSLATED_TEXT = replace(TEXT_MEANING, prior=NAME_MEANING.prior)
-"""In one language the words have said it all. In two, values count as names do."""
 LONGER = 20
 """Bytes in UTF-8, which are about three words in any script."""
 CHARACTERS_READ = 300
@@ -53,10 +45,9 @@ class Meanings(Signal):
     reads_text = True
 
     def __init__(self, pair: GraphPair, encoder: str) -> None:
-        of_values = TRANSLATED_TEXT if languages_differ(pair) else TEXT_MEANING
         texts = {
             NAME_MEANING: [names[:NAMES_READ] for side in pair.graphs for names in usable_names(side)],
-            of_values: [description for side in pair.graphs for description in _descriptions(side)],
+            TEXT_MEANING: [description for side in pair.graphs for description in _descriptions(side)],
         }
         self.left_count = count = len(pair.left)
         self.vectors = {

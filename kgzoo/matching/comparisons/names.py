@@ -28,8 +28,6 @@ SIMILAR = Feature(
     10.0,
     "names that are spelt alike",
     is_calibrated=True,
-    prior=0.23,
-    prior_within=0.02,
     topic=topics.NAMES,
 )
 SAME = Feature(
@@ -38,9 +36,7 @@ SAME = Feature(
     3.0,
     "one name that few others have",
     is_calibrated=True,
-    prior=0.02,
     topic=topics.NAMES,
-    prior_within=0,
 )
 UNLIKE = Feature(
     "names.unlike",
@@ -48,18 +44,14 @@ UNLIKE = Feature(
     -10.0,
     "names that differ, where those of sure links agree",
     is_calibrated=True,
-    prior=0.02,
     topic=topics.NAMES,
-    prior_within=0,
 )
 FALSE_FRIENDS = Feature(
     "names.false_friends",
     "false friends",
     -10.0,
     "names that are alike only across languages, and differ in one that both state",
-    prior=1,
     topic=topics.NAMES,
-    prior_within=0,
 )
 OTHER_NUMBERS = 0.8
 """What is left of the similarity of names with other numbers: "Rib 3" is not "Rib 4"."""

@@ -19,29 +19,20 @@ SHARED = Feature(
     "shared neighbours",
     1.5,
     "matched neighbours",
-    prior=0.02,
-    prior_alone=1,
     topic=topics.SURROUNDINGS,
-    prior_within=0,
 )
 RARE_SHARED = Feature(
     "neighbours.rare_shared",
     "rare shared neighbours",
     3.0,
     "matched neighbours that few others have",
-    prior=0.29,
-    prior_alone=0.27,
     topic=topics.SURROUNDINGS,
-    prior_within=0,
 )
 SHARE = Feature(
     "neighbours.share",
     "share of neighbours",
     3.5,
     "how much of both neighbourhoods is matched",
-    prior=0.02,
-    prior_alone=0.02,
-    prior_within=0.5,
     topic=topics.SURROUNDINGS,
 )
 CONTRADICTIONS = Feature(
@@ -50,10 +41,7 @@ CONTRADICTIONS = Feature(
     -1.25,
     "edges to matched entities that the other end lacks",
     is_calibrated=True,
-    prior=0.02,
-    prior_alone=0.18,
     topic=topics.SURROUNDINGS,
-    prior_within=0,
 )
 MOST_MIRRORED = 0.95
 """No relation is taken to be complete, so one missing edge never rules a pair out."""
@@ -62,9 +50,6 @@ DEGREES = Feature(
     "degrees",
     0.6,
     "having many neighbours",
-    prior=1,
-    prior_alone=0.96,
-    prior_within=0.66,
     topic=topics.BACKGROUND,
 )
 DEGREE_GAP = Feature(
@@ -73,10 +58,7 @@ DEGREE_GAP = Feature(
     -0.45,
     "unlike numbers of neighbours",
     is_calibrated=True,
-    prior=1,
-    prior_alone=1,
     topic=topics.SIZES,
-    prior_within=0,
 )
 
 

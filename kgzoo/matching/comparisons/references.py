@@ -8,15 +8,13 @@ from kgzoo.compute.kernels.sparse_rows import row_products
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.union import OneGraph
 from kgzoo.matching.comparisons import topics
-from kgzoo.matching.comparisons.base import CandidatePairs, Comparison, Feature, Statistics, Values
+from kgzoo.matching.comparisons.base import CandidatePairs, Compared, Comparison, Feature, Statistics
 
 SAME_REFERENCE = Feature(
     "references.same_reference",
     "same reference",
     1,
     "pointing to one cluster, and the rarer the better",
-    prior=0,
-    prior_within=0.83,
     topic=topics.SURROUNDINGS,
 )
 OTHER_REFERENCE = Feature(
@@ -24,15 +22,13 @@ OTHER_REFERENCE = Feature(
     "other reference",
     -1,
     "pointing to different clusters by one relation",
-    prior=0,
-    prior_within=7.22,
     topic=topics.SURROUNDINGS,
 )
 FUNCTIONAL = 1.5
 """Only a relation by which an entity has fewer edges than this, on average, can conflict."""
 
 
-class References(Comparison[Values]):
+class References(Comparison):
     key = "references"
     features = (SAME_REFERENCE, OTHER_REFERENCE)
     reads_text = False
@@ -53,7 +49,7 @@ class References(Comparison[Values]):
             np.arange(self.relation_count) < pair.relation_count
         )
 
-    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> Values:
+    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> Compared:
         assert candidates.within
         entities, pairs = np.arange(self.count), candidates.pairs
         # Near copies may yet be joined, so pointing to two of them is no conflict.
@@ -72,7 +68,7 @@ class References(Comparison[Values]):
         is_telling = self.can_conflict[relations] & (np.bincount(values)[values] > 1)
         stated = self._marks(owners[is_telling], relations[is_telling], self.relation_count).sign()
         unmet = row_products(stated, pairs) - _weighted_products(held, self.can_conflict[relation_of], pairs)
-        return {SAME_REFERENCE: np.log1p(shared), OTHER_REFERENCE: np.log1p(unmet.clip(0))}
+        return Compared({SAME_REFERENCE: np.log1p(shared), OTHER_REFERENCE: np.log1p(unmet.clip(0))})
 
     def _marks(self, owners: np.ndarray, columns: np.ndarray, width: int) -> sp.csr_array:
         return sp.csr_array((np.ones(len(owners), np.float32), (owners, columns)), (self.count, width))

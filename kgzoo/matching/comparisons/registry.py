@@ -1,24 +1,24 @@
 """The one list of all evidence, and all of it prepared for the records of a task."""
 
+from collections.abc import Mapping
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from kgzoo.compute.shards import Held, apart, hold, put
-from kgzoo.graph.fields import fields_of
+from kgzoo.graph.fields import fields_of, has_subject
 from kgzoo.graph.graph import described
 from kgzoo.graph.languages import in_one_script
 from kgzoo.graph.pair import GraphPair, edges_alone
 from kgzoo.graph.union import OneGraph
 from kgzoo.matching.comparisons.base import (
     CandidatePairs,
+    Compared,
     Comparison,
     Feature,
     FieldPair,
     Signal,
     Statistics,
-    Values,
 )
 from kgzoo.matching.comparisons.fields import Fields
 from kgzoo.matching.comparisons.labels import SpreadLabels
@@ -27,7 +27,6 @@ from kgzoo.matching.comparisons.names import Names
 from kgzoo.matching.comparisons.neighbourhoods import Structure
 from kgzoo.matching.comparisons.neighbours import Degrees, MatchedNeighbours
 from kgzoo.matching.comparisons.references import References
-from kgzoo.matching.comparisons.standing import Standing
 from kgzoo.matching.comparisons.translations import Sounds, TranslatedWords
 from kgzoo.matching.comparisons.types import Types
 from kgzoo.matching.comparisons.values import SharedValues
@@ -47,31 +46,31 @@ SIGNALS: list[type[Signal]] = [
     Sounds,
     TranslatedWords,
 ]
-COMPARISONS: list[type[Comparison[Any]]] = [
+COMPARISONS: list[type[Comparison]] = [
     Fields,
     Wording,
-    Standing,
     References,
     Numbers,
     FieldsWithin,
     WordingWithin,
 ]
 """Each takes part in `align` and in `cluster` wherever it `suits` the graphs."""
-_WITH_ENCODER: list[type[Signal]] = [*SIGNALS, Meanings]
 ENOUGH_TEXT = 0.5
 """If this share of the entities has text in common, the structure need not stand in for it."""
 
 
 def signal_features() -> list[Feature]:
-    return [feature for signal in _WITH_ENCODER for feature in signal.features]
+    return [feature for signal in (*SIGNALS, Meanings) for feature in signal.features]
 
 
 def text_features() -> list[Feature]:
-    return [feature for signal in _WITH_ENCODER if signal.reads_text for feature in signal.features]
+    return [feature for signal in (*SIGNALS, Meanings) if signal.reads_text for feature in signal.features]
 
 
-def comparison_features() -> list[Feature]:
-    return list(dict.fromkeys(feature for comparison in COMPARISONS for feature in comparison.features))
+def all_features() -> dict[str, Feature]:
+    """By key, those that the matcher weighs beside the fields."""
+    compared = (feature for comparison in COMPARISONS for feature in comparison.features)
+    return {feature.key: feature for feature in (*signal_features(), *compared)}
 
 
 class Evidence:
@@ -93,6 +92,7 @@ class Evidence:
         if meanings:
             signals.append(meanings)
         self.languages_differ = any(isinstance(signal, TranslatedWords) for signal in signals)
+        self.has_subject = any(map(has_subject, pair.graphs))
         self.coverage = max(signal.coverage for signal in signals)
         self.signals = [signal for signal in signals if self.coverage or not signal.reads_text]
         for signal in self.signals:
@@ -107,16 +107,18 @@ class Evidence:
         return 0 if has_only_text else max(0, 1 - self.coverage / ENOUGH_TEXT)
 
     def compare(
-        self, candidates: CandidatePairs, statistics: dict[str, Statistics] | None = None
-    ) -> "Compared":
-        """`statistics` are a fitted matcher's, by the comparisons' keys."""
+        self, candidates: CandidatePairs, statistics: Mapping[str, Statistics] | None = None
+    ) -> dict[str, Compared]:
+        """By the comparisons' keys, as are the `statistics` of a fitted matcher."""
+        compared = {}
         for key in steps(list(self._comparisons), "Comparing", "comparison"):
-            fitted = statistics[key] if statistics else None
-            self._comparisons[key] = hold(_compare, self._comparisons[key], candidates, fitted)
-        return Compared(candidates, dict(self._comparisons))
+            fitted = statistics.get(key) if statistics else None
+            self._comparisons[key] = held = hold(_compare, self._comparisons[key], candidates, fitted)
+            compared[key] = apart(itemgetter(1), held)
+        return compared
 
     def compared_fields(self) -> list[FieldPair]:
-        return [pair for held in self._comparisons.values() for pair in apart(_Result.fields, held)]
+        return [pair for held in self._comparisons.values() for pair in apart(_compared_fields, held)]
 
     @cached_property
     def _comparisons(self) -> dict[str, Held["_Result"]]:
@@ -128,37 +130,8 @@ class Evidence:
 class _Result(NamedTuple):
     """A comparison, and what it made of its last candidates."""
 
-    comparison: Comparison[Any]
-    compared: Any = None
-
-    def fit(self, links: np.ndarray) -> Statistics:
-        return self.comparison.fit(self.compared, links)
-
-    def score(self, statistics: Statistics, fitted_on: np.ndarray) -> Values:
-        return self.comparison.score(self.compared, statistics, fitted_on)
-
-    def fields(self) -> list[FieldPair]:
-        return self.comparison.compared_fields()
-
-
-class Compared(NamedTuple):
-    """Candidates, with what each comparison has measured of them."""
-
-    candidates: CandidatePairs
-    results: dict[str, Held[_Result]]
-
-    def fit(self, links: np.ndarray) -> dict[str, Statistics]:
-        """What [links, 2] show each comparison, by its key."""
-        return {key: apart(_Result.fit, held, links) for key, held in self.results.items()}
-
-    def points(self, statistics: dict[str, Statistics], fitted_on: np.ndarray) -> Values:
-        """Each feature's [P] points. `fitted_on` is as in `Comparison.score`."""
-        points = dict(self.candidates.points)
-        for key, held in self.results.items():
-            values = apart(_Result.score, held, statistics[key], fitted_on)
-            # Each is given up as it is weighed, since together they take gigabytes for a million entities.
-            points |= {feature: feature.weight * values.pop(feature) for feature in list(values)}
-        return points
+    comparison: Comparison
+    compared: Compared = Compared({})
 
 
 def meanings_of(pair: GraphPair, encoder: str | None) -> Signal | None:
@@ -168,13 +141,17 @@ def meanings_of(pair: GraphPair, encoder: str | None) -> Signal | None:
     return MeaningsWithin(pair, encoder) if isinstance(pair, OneGraph) else Meanings(pair, encoder)
 
 
-def _prepare(kind: type[Comparison[Any]], pair: GraphPair) -> _Result:
+def _prepare(kind: type[Comparison], pair: GraphPair) -> _Result:
     return _Result(kind(pair))
 
 
 def _compare(last: _Result, candidates: CandidatePairs, statistics: Statistics | None) -> _Result:
     """A comparison finds its fields among its first candidates, so the changed one is passed on."""
     return _Result(last.comparison, last.comparison.compare(candidates, statistics))
+
+
+def _compared_fields(last: _Result) -> list[FieldPair]:
+    return last.comparison.compared_fields()
 
 
 def _described(pair: GraphPair) -> GraphPair:

@@ -22,18 +22,14 @@ SOUNDS = Feature(
     10.0,
     "names in two scripts that sound alike",
     is_calibrated=True,
-    prior=0.21,
     topic=topics.SOUNDS,
-    prior_within=0,
 )
 LONG_SOUNDS = Feature(
     "translations.long_sounds",
     "long sounds",
     10.0,
     "long names that sound alike, which chance seldom does",
-    prior=0.91,
     topic=topics.SOUNDS,
-    prior_within=0,
 )
 TRANSLATED = Feature(
     "translations.translated",
@@ -41,9 +37,7 @@ TRANSLATED = Feature(
     14.0,
     "words that translate each other in other matches",
     is_calibrated=True,
-    prior=0.36,
     topic=topics.WORDS,
-    prior_within=0,
 )
 NAMES_READ = 4
 """An entity's further names would blur the first."""

@@ -17,8 +17,6 @@ UNLIKE_TYPES = Feature(
     "unlike types",
     -8.0,
     "types that are seldom matched with each other",
-    prior=0.11,
-    prior_within=0.48,
     topic=topics.KINDS,
 )
 HALF_SURE = 3

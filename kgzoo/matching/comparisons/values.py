@@ -32,9 +32,7 @@ OWN = Feature(
     10.0,
     "words that their values share",
     is_calibrated=True,
-    prior=0.05,
     topic=topics.VALUES,
-    prior_within=0,
 )
 NEARBY = Feature(
     "values.nearby",
@@ -42,9 +40,7 @@ NEARBY = Feature(
     12.0,
     "words that the values around them share",
     is_calibrated=True,
-    prior=0.02,
     topic=topics.VALUES,
-    prior_within=0,
 )
 HOPS = 3
 """In a catalogue, a work's composer's name lies this far from the work."""

@@ -14,20 +14,14 @@ EMBEDDINGS = Feature(
     5.0,
     "near vectors of the model",
     is_calibrated=True,
-    prior=0.02,
-    prior_alone=0.02,
     topic=topics.MODEL,
-    prior_within=0,
 )
 NAME_VECTORS = Feature(
     "vectors.name_vectors",
     "names",
     12.0,
     "near name vectors",
-    prior=0.5,
-    prior_alone=1,
     topic=topics.NAMES,
-    prior_within=0,
 )
 
 

@@ -15,16 +15,16 @@ from kgzoo.matching.comparisons import topics
 from kgzoo.matching.comparisons.agreement import Agreement, shares_of, unseen_twins
 from kgzoo.matching.comparisons.base import (
     CandidatePairs,
+    Compared,
     Comparison,
     Feature,
     FieldPair,
     Statistics,
-    Values,
 )
 from kgzoo.matching.comparisons.correspondence import MOST_FIELDS, Correspondence, find_correspondences
-from kgzoo.matching.comparisons.fields import ComparedFields, Fields, stored_correspondences
+from kgzoo.matching.comparisons.fields import Fields, stored_correspondences
 from kgzoo.matching.comparisons.terms import indicators
-from kgzoo.matching.comparisons.wording import ComparedWords, Wording
+from kgzoo.matching.comparisons.wording import Wording
 from kgzoo.text.typed_values import NUMBER
 
 UNSEEN = 200
@@ -34,9 +34,6 @@ OTHER_NUMBERS = Feature(
     "other numbers",
     -1,
     "numbers in each that the other lacks",
-    prior=0,
-    prior_within=1.13,
-    is_persistent=True,
     topic=topics.NUMBERS,
 )
 MOST_COUNTED = 3
@@ -49,7 +46,7 @@ class WordingWithin(Wording):
     def suits(pair: GraphPair) -> bool:
         return isinstance(pair, OneGraph)
 
-    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> ComparedWords:
+    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> Compared:
         assert candidates.within
         holders = self._count_holders(candidates.within.things[self.owners])
         # Between two graphs each thing is counted twice. Two things may be the pair itself.
@@ -70,8 +67,8 @@ class FieldsWithin(Fields):
         self.within: list[AgreementWithin] = []
         self.aliases: dict[str, str] = {}
 
-    def fit(self, compared: ComparedFields, links: np.ndarray) -> Statistics:
-        return super().fit(compared, links) | {"aliases": self.aliases}
+    def _statistics(self) -> Statistics:
+        return super()._statistics() | {"aliases": self.aliases}
 
     def _prepare(self, candidates: CandidatePairs, statistics: Statistics | None) -> None:
         assert candidates.within
@@ -144,15 +141,18 @@ class AgreementWithin(Agreement):
     @cached_property
     def _sample(self) -> tuple[np.ndarray, np.ndarray]:
         pairs = self._random_pairs()
-        return pairs, self.compare(pairs)[0]
+        return pairs, self.levels(pairs)
 
-    def _chance_of(self, values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    def other_holders(self, values: np.ndarray) -> np.ndarray:
+        return (self.holders[self.identity[values]] - 1).clip(0)
+
+    def chance_of(self, values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
         others = self.holders[self.identity[values]] - 1 - np.not_equal(*self.things[pairs])
         chances = (others.clip(0) + unseen_twins(self.holders)) / self.holder_count
         return chances.clip(0, 1).astype(np.float32)
 
 
-class Numbers(Comparison[Values]):
+class Numbers(Comparison):
     key = "numbers"
     features = (OTHER_NUMBERS,)
 
@@ -171,8 +171,8 @@ class Numbers(Comparison[Values]):
                 numbers[owner].update(found[value])
         self.held: sp.csr_array = indicators(numbers)
 
-    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> Values:
+    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> Compared:
         unshared = np.diff(self.held.indptr)[candidates.pairs].min(0) - row_products(
             self.held, candidates.pairs
         )
-        return {OTHER_NUMBERS: unshared.clip(0, MOST_COUNTED).astype(np.float32)}
+        return Compared({OTHER_NUMBERS: unshared.clip(0, MOST_COUNTED).astype(np.float32)})

@@ -1,6 +1,6 @@
 """The words of one entity's name that the other entity does not account for.
 
-How seldom a true partner lacks a word is learned from the sure links, for each word and each kind of word.
+How seldom a true partner lacks a word is learned from the first links, for each word and each kind of word.
 """
 
 import re
@@ -17,7 +17,7 @@ from kgzoo.graph.graph import described
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.union import OneGraph
 from kgzoo.matching.comparisons import topics
-from kgzoo.matching.comparisons.base import CandidatePairs, Comparison, Feature, Statistics, Values
+from kgzoo.matching.comparisons.base import CandidatePairs, Compared, Comparison, Feature, Statistics, Values
 from kgzoo.matching.comparisons.terms import names_in
 from kgzoo.text.tokens import Tokens
 from kgzoo.text.words import plain_words
@@ -27,8 +27,6 @@ SHARED_WORDS = Feature(
     "shared words",
     1,
     "words of one name that the other entity has too",
-    prior=1.6,
-    prior_within=1.36,
     topic=topics.NAMES,
 )
 SHARED_CODE = Feature(
@@ -36,8 +34,6 @@ SHARED_CODE = Feature(
     "shared code",
     1,
     "a code in one name that the other entity has too",
-    prior=2.95,
-    prior_within=3.92,
     topic=topics.CODES,
 )
 ADDED = Feature(
@@ -45,9 +41,7 @@ ADDED = Feature(
     "added words",
     -1,
     "words of one name that the other entity lacks",
-    prior=0.21,
     topic=topics.NAMES,
-    prior_within=0,
 )
 REPLACED = Feature(
     "wording.replaced",
@@ -56,8 +50,6 @@ REPLACED = Feature(
     "words in each name that the other entity lacks",
     is_calibrated=True,
     is_suspicious=True,
-    prior=0.45,
-    prior_within=1.31,
     topic=topics.NAMES,
 )
 OTHER_NUMBER = Feature(
@@ -65,8 +57,6 @@ OTHER_NUMBER = Feature(
     "other number",
     -1,
     "different numbers in the names",
-    prior=1.03,
-    prior_within=0.29,
     topic=topics.CODES,
 )
 OTHER_CODE = Feature(
@@ -74,8 +64,6 @@ OTHER_CODE = Feature(
     "other code",
     -1,
     "different codes in the names",
-    prior=1.24,
-    prior_within=2.04,
     topic=topics.CODES,
 )
 SIBLINGS = Feature(
@@ -84,8 +72,6 @@ SIBLINGS = Feature(
     -1,
     "names that differ in a word which tells entities of one graph apart",
     is_calibrated=True,
-    prior=1.35,
-    prior_within=0.46,
     topic=topics.TELLING_WORDS,
 )
 NUMBERED_SIBLINGS = Feature(
@@ -93,9 +79,23 @@ NUMBERED_SIBLINGS = Feature(
     "numbered siblings",
     -1,
     "names that differ in a number which tells entities of one graph apart",
-    prior=8.28,
-    prior_within=6.75,
     topic=topics.CODES,
+)
+ADDED_TELLING = Feature(
+    "wording.added_telling",
+    "added telling word",
+    -1,
+    "a word of one name alone, which tells entities of its graph apart",
+    topic=topics.TELLING_WORDS,
+)
+ADDED_NUMBER = Feature(
+    "wording.added_number", "added number", -1, "a number in one name alone", topic=topics.CODES
+)
+CONTAINED = Feature(
+    "wording.contained", "contained name", 3, "how much of one name the other entity has", topic=topics.NAMES
+)
+COVERED = Feature(
+    "wording.covered", "covered names", 3, "how much of each name the other entity has", topic=topics.NAMES
 )
 NUMBER, CODE, RARE_WORD, COMMON_WORD = range(4)
 KINDS = 8
@@ -142,16 +142,11 @@ class _Account(NamedTuple):
     telling_numbers: np.ndarray
     shared_words: np.ndarray
     shared_codes: np.ndarray
+    all_words: np.ndarray
+    """Their rarity, of which `shared_words` is a part."""
 
 
-class ComparedWords(NamedTuple):
-    """The [2, P] pairs, and the search for each end's words in the other."""
-
-    pairs: np.ndarray
-    searches: list[_Search]
-
-
-class Wording(Comparison[ComparedWords]):
+class Wording(Comparison):
     key = "wording"
     features = (
         SHARED_WORDS,
@@ -162,6 +157,10 @@ class Wording(Comparison[ComparedWords]):
         OTHER_CODE,
         SIBLINGS,
         NUMBERED_SIBLINGS,
+        ADDED_TELLING,
+        ADDED_NUMBER,
+        CONTAINED,
+        COVERED,
     )
 
     @staticmethod
@@ -187,7 +186,6 @@ class Wording(Comparison[ComparedWords]):
         self._weigh_words(self._count_holders(self.owners), total)
         self.may_be_misspelt = (self.kinds != NUMBER) & (self.word_lengths >= SHORTEST_MISSPELT)
         self.is_telling = _telling(names, self.owners, self.source)
-        self._last_counted: tuple[bytes, np.ndarray] | None = None
 
     def _count_holders(self, owners: np.ndarray) -> np.ndarray:
         """For each word, how many distinct `owners` have it in a name."""
@@ -198,13 +196,13 @@ class Wording(Comparison[ComparedWords]):
         self.share = 2 / holders.clip(2)
         self.kinds = np.where((self.forms == COMMON_WORD) & (holders <= RARE), RARE_WORD, self.forms)
 
-    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> ComparedWords:
-        pairs = candidates.pairs
-        return ComparedWords(pairs, [self._search(*ends) for ends in (pairs, pairs[::-1])])
+    def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> Compared:
+        counts = self._count(candidates.links[:0] if statistics else candidates.links)
+        statistics = statistics or self._fit(counts)
+        return Compared(self._values(candidates.pairs, self._costs(statistics, counts)), statistics)
 
-    def fit(self, compared: ComparedWords, links: np.ndarray) -> Statistics:
+    def _fit(self, counts: np.ndarray) -> Statistics:
         """For each source, how often a word, or a kind of word, was sought in a partner and was lacking."""
-        counts = self._count(links)
         by_kind, by_word = (
             np.stack([np.bincount(groups, cells, size * self.source_count) for cells in counts], axis=1)
             .astype(int)
@@ -215,9 +213,8 @@ class Wording(Comparison[ComparedWords]):
         words = dict(zip(self.spellings[seen], by_word[seen].tolist(), strict=True))
         return {"kinds": by_kind.tolist(), "words": words}
 
-    def score(self, compared: ComparedWords, statistics: Statistics, fitted_on: np.ndarray) -> Values:
-        (pairs, searches), costs = compared, self._costs(statistics, fitted_on)
-        sides = [self._account(search, costs, pairs.shape[1]) for search in searches]
+    def _values(self, pairs: np.ndarray, costs: np.ndarray) -> Values:
+        sides = [self._account(self._search(*ends), costs, pairs.shape[1]) for ends in (pairs, pairs[::-1])]
         is_named = (np.diff(self.name_start) > 0)[pairs].all(0)
         both = _Account(*np.stack(sides, axis=1) * is_named)
         shared_code = both.shared_codes.max(0).clip(0, 1)
@@ -230,6 +227,10 @@ class Wording(Comparison[ComparedWords]):
             OTHER_CODE: np.log1p(both.codes.min(0)) * (shared_code == 0),
             SIBLINGS: np.log1p(both.telling.min(0)),
             NUMBERED_SIBLINGS: both.telling_numbers.min(0) > 0,
+            ADDED_TELLING: np.log1p(both.telling.max(0)),
+            ADDED_NUMBER: np.log1p(both.numbers.max(0)),
+            CONTAINED: _share_found(both).max(0),
+            COVERED: _share_found(both).min(0),
         }
         return {feature: value.astype(np.float32) for feature, value in values.items()}
 
@@ -255,14 +256,12 @@ class Wording(Comparison[ComparedWords]):
     def _count(self, links: np.ndarray) -> np.ndarray:
         """[2, words of names] How often each was sought in a partner, and how often it was lacking."""
         links = links[:: 1 + len(links) // SAMPLED_LINKS].T
-        if not self._last_counted or self._last_counted[0] != links.tobytes():
-            named = links[:, (np.diff(self.name_start) > 0)[links].all(0)]
-            search = self._search(*np.c_[named, named[::-1]])
-            counts = [np.bincount(search.cells, marks, len(self.words)) for marks in (None, ~search.found)]
-            self._last_counted = links.tobytes(), np.array(counts, np.float32)
-        return self._last_counted[1]
+        named = links[:, (np.diff(self.name_start) > 0)[links].all(0)]
+        search = self._search(*np.c_[named, named[::-1]])
+        counts = [np.bincount(search.cells, marks, len(self.words)) for marks in (None, ~search.found)]
+        return np.array(counts, np.float32)
 
-    def _costs(self, statistics: Statistics, fitted_on: np.ndarray) -> np.ndarray:
+    def _costs(self, statistics: Statistics, own_counts: np.ndarray) -> np.ndarray:
         """For each word of each name, −log of the chance that a true partner lacks it."""
         by_word = np.zeros((len(self.spellings) + 1, 2 * self.source_count))
         if words := statistics["words"]:
@@ -270,7 +269,7 @@ class Wording(Comparison[ComparedWords]):
         rate: np.ndarray | float = 1 - USUALLY_KEPT
         for groups, counts in zip(self._groups, (np.array(statistics["kinds"]), by_word), strict=True):
             # An entity's own link is left out, or it would excuse itself.
-            sought, lacking = counts.reshape(-1, 2)[groups].T - self._count(fitted_on)
+            sought, lacking = counts.reshape(-1, 2)[groups].T - own_counts
             rate = (lacking + PRIOR_LINKS * rate) / (sought + PRIOR_LINKS)
         return -np.log(np.clip(rate, 0.01, None))
 
@@ -295,6 +294,7 @@ class Wording(Comparison[ComparedWords]):
             telling_numbers=sum_by_name(lacked, telling * (kinds == NUMBER)),
             shared_words=sum_by_name(shared, self.rarity[words]),
             shared_codes=sum_by_name(shared, (self.share * (self.kinds == CODE))[words]),
+            all_words=np.bincount(search.names, self.rarity[search.words], len(search.places)),
         )
         order = np.arange(len(search.places))
         if not np.diff(search.places).all():
@@ -304,6 +304,10 @@ class Wording(Comparison[ComparedWords]):
         for row, values in zip(sums, by_name, strict=True):
             row[search.places[order]] = values[order]
         return sums
+
+
+def _share_found(account: _Account) -> np.ndarray:
+    return (account.shared_words / account.all_words.clip(1e-3)) ** 2
 
 
 def _tokens(text: str) -> list[str]:

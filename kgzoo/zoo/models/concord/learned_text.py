@@ -15,8 +15,7 @@ from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.matching.comparisons.values import attribute_terms
 from kgzoo.matching.comparisons.vectors import NAME_VECTORS
 from kgzoo.matching.consensus import Consensus
-from kgzoo.matching.fitting import CERTAIN
-from kgzoo.matching.likelihood import ASKED, Examples, maximise
+from kgzoo.matching.likelihood import ASKED, CERTAIN, Examples, maximise
 from kgzoo.matching.rounds import reach_consensus
 from kgzoo.text import mapping
 from kgzoo.text.lexicon import Lexicon
@@ -102,8 +101,8 @@ def _weights(views: Sequence[Rows], found: Consensus) -> np.ndarray:
         kinds=np.full(len(entities), ASKED),
         counts=np.ones(len(entities)),
     )
-    spreads, least, most = (np.full(len(views), value) for value in (SPREAD, LEAST_WEIGHT, np.inf))
-    return maximise(examples, usual, spreads, least, most)
+    spreads, least = (np.full(len(views), value) for value in (SPREAD, LEAST_WEIGHT))
+    return maximise(examples, usual, spreads, least)
 
 
 def _joined(views: Sequence[Rows], weights: np.ndarray, width: int) -> np.ndarray:
