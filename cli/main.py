@@ -23,6 +23,7 @@ COMMANDS = {
     "predict": "List an entity's best candidates under a run.",
     "analyze": "Look at where a run goes wrong.",
     "benchmark": "Run many models, and tabulate their scores.",
+    "train-matcher": "Train the matcher that align and cluster use.",
     "models": "List the zoo, or a model's settings.",
     "datasets": "List, inspect, download or generate data sets.",
 }
@@ -33,6 +34,7 @@ class LazyCommands(Mapping[str, click.Command]):
     def __getitem__(self, name: str) -> click.Command:
         if name not in COMMANDS:
             raise KeyError(name)
+        name = name.replace("-", "_")
         return getattr(import_module(f".{name}", __package__), name)
 
     def __iter__(self) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""The kinds of thing that invented tasks are about."""

@@ -1,0 +1,1 @@
+"""The pretrained matcher of `align` and `cluster`, as a Keras model."""
