@@ -8,9 +8,7 @@ from babel import Locale
 from linking_tasks import Task
 
 KINDS = ("cities", "countries", "languages")
-DEVELOPMENT = ("ru", "ar", "ja", "de")
-"""The priors were chosen on these languages."""
-HELD_BACK = ("el", "uk", "ka", "hi", "th", "ko", "he", "fa", "zh", "tr", "fi")
+LANGUAGES = ("ru", "ar", "ja", "de", "el", "uk", "ka", "hi", "th", "ko", "he", "fa", "zh", "tr", "fi")
 KEPT = 0.8
 """The share of the things that each side lists."""
 
@@ -40,4 +38,4 @@ def write(
                 [("id", "name"), *((id, named[thing]) for thing, id in ids[-1].items())]
             )
     reference = sorted((ids[0][thing], ids[1][thing]) for thing in ids[0].keys() & ids[1].keys())
-    return Task(files[0], files[1], reference, is_invented=language in DEVELOPMENT)
+    return Task(files[0], files[1], reference)

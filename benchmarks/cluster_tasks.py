@@ -3,8 +3,7 @@
 import csv
 import os
 import random
-import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +11,8 @@ import linking_tasks
 import people
 import traps
 
-TABLES = ("abt_buy", "amazon_google", "dblp_acm", "febrl4", "febrl4_sparse", "febrl4_disjoint")
 GRAPHS = ("restaurants", "person1", "anatomy", "doremus_ht")
-AS_ONE, LEFT_ALONE, RIGHT_ALONE = ", as one", ", left alone", ", right alone"
+AS_ONE, LEFT_ALONE, RIGHT_ALONE = ENDINGS = ", as one", ", left alone", ", right alone"
 INVENTED = "invented people"
 
 
@@ -27,23 +25,19 @@ class Task(NamedTuple):
 
 
 def prepare(name: str, scratch: Path) -> Task:
-    """A linking task's name, perhaps with one of the three endings, or `cora`, or `geo`."""
+    """A linking task's name, perhaps with one of the three endings, or a folder with `clusters.tsv`."""
     base, comma, ending = name.partition(", ")
     folder = Path(os.environ["KGZOO_DATA"], "records", base)
-    if base in ("cora", "geo"):
+    if (folder / "clusters.tsv").exists():
         with (folder / "clusters.tsv").open() as lines:
             task = Task(sorted(folder.glob("*.csv")), dict(csv.reader(lines, delimiter="\t")))
     else:
         task = of_links(*linking_tasks.prepare(base, scratch)[:3])._replace(is_partial=base in GRAPHS)
-    return reshaped(task, comma + ending, scratch)
+    return reshaped(task, comma + ending if comma + ending in ENDINGS else "", scratch)
 
 
 def of_links(left: Path, right: Path, links: Iterable[tuple[str, str]]) -> Task:
     return Task([left, right], {end: link[0] for link in links for end in link})
-
-
-def trap(kind: Callable, ending: str, scratch: Path, draw: int = 0) -> Task:
-    return reshaped(of_links(*traps.write(kind, scratch, draw)), ending, scratch)
 
 
 def reshaped(task: Task, ending: str, scratch: Path) -> Task:
@@ -57,32 +51,6 @@ def reshaped(task: Task, ending: str, scratch: Path) -> Task:
     if ending:
         return Task([task.sources[ending == RIGHT_ALONE]], {})
     return task
-
-
-def thinned(task: Task, scratch: Path, things: int, repeated: float, draw: int) -> Task:
-    """So many things of one table, now and then with fewer columns. Only a share keeps its duplicates."""
-    rng, clusters, table = random.Random(draw), dict[str, people.Table](), people.read(task.sources[0])
-    identifier, name, *others = table[0]
-    columns = [identifier, name, *rng.sample(others, rng.randint(len(others) // 4, len(others)))]
-    columns += [column for column in ("title", "surname") if column in others]
-    for row in table:
-        clusters.setdefault(task.truth.get(row["id"], row["id"]), []).append({c: row[c] for c in columns})
-    kept = [own for cluster, own in clusters.items() if is_for_development(cluster)]
-    kept = rng.sample(kept, min(things, len(kept)))
-    rows = [row for own in kept for row in (own if rng.random() < repeated else [rng.choice(own)])]
-    return _saved(task, rows, scratch)
-
-
-def of_rows(clusters: Iterable[people.Table], scratch: Path) -> Task:
-    rows = [(str(number), row) for number, own in enumerate(clusters) for row in own]
-    truth = {f"R{place}": cluster for place, (cluster, _) in enumerate(rows)}
-    return _saved(
-        Task([], truth), [{"id": id} | row for id, (_, row) in zip(truth, rows, strict=True)], scratch
-    )
-
-
-def is_for_development(cluster: str) -> bool:
-    return zlib.crc32(cluster.encode()) % 100 < 100 * linking_tasks.DEVELOPMENT
 
 
 def colleagues(size: int, scratch: Path, draw: int = 0) -> Task:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import atlas
 from linking_tasks import thin_tables
+from matchers import leave_out
 from measure import record
 
 import kgzoo
@@ -31,8 +32,9 @@ def measure(language: str, encoder: str | None) -> dict:
 
 
 if __name__ == "__main__":
+    leave_out("cldr")
     encoder = "".join(sys.argv[1:]) or None
-    for language in (*atlas.DEVELOPMENT, *atlas.HELD_BACK):
+    for language in atlas.LANGUAGES:
         result = measure(language, encoder)
         record("languages", f"{language} {encoder}", {"language": language, "encoder": encoder} | result)
         print(language, result, flush=True)

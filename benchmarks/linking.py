@@ -2,8 +2,7 @@
 
 Usage: KGZOO_DATA=FOLDER python benchmarks/linking.py [--busy] [TASK...]
 
-Results go to benchmarks/results/linking.json. The part of each reference that is not for development is
-also scored apart.
+Results go to benchmarks/results/linking.json. It needs the matchers of benchmarks/matchers.py.
 """
 
 import argparse
@@ -13,6 +12,7 @@ from typing import NamedTuple
 
 import linking_tasks as tasks
 import numpy as np
+from matchers import leave_out, lookups
 from measure import KGZOO, record, timed
 
 import kgzoo
@@ -21,10 +21,20 @@ from kgzoo.text.identifiers import last_part
 from kgzoo.text.words import words
 
 CONFERENCE = "conference"
+LOOKUPS = "look-ups"
 REVIEWED = "amazon_google, 100 answers"
 SHEETS = 2
 """Of 50 questions each."""
-TASKS = (*tasks.RECORDS, REVIEWED, tasks.PLACES, *tasks.OAEI, CONFERENCE, *tasks.GRAPHS)
+TASKS = (
+    *tasks.RECORDS,
+    *tasks.FURTHER,
+    LOOKUPS,
+    REVIEWED,
+    tasks.PLACES,
+    *tasks.OAEI,
+    CONFERENCE,
+    *tasks.GRAPHS,
+)
 SURE = (0.8, 0.99)
 """Links in this band are many, and a user would not check them."""
 
@@ -56,9 +66,9 @@ def conference(folder: Path) -> dict:
     found, equal = [], []
     for name in tasks.CONFERENCE:
         outcome = run(task := tasks.prepare(name, folder), folder)
-        sources, posed = tasks.pose(task)
-        is_class, entities = tasks.are_own_classes(sources), posed.pair.entities
-        left, right = ({entities[e] for e in side if is_class[e]} for side in posed.pair.sides)
+        sources = tasks.sources_of(task)
+        is_class, entities = tasks.are_own_classes(sources), sources.terms.entities
+        left, right = ({entities[e] for e in side if is_class[e]} for side in sources.numbers.values())
         found.append(
             outcome._replace(links=[x for x in outcome.links if x.left in left and x.right in right])
         )
@@ -68,25 +78,34 @@ def conference(folder: Path) -> dict:
     return scores(found, False) | {"wall_seconds": seconds, "equal_names": scores(equal, False)}
 
 
+def look_ups(folder: Path) -> dict:
+    """The means over the lists, and the calibration of all their links together."""
+    outcomes = []
+    for name in lookups():
+        leave_out(name)
+        outcomes.append(run(tasks.prepare(f"lookups/{name}", folder), folder, "--many-to-one"))
+    each = [scores([outcome], False) for outcome in outcomes]
+    means = {key: float(np.mean([found[key] for found in each])) for key in ("precision", "recall", "f1")}
+    seconds = round(sum(found["wall_seconds"] for found in each), 1)
+    by_list = {name: round(found["f1"], 3) for name, found in zip(lookups(), each, strict=True)}
+    return scores(outcomes, False) | means | {"wall_seconds": seconds, "f1_by_list": by_list}
+
+
 def _plain(iri: str) -> str:
     return "".join(words(last_part(iri).replace("_", "")))
 
 
 def scores(outcomes: list[Outcome], partial: bool) -> dict:
-    def pooled(only_held_back: bool) -> tuple[list, list]:
+    def pooled(lists: list[list]) -> list[tuple]:
         """person1's reference spells its left IRIs in another case."""
-        links, reference = (
-            [
-                (f"{number} {link[0]}".casefold(), f"{number} {link[1]}".casefold(), *link[2:])
-                for number, outcome in enumerate(outcomes)
-                for link in (outcome.task.reference if is_reference else outcome.links)
-                if not (only_held_back and outcome.task.is_for_development(link[0]))
-            ]
-            for is_reference in (False, True)
-        )
-        return links, reference
+        return [
+            (f"{number} {link[0]}".casefold(), f"{number} {link[1]}".casefold(), *link[2:])
+            for number, links in enumerate(lists)
+            for link in links
+        ]
 
-    (links, reference), summary = pooled(False), outcomes[0].summary
+    links, reference = pooled([o.links for o in outcomes]), pooled([o.task.reference for o in outcomes])
+    summary = outcomes[0].summary
     result = {
         key: summary.get(key) for key in ("model", "calibration", "overlap", "wall_seconds", "peak_gib")
     }
@@ -98,7 +117,6 @@ def scores(outcomes: list[Outcome], partial: bool) -> dict:
     return (
         result
         | kgzoo.score(links, reference, partial=partial)
-        | {"f1_outside_development": kgzoo.score(*pooled(True), partial=partial)["f1"]}
         | {"sure_rated_and_right": np.mean(sure, axis=0).tolist() if sure else None}
     )
 
@@ -106,6 +124,9 @@ def scores(outcomes: list[Outcome], partial: bool) -> dict:
 def measure(name: str) -> dict:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        leave_out(name)
+        if name == LOOKUPS:
+            return look_ups(folder)
         if name == CONFERENCE:
             return conference(folder)
         outcome = reviewed(folder) if name == REVIEWED else run(tasks.prepare(name, folder), folder)

@@ -1,8 +1,7 @@
-"""The linking tasks: their files, their references, and the fixed 30% of each that is for development."""
+"""The linking tasks: their files and their references."""
 
 import csv
 import os
-import zlib
 from collections.abc import Collection
 from itertools import combinations
 from pathlib import Path
@@ -14,30 +13,19 @@ import kgzoo
 from kgzoo.formats.link_files import read_links
 from kgzoo.graph.graph import SIDES
 from kgzoo.graph.ontology import CLASS
-from kgzoo.linking.decisions import DecisionFiles
-from kgzoo.linking.links import Links
 from kgzoo.linking.options import Options
 from kgzoo.linking.sources import Sources
-from kgzoo.matching.candidate_search import LinkTask
+from kgzoo.pretraining.real import RDF_PAIRS as OAEI
 from kgzoo.store.store import LINKS
 
-OAEI = {
-    "restaurants": ("restaurant1.rdf", "restaurant2.rdf", "restaurant1_restaurant2_goldstandard.rdf"),
-    "person1": ("person11.rdf", "person12.rdf", "dataset11_dataset12_goldstandard_person.xml"),
-    "anatomy": ("mouse.owl", "human.owl", "reference.rdf"),
-    "doremus_ht": ("source.ttl", "target.ttl", "refDHT.rdf"),
-}
 TABLES = ("abt_buy", "amazon_google", "dblp_acm", "febrl4", "febrl4_sparse")
 TENTH = ", a tenth"
 RECORDS = (*TABLES, "febrl4_disjoint", *(name + TENTH for name in TABLES))
 CONFERENCE = tuple(f"{a}-{b}" for a, b in combinations(("cmt", "conference", "confOf", "edas"), 2))
+FURTHER = ("transactions", "imdb_dbpedia", "german_firms", "german_names", "chicago_addresses")
 PLACES = "geo"
-"""No constant was chosen on it."""
 PARTIAL = ("restaurants", "person1", "anatomy", "doremus_ht", "ja_en, no seeds")
 """A link is judged only if one of its ends is in the reference."""
-ROWS = (4, 8, 30, 100, 300, 10_000)
-OVERLAPS = (0.1, 0.3, 0.6, 0.9)
-DEVELOPMENT = 0.3
 
 
 class Thinning(NamedTuple):
@@ -69,19 +57,6 @@ class Task(NamedTuple):
     right: Path
     reference: list[tuple[str, str]]
     seeds: Path | None = None
-    development: frozenset[str] = frozenset()
-    """The ends of the reference's development part."""
-    held_back: frozenset[str] = frozenset()
-    """Those of its other part."""
-    is_invented: bool = False
-
-    def is_for_development(self, entity: str) -> bool:
-        """Entities without a partner are shared out too, by a hash."""
-        if self.is_invented:
-            return True
-        if entity.casefold() in self.development or entity.casefold() in self.held_back:
-            return entity.casefold() in self.development
-        return zlib.crc32(entity.encode()) % 100 < 100 * DEVELOPMENT
 
 
 def are_own_classes(sources: Sources) -> np.ndarray:
@@ -101,9 +76,9 @@ def prepare(name: str, scratch: Path, draw: int = 0) -> Task:
     """`draw` seeds the thinning, for the tasks that are thinned."""
     data = Path(os.environ["KGZOO_DATA"]).absolute()
     if name in GRAPHS:
-        return _with_parts(_thin_graphs(GRAPHS[name], scratch, draw))
+        return _thin_graphs(GRAPHS[name], scratch, draw)
     if name == PLACES:
-        return _with_parts(_places(data / "records" / name))
+        return _places(data / "records" / name)
     if name in OAEI:
         left, right, reference = (data / "oaei" / name / file for file in OAEI[name])
     elif name in CONFERENCE:
@@ -112,17 +87,12 @@ def prepare(name: str, scratch: Path, draw: int = 0) -> Task:
     else:
         folder = data / "records" / name.removesuffix(TENTH)
         left, right, reference = (folder / file for file in ("left.csv", "right.csv", "links.tsv"))
-    task = _with_parts(Task(left, right, sorted(link[:2] for link in read_links(reference))))
+    task = Task(left, right, sorted(link[:2] for link in read_links(reference)))
     return thin_tables(task, scratch, draw) if name.endswith(TENTH) else task
 
 
-def pose(task: Task) -> tuple[Sources, LinkTask]:
-    """As `kgzoo align` would, but for the order of the sides."""
-    sources = Sources.read(dict(zip(SIDES, task[:2], strict=True)), Options(LINKS, same_as=False), {})
-    stated = DecisionFiles.read(LINKS, task.seeds, None).found_in(sources, dict.fromkeys(SIDES, ()))
-    resolver = Links(sources)
-    resolver.settle(stated.decisions)
-    return sources, resolver.task
+def sources_of(task: Task) -> Sources:
+    return Sources.read(dict(zip(SIDES, task[:2], strict=True)), Options(LINKS, same_as=False), {})
 
 
 def answer(sheet: Path, reference: Collection[tuple[str, str]], most_noes: int | None = None) -> list[bool]:
@@ -140,27 +110,6 @@ def answer(sheet: Path, reference: Collection[tuple[str, str]], most_noes: int |
         writer.writeheader()
         writer.writerows(rows)
     return verdicts
-
-
-def vary(name: str, scratch: Path, draw: int) -> Task:
-    """A pair of tables with fewer links, another overlap, and now and then fewer columns.
-
-    The development links are taken first, so that a small table holds no other.
-    """
-    task, rng = prepare(name, scratch), np.random.default_rng(draw)
-    shuffled = split(task.reference, 1, draw)[0]
-    links = sorted(shuffled, key=lambda link: not task.is_for_development(link[0]))[: ROWS[draw % len(ROWS)]]
-    kept, cut = split(links, rng.choice(OVERLAPS[2:] if len(links) < 10 else OVERLAPS), draw)
-    ends = [{link[side] for link in [*kept, *cut[side::2]]} for side in (0, 1)]
-    tables = [_rows(file) for file in task[:2]]
-    width = len(tables[0][0])
-    others = rng.permutation(range(2, width))[: rng.integers(width // 5, width)]
-    columns = [0, 1, *sorted(others)]
-    rows = [
-        [[row[column] for column in columns] for row in table if row is table[0] or row[0] in own]
-        for table, own in zip(tables, ends, strict=True)
-    ]
-    return _saved(task, rows, kept, scratch)
 
 
 def _places(folder: Path) -> Task:
@@ -181,14 +130,6 @@ def _saved(task: Task, tables: list, reference: list, scratch: Path) -> Task:
         with file.open("w", encoding="utf-8", newline="") as out:
             csv.writer(out).writerows(rows)
     return task._replace(left=files[0], right=files[1], reference=sorted(reference))
-
-
-def _with_parts(task: Task) -> Task:
-    parts = (
-        frozenset(end.casefold() for link in part for end in link)
-        for part in split(task.reference, DEVELOPMENT, 0)
-    )
-    return task._replace(development=next(parts), held_back=next(parts))
 
 
 def thin_tables(task: Task, scratch: Path, draw: int, share: float = 0.1) -> Task:

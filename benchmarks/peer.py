@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 import people
+from matchers import leave_out
 from measure import KGZOO, record, timed
 
 import kgzoo
@@ -55,6 +56,7 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--data", type=Path, default=Path(tempfile.gettempdir(), "kgzoo-scale"))
     given = parser.parse_args()
+    leave_out("febrl4")
     ours(tables(1_000, given.data))  # It compiles the kernels.
     for size in given.sizes:
         folder = tables(size, given.data)

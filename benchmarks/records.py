@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+from matchers import leave_out
 from measure import record
 
 import kgzoo
@@ -66,6 +67,7 @@ def graph(scratch: Path) -> dict:
 
 if __name__ == "__main__":
     for task in sys.argv[1:] or [*PAIRS, GRAPH]:
+        leave_out(task)
         with tempfile.TemporaryDirectory() as scratch:
             forms = graph(Path(scratch)) if task == GRAPH else tables(task, Path(scratch))
         record("records", task, {"forms": forms})

@@ -9,7 +9,7 @@ from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
-from atlas import DEVELOPMENT, HELD_BACK
+from atlas import LANGUAGES
 from babel import Locale
 from cluster_tasks import INVENTED
 from groups import (
@@ -38,7 +38,7 @@ from groups import (
 from measure import RESULTS, read
 from published import MEASURES, published
 
-from kgzoo.matching.comparisons.registry import comparison_features, signal_features
+from kgzoo.matching.comparisons.registry import all_features
 from kgzoo.text.sentences import BEST_MODEL
 
 ROOT = Path(__file__).parents[1]
@@ -248,11 +248,11 @@ def languages() -> str:
 
     rows = (
         [
-            f"{Locale(code).english_name}{'*' if code in DEVELOPMENT else ''}",
+            Locale(code).english_name,
             *cells(code, None),
             *cells(code, BEST_MODEL),
         ]
-        for code in (*DEVELOPMENT, *HELD_BACK)
+        for code in LANGUAGES
     )
     measures = ["F1", "Calibration error", "Strangers linked"]
     return table(["Language", "Precision", *measures, "With LaBSE: precision", *measures], rows)
@@ -364,8 +364,8 @@ def speed() -> str:
 def linking() -> str:
     def cells(task: str, row: dict) -> list[str]:
         if "f1" not in row:
-            return [task, str(row["links"]), *[NOT_RUN] * 6]
-        measures = ["precision", "recall", "f1", "f1_outside_development", "calibration_error"]
+            return [task, str(row["links"]), *[NOT_RUN] * 5]
+        measures = ["precision", "recall", "f1", "calibration_error"]
         sure = row["sure_rated_and_right"]
         return [
             task,
@@ -385,26 +385,26 @@ def linking() -> str:
         "Precision",
         "Recall",
         "F1",
-        "F1, other 70%",
         "Calibration error",
         "Rated, right",
     ]
     return table([*header, "Seconds"], rows)
 
 
-def priors() -> str:
-    rows = (
-        [
-            f.name,
-            "for" if f.weight > 0 else "against",
-            f"{f.prior:g}",
-            f"{f.prior_at(1):.3g}",
-            f"{f.prior_within:g}",
-            f.meaning,
-        ]
-        for f in (*signal_features(), *comparison_features())
+def features() -> str:
+    rows = ([f.name, "for" if f.weight > 0 else "against", f.meaning] for f in all_features().values())
+    return table(["Feature", "Speaks", "What it measures"], rows)
+
+
+def beside_splink() -> str:
+    ours, theirs = (
+        read(RESULTS / "linking.json") | read(RESULTS / "clusters.json"),
+        read(RESULTS / "splink.json"),
     )
-    return table(["Feature", "Speaks", "Prior", "Without text", "Within a source", "What it measures"], rows)
+    rows = ([task, f"{ours[task]['f1']:.3f}", f"{row['f1']:.3f}"] for task, row in theirs.items())
+    return table(
+        ["Task", "kgzoo, with no settings", f"Splink {theirs['historical']['version']}, set up by hand"], rows
+    )
 
 
 def clusters() -> str:
@@ -576,7 +576,8 @@ ACCURACY = (
     claims,
     linking,
     clusters,
-    priors,
+    features,
+    beside_splink,
     records,
 )
 TABLES: dict[str, Callable[..., str]] = {

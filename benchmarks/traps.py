@@ -1,4 +1,4 @@
-"""Invented pairs of graphs, each with one kind of trap. The priors and the tests draw different ones."""
+"""Invented pairs of graphs, each with one kind of trap. The matcher is trained on none of them."""
 
 import csv
 import json
