@@ -27,6 +27,7 @@ nav:
       - names.md
       - projects.md
       - evidence.md
+      - matcher.md
   - Guides to the zoo:
       - reproducing.md
       - models.md
