@@ -21,10 +21,7 @@ from kgzoo.matching.consensus import MAJORITY
 logger = logging.getLogger(__name__)
 
 LEAST_EQUAL = 2
-"""Fields in which duplicates are equal. Two records with only a name may be namesakes.
-
-A value that all records have does not count.
-"""
+"""Fields in which duplicates are equal. Two records with only a name may be namesakes."""
 RARE_SHARE = 0.001
 """One of their equal values must be rare: besides them, at most this share of the side has it."""
 
@@ -83,7 +80,7 @@ def _are_duplicates(graph: Graph, suspects: np.ndarray) -> np.ndarray:
                 set(field.values[field.start[e] : field.start[e + 1]]) for e in suspects[:, place]
             )
             if shared := list(first & second):
-                equal[place] += not (repeats_name or holders[shared].min() == len(field.owners) > LEAST_EQUAL)
+                equal[place] += not repeats_name
                 fewest_holders[place] = min(fewest_holders[place], holders[shared].min())
             else:
                 is_possible[place] = _is_slip(field, min(first), min(second))

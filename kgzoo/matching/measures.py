@@ -8,7 +8,10 @@ import numpy as np
 from kgzoo.matching.comparisons.agreement import DIFFERENT
 from kgzoo.matching.comparisons.base import CandidatePairs, Statistics
 from kgzoo.matching.comparisons.outcomes import PARTS, TRAIT_COUNT
-from kgzoo.matching.comparisons.registry import Evidence, all_features
+from kgzoo.matching.comparisons.registry import Evidence, all_features, signal_features, text_features
+
+LEAST_FOR_STRUCTURE = 8
+"""Among fewer entities, the pairs would only confirm each other as neighbours, so the text decides alone."""
 
 
 class Measures(NamedTuple):
@@ -66,6 +69,9 @@ class Measures(NamedTuple):
         is_within = np.equal(*within.origins[pairs]) if within else np.zeros(pairs.shape[1], bool)
         values = {feature: array for result in compared.values() for feature, array in result.values.items()}
         features = [*candidates.points, *values]
+        if evidence.coverage and evidence.pair.entity_count < LEAST_FOR_STRUCTURE:
+            structural = set(signal_features()) - set(text_features())
+            features = [feature for feature in features if feature not in structural]
         points = np.empty((len(features), pairs.shape[1]), np.float32)
         for row, feature in zip(points, features, strict=True):
             row[:] = feature.weight * values[feature] if feature in values else candidates.points[feature]
