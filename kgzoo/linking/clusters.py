@@ -205,7 +205,7 @@ class Clusters(Resolver):
             readings = TwoReadings.of(graphs, numbering, measures, scores.probabilities, known)
         if readings:
             readings.report()
-        if readings and readings.is_about_the_name and not readings.joins_them:
+        if readings and readings.is_answered_so:
             measures, statistics, search = self.measure(about(graphs, readings.column))
             known, readings = self._known(measures.pairs), None
             matcher, scores = Matcher.fit(measures, statistics, known)

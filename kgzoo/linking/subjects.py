@@ -24,13 +24,16 @@ logger = logging.getLogger(__name__)
 NAMING_ROLES = (roles.PERSON, roles.ORGANISATION, roles.NAME)
 MOSTLY = 0.5
 """Two rows differ elsewhere if they do in this share of the other fields that both state."""
+USUALLY = 0.6
+"""Where a smaller share of the rows with one name differ elsewhere, those are just spoilt duplicates."""
 LEAST_SHARE = 0.25
 LEAST_ROWS = 6
 """A table can be read two ways if so many of its rows repeat a name and differ elsewhere."""
 FIRST_DOUBT = 0.3
 """The chance that the other reading is meant, before any answer."""
 PER_ANSWER = 0.7
-"""In log-odds, so that two answers outweigh it."""
+"""In log-odds, so that `ENOUGH_ANSWERS` outweigh it."""
+ENOUGH_ANSWERS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +45,14 @@ class TwoReadings:
         is_disputed: [P] marks on the pairs that are one thing in one reading alone.
         joins_them: the matcher takes those pairs for one thing.
         doubt: the chance that the other reading is meant.
+        is_answered_so: the answers say that rows with one name are one thing.
     """
 
     column: str
     is_disputed: np.ndarray
     joins_them: bool
     doubt: float
+    is_answered_so: bool
 
     @classmethod
     def of(
@@ -66,7 +71,10 @@ class TwoReadings:
         levels = measures.outcomes[:, 0][measures.places]
         differing, stated = ((levels > NEAR + 1) & (levels <= DIFFERENT)).sum(0), (levels <= DIFFERENT).sum(0)
         is_disputed = np.equal(*labels[measures.pairs]) & (names[measures.pairs[0]] != "")
+        with_one_name = is_disputed.sum()
         is_disputed &= differing >= np.maximum(1, MOSTLY * (stated - 1))
+        if is_disputed.sum() < USUALLY * with_one_name:
+            return None
         if len(np.unique(measures.pairs[:, is_disputed])) < max(LEAST_ROWS, LEAST_SHARE * len(names)):
             return None
         joins_them = bool(probabilities[is_disputed].mean() > 0.5)
@@ -74,7 +82,7 @@ class TwoReadings:
             known[is_disputed] == 0
         ).sum()
         doubt = expit(logit(FIRST_DOUBT) + PER_ANSWER * (-for_joining if joins_them else for_joining))
-        return cls(column, is_disputed, joins_them, float(doubt))
+        return cls(column, is_disputed, joins_them, float(doubt), bool(for_joining >= ENOUGH_ANSWERS))
 
     @property
     def is_about_the_name(self) -> bool:
@@ -126,10 +134,10 @@ def _naming_column(graphs: Collection[Graph]) -> str | None:
     ):
         return None
     marked = {name for graph in graphs for name, role in graph.name_roles.items() if role == "name"}
-    naming = [name for name in styles if styles[name].role in NAMING_ROLES]
-    return next(
-        iter([name for name in styles if name_role(name) == "name"] + [n for n in naming if n in marked]),
-        None,
+    headed = {name for name in styles if name_role(name) == "name"}
+    naming = headed | {name for name in marked & styles.keys() if styles[name].role in NAMING_ROLES}
+    return min(
+        naming, key=lambda name: (name not in headed, name not in marked, len(name), name), default=None
     )
 
 
