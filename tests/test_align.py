@@ -198,6 +198,8 @@ def test_answers_in_the_review_hold_for_good(cli, files):
         with open("review.csv", encoding="utf-8-sig", newline="") as sheet:
             return list(csv.DictReader(sheet)), {link[:2]: link[2] for link in read_links("l.tsv")}
 
+    # Their rooms show that the twins are two, so it is in doubt which is meant.
+    Path("left.tsv").write_text(tsv(LEFT + TWINS + [("t1", "room", "north"), ("t2", "room", "south")]))
     rows, links = run()
     (twin,) = (row for row in rows if row["right"] == "'007")
     assert TRUTH[0] in links
