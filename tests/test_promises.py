@@ -89,9 +89,9 @@ def test_the_manuals_models_and_other_choices_are_there():
     first_cells = re.findall(r"(?m)^\| (`.*?) \|", "\n".join(tables))
     listed = {name for cell in first_cells for name in re.findall(r"`([\w-]+)`", cell)}
     assert len(listed) > 40 and listed <= {*MODELS, *DECODERS}
-    assert (
-        shown("--set") <= settings and shown("--preset") <= {*PRESETS} and shown("--dataset") <= {*DATASETS}
-    )
+    folders = set(re.findall(r"> (\w+)/rel_triples_1", MANUAL))  # An example writes these itself.
+    assert shown("--set") <= settings and shown("--preset") <= {*PRESETS}
+    assert shown("--dataset") <= {*DATASETS, *folders}
     assert set(re.findall(r"`([a-z-]+-(?:demo|[a-z]{2}_en))`", PAGES["docs/pretrained.md"])) <= {*manifest()}
 
 
