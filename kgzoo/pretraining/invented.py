@@ -92,7 +92,15 @@ def tidy_table(seed: int) -> Task:
 def tiny_table(seed: int) -> Task:
     """A few rows, which show nothing of what is usual. The roles must decide."""
     chance = Chance(seed)
-    kinds = {People: 60, Organisations: 8, Addresses: 12, Products: 8, Works: 4, Terms: 5, Combinations: 3}
+    kinds: dict[type[Domain], float] = {
+        People: 60,
+        Organisations: 8,
+        Addresses: 12,
+        Products: 8,
+        Works: 4,
+        Terms: 5,
+        Combinations: 3,
+    }
     kind, shape = (
         chance.choices(list(kinds), list(kinds.values()))[0],
         chance.choice((ONE_TO_ONE, ONE_SOURCE)),

@@ -243,7 +243,7 @@ def translated_graph(seed: int) -> Task:
                 Literal(entity, "label", name, language)
                 for name, language in zip(own, ("en", "de"), strict=True)
             ]
-    graphs = {
+    graphs: dict[str, Graph] = {
         side: Graph.from_triples(side, (), literals=own) for side, own in zip(SIDES, literals, strict=True)
     }
     return Task(Sources(graphs, options_for(ONE_TO_ONE), readings={}), things)

@@ -59,12 +59,16 @@ ENOUGH_TEXT = 0.5
 """If this share of the entities has text in common, the structure need not stand in for it."""
 
 
+def _all_signals() -> list[type[Signal]]:
+    return [*SIGNALS, Meanings]
+
+
 def signal_features() -> list[Feature]:
-    return [feature for signal in (*SIGNALS, Meanings) for feature in signal.features]
+    return [feature for signal in _all_signals() for feature in signal.features]
 
 
 def text_features() -> list[Feature]:
-    return [feature for signal in (*SIGNALS, Meanings) if signal.reads_text for feature in signal.features]
+    return [feature for signal in _all_signals() if signal.reads_text for feature in signal.features]
 
 
 def all_features() -> dict[str, Feature]:
