@@ -106,7 +106,7 @@ class CandidateSearch:
             ]
         elif len(splits) == 1 and self._can_serve_as_result(splits[0]):
             fold = self._fold(splits[0], embed_without(splits[0]))
-            return self._without_seeded(fold.candidates.found), [fold]
+            return self._without_seeded(fold.candidates.with_points()), [fold]
         else:
             folds = [self._fold(split, embed_without(split)) for split in splits]
             embeddings = model.embed(known, ()) if splits else self._embed_with_clear_matches(model)
