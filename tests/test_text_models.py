@@ -62,7 +62,7 @@ def test_objective_and_held_out_links_are_never_context_in_training_but_are_afte
         seen.append({tuple(link) for link in links.indices.numpy()[links.values.numpy() != 0]})
         return gate(states, links)
 
-    def spy_on_loss(blocks, links, seed):
+    def spy_on_loss(blocks, links, seed, training):
         seen.append({tuple(link) for link in links.numpy()})
         return objective(blocks, links, seed)
 
