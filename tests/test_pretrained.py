@@ -113,7 +113,11 @@ def test_the_shelf_is_listed_small_and_holds_no_benchmark_data(cli):
         if name not in ON_DEMO:
             assert set(entry["files"]) == {"kgzoo.json", "weights.npz"}
             assert entry["uncompacted_hits@1"] - entry["hits@1"] < 0.002
-    assert sum(path.lstat().st_size for path in pretrained.shelf().rglob("*")) < 45e6
+    shelf, matcher = (
+        sum(path.lstat().st_size for path in folder.rglob("*"))
+        for folder in (pretrained.shelf(), pretrained.shelf() / "matcher")
+    )
+    assert shelf - matcher < 45e6 and matcher < 1e6
 
 
 def test_compact_weights_are_within_half_a_step(tmp_path):
