@@ -12,7 +12,7 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 install: .venv/installed
 
-.venv/installed: EXTRAS = [analysis,dev,ray,text]
+.venv/installed: EXTRAS = [analysis,databases,dev,ray,text]
 
 # pip would compile on one core, the libraries' own tests included. Like pip, pass over what does not compile.
 .venv/installed .venv/installed-plain: setup.cfg

@@ -55,7 +55,7 @@ def compared(folder: Path, with_headings: bool) -> Iterator[tuple[str, str, str]
             header, *rows = csv.reader(lines)
         names = header if with_headings else ["id", *(f"c{number}" for number in range(1, len(header)))]
         reading = read_side([dict(zip(names, row, strict=True)) for row in rows], "left", ReadOptions())
-        (styles,) = find_styles({place: reading}, {})
+        (styles,) = find_styles({place: reading}, {}, {place: {}})
         for heading, name, label in zip(header[1:], names[1:], labels, strict=True):
             if name in styles:
                 yield f"{place}: {heading}", label, styles[name].role

@@ -9,27 +9,39 @@ import kgzoo
 from kgzoo.files import all_or_nothing
 from kgzoo.formats.link_files import Publishing, link_format
 from kgzoo.formats.sssom import NO_LICENSE
-from kgzoo.formats.table_writer import check_table_name
+from kgzoo.formats.table_writer import Destination, check_table_name
 from kgzoo.runtime import rarer_collections
 
-from .linking_options import FILE, check_files, linking_options, store_option, two_sides_options
+from .linking_options import (
+    FILE,
+    SOURCE,
+    TABLE,
+    check_files,
+    check_rules,
+    linking_options,
+    merging_options,
+    store_option,
+    two_sides_options,
+)
 from .output import key_values, print_json, print_table
 
 
 @click.command()
-@click.argument("left", type=click.Path(path_type=Path))
-@click.argument("right", type=click.Path(path_type=Path))
+@click.argument("left", type=SOURCE)
+@click.argument("right", type=SOURCE)
 @linking_options
 @two_sides_options
 @click.option(
-    "--out", type=FILE, required=True, help="The links: .tsv, .csv, .xlsx, .parquet, .sssom.tsv, .nt or .rdf."
+    "--out",
+    type=TABLE,
+    required=True,
+    help="The links: .tsv, .csv, .xlsx, .parquet, .sssom.tsv, .nt, .rdf or a database table.",
 )
 @store_option
-@click.option("--changes", type=FILE, help="A table of the links that differ from the store's last run.")
-@click.option("--merged", type=FILE, help="Both sides as one table, or as one .ttl or .nt graph.")
+@merging_options
 @click.option("--report", type=FILE, help="An HTML report.")
-@click.option("--relations", type=FILE, help="A table of the relations that agree.")
-@click.option("--candidates", type=FILE, help="A table of each left entity's best candidates.")
+@click.option("--relations", type=TABLE, help="A table of the relations that agree.")
+@click.option("--candidates", type=TABLE, help="A table of each left entity's best candidates.")
 @click.option("--top-k", type=click.IntRange(1), default=5, show_default=True, help="Candidates for each.")
 @click.option("--review-size", type=click.IntRange(0), default=50, show_default=True, help="New questions.")
 @click.option(
@@ -38,12 +50,15 @@ from .output import key_values, print_json, print_table
 @click.option("--license", default=NO_LICENSE, metavar="IRI", help="For SSSOM.")
 @rarer_collections()
 def align(
-    out: Path,
-    changes: Path | None,
-    merged: Path | None,
+    out: Destination,
+    changes: Destination | None,
+    save_matcher: Path | None,
+    merged: Destination | None,
+    keep: dict[str, str],
+    provenance: Destination | None,
     report: Path | None,
-    relations: Path | None,
-    candidates: Path | None,
+    relations: Destination | None,
+    candidates: Destination | None,
     top_k: int,
     review_size: int,
     prefixes: dict[str, str],
@@ -51,14 +66,18 @@ def align(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Link LEFT and RIGHT, each a file or a folder: tables of records or triples, RDF or graph exports."""
+    """Link LEFT and RIGHT, each a file, a folder or a database table, of records, triples or RDF."""
     link_format(out)
     Publishing(options["bases"], prefixes, license)
-    for table in filter(None, (relations, candidates, changes)):
+    for table in filter(None, (relations, candidates, changes, provenance)):
         check_table_name(table)
-    inputs = [options[key] for key in ("left", "right", "seeds")]
+    check_rules(keep, merged, provenance)
+    inputs = [options[key] for key in ("left", "right", "seeds", "learned_from")]
     check_files(
-        [out, report, relations, candidates, changes], merged, [options["review"], options["store"]], inputs
+        [out, report, relations, candidates, changes, provenance, save_matcher],
+        merged,
+        [options["review"], options["store"]],
+        inputs,
     )
     with all_or_nothing():
         alignment = kgzoo.align(**options)
@@ -66,7 +85,11 @@ def align(
         if changes:
             alignment.save_changes(changes)
         if merged:
-            alignment.save_merged(merged, bases=options["bases"])
+            alignment.save_merged(merged, bases=options["bases"], keep=keep)
+        if provenance:
+            alignment.save_provenance(provenance, keep=keep)
+        if save_matcher:
+            alignment.project.save_matcher(save_matcher)
         if report:
             alignment.save_report(report)
         if relations:

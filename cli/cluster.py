@@ -7,29 +7,61 @@ import click
 
 import kgzoo
 from kgzoo.files import all_or_nothing
-from kgzoo.formats.table_writer import check_table_name
+from kgzoo.formats.table_writer import Destination, check_table_name
 from kgzoo.runtime import rarer_collections
 
-from .linking_options import FILE, check_files, linking_options, store_option
+from .linking_options import (
+    SOURCE,
+    TABLE,
+    check_files,
+    check_rules,
+    linking_options,
+    merging_options,
+    store_option,
+)
 from .output import print_json, print_table
 
 
 @click.command()
-@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...", type=click.Path())
-@click.option("--out", type=FILE, required=True, help="Each entity's cluster: .tsv, .csv, .xlsx or .parquet.")
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...", type=SOURCE)
+@click.option(
+    "--out",
+    type=TABLE,
+    required=True,
+    help="Each entity's cluster: .tsv, .csv, .xlsx, .parquet or a database table.",
+)
 @click.option("--clean/--no-clean", default=None, help="No source has duplicates of its own.")
-@click.option("--merged", type=FILE, help="One record for each cluster: a table, or a .ttl or .nt graph.")
+@merging_options
 @store_option
 @linking_options
 @rarer_collections()
-def cluster(sources: tuple[str, ...], out: Path, merged: Path | None, as_json: bool, **options: Any) -> None:
-    """Group the entities that are the same thing, in one SOURCE or in many. Each is a file or a folder."""
-    check_table_name(out)
-    check_files([out], merged, [options["store"]], [*map(Path, sources), options["seeds"]])
+def cluster(
+    sources: tuple[str, ...],
+    out: Destination,
+    merged: Destination | None,
+    keep: dict[str, str],
+    provenance: Destination | None,
+    changes: Destination | None,
+    save_matcher: Path | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Group the entities that are the same thing, in one SOURCE or in many. Each is like a side of align."""
+    for table in filter(None, (out, provenance, changes)):
+        check_table_name(table)
+    check_rules(keep, merged, provenance)
+    inputs = [*sources, options["seeds"], options["learned_from"]]
+    check_files([out, provenance, changes, save_matcher], merged, [options["store"]], inputs)
     with all_or_nothing():
         found = kgzoo.cluster(*sources, **options)
+        if changes:
+            found.save_changes(changes)
         if merged:
-            found.save_merged(merged)
+            found.save_merged(merged, keep=keep)
+        if provenance:
+            found.save_provenance(provenance, keep=keep)
+        if save_matcher:
+            found.project.save_matcher(save_matcher)
         found.save(out)
     summary = found.summary
     if as_json:
@@ -50,6 +82,14 @@ def cluster(sources: tuple[str, ...], out: Path, merged: Path | None, as_json: b
     if summary["doubtful"]:
         rows.append(("Doubtful", f"{summary['doubtful']:,} of the clusters"))
     if options["store"]:
+        rows.append(
+            (
+                "Changes",
+                "{added:,} entities added, {removed:,} removed, {moved:,} moved".format_map(
+                    summary["changes"]
+                ),
+            )
+        )
         rows.append(("Store", f"{options['store']}: check the clusters with kgzoo review {options['store']}"))
     if merged:
         rows.append(("Merged", str(merged)))

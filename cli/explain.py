@@ -56,7 +56,7 @@ def explain(
         if isinstance(project, kgzoo.ClusterProject):
             return _explain_cluster(store, entity, other, as_json)
     elif not store and left and right and entity is not None:
-        project = kgzoo.align(Path(left), Path(right), **options).project
+        project = kgzoo.align(left, right, **options).project
     else:
         raise click.UsageError(USAGE)
     with opened(project.path) as stored:

@@ -15,6 +15,8 @@ from kgzoo.runtime import own_process
 COMMANDS = {
     "align": "Link the entities of two sources.",
     "cluster": "Group the same things, in one source or in many.",
+    "match": "Look for further records in a store.",
+    "serve": "Match records against a store over HTTP.",
     "review": "Check a store's links or clusters in your browser.",
     "explain": "Say why two entities were or were not linked.",
     "score": "Compare links or clusters with a reference.",
@@ -35,7 +37,9 @@ class LazyCommands(Mapping[str, click.Command]):
         if name not in COMMANDS:
             raise KeyError(name)
         name = name.replace("-", "_")
-        return getattr(import_module(f".{name}", __package__), name)
+        from .config import with_config
+
+        return with_config(getattr(import_module(f".{name}", __package__), name))
 
     def __iter__(self) -> Iterator[str]:
         return iter(COMMANDS)
@@ -58,10 +62,14 @@ class Commands(click.Group):
         logger.handlers, logger.propagate = [handler], False
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
+        except (BrokenPipeError, click.exceptions.NoArgsIsHelpError):
             raise  # click ends quietly.
-        except (kgzoo.KgzooError, OSError) as error:
-            raise click.ClickException(str(error)) from error
+        except (kgzoo.KgzooError, click.UsageError, OSError) as error:
+            from kgzoo.formats.addresses import without_passwords
+
+            if isinstance(error, click.UsageError):
+                raise click.UsageError(without_passwords(error.format_message()), error.ctx) from None
+            raise click.ClickException(without_passwords(str(error))) from None
         finally:
             logger.handlers, logger.propagate = [], True
 

@@ -31,12 +31,20 @@ def entries() -> Iterator[tuple[str, Any]]:
         for name in module.__all__:
             thing = getattr(module, name)
             yield f"{module.__name__}.{name}", thing
-            for member in vars(thing) if inspect.isclass(thing) else ():
+            for member in members(thing):
                 text = (
                     None if member.startswith("_") else getattr(getattr(thing, member, None), "__doc__", None)
                 )
                 if text and (name in (*RECEIVED, "Project", "ClusterProject") or "Args:" in text):
                     yield f"{module.__name__}.{name}.{member}", getattr(thing, member)
+
+
+def members(thing: Any) -> list[str]:
+    """A class's own, and those of the private classes that it derives from."""
+    if not inspect.isclass(thing):
+        return []
+    bases = [base for base in thing.__bases__ if base.__name__.startswith("_")]
+    return [member for owner in (thing, *bases) for member in vars(owner)]
 
 
 def arguments(path: str, thing: Any) -> list[inspect.Parameter]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path, PurePath
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import filelock
 import platformdirs
@@ -22,7 +22,15 @@ LOCK = ".kgzoo-lock"
 """The system holds the lock, so a killed run frees it though the file stays."""
 _LOCKED = ".lock"
 T = TypeVar("T")
-_deferred: ContextVar[list[ExitStack] | None] = ContextVar("deferred", default=None)
+
+
+class _Pending(NamedTuple):
+    ending: ExitStack
+    value: Any
+    shared_by: str
+
+
+_deferred: ContextVar[list[_Pending] | None] = ContextVar("deferred", default=None)
 
 
 @contextmanager
@@ -62,24 +70,31 @@ def _staging_folder(parent: Path) -> Iterator[Path]:
 @contextmanager
 def all_or_nothing() -> Iterator[None]:
     """What is `deferred` in the block takes effect at its end, in order, and not at all if it fails."""
-    token = _deferred.set(pending := list[ExitStack]())
+    token = _deferred.set(pending := list[_Pending]())
     try:
         yield
         while pending:
-            pending.pop(0).close()
+            pending.pop(0).ending.close()
     finally:
         _deferred.reset(token)
         for unfinished in pending:
-            unfinished.__exit__(KgzooError, KgzooError("The run failed."), None)
+            unfinished.ending.__exit__(KgzooError, KgzooError("The run failed."), None)
 
 
 @contextmanager
-def deferred(change: AbstractContextManager[T]) -> Iterator[T]:
-    """A change that takes effect when its block ends or, within `all_or_nothing`, when that does."""
+def deferred(change: AbstractContextManager[T], shared_by: str = "", is_first: bool = False) -> Iterator[T]:
+    """A change that takes effect when its block ends or, within `all_or_nothing`, when that does.
+
+    Blocks with one `shared_by` then add to one change, as the tables of a database do to one transaction.
+    """
+    pending = _deferred.get()
+    if begun := [earlier for earlier in pending or () if shared_by and earlier.shared_by == shared_by]:
+        yield begun[0].value
+        return
     with ExitStack() as stack:
-        yield stack.enter_context(change)
-        if (pending := _deferred.get()) is not None:
-            pending.append(stack.pop_all())
+        yield (value := stack.enter_context(change))
+        if pending is not None:
+            pending.insert(0 if is_first else len(pending), _Pending(stack.pop_all(), value, shared_by))
 
 
 def sqlite_address(path: PurePath, mode: str) -> str:

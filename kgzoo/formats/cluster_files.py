@@ -11,7 +11,7 @@ from kgzoo.formats.grids import Grid
 from kgzoo.formats.link_files import COLUMNS as LINK_COLUMNS
 from kgzoo.formats.link_files import ScoredLink, parse_statements, read_probability, read_statements
 from kgzoo.formats.packed import unpack
-from kgzoo.formats.table_writer import write_table
+from kgzoo.formats.table_writer import Destination, write_table
 from kgzoo.formats.tables import Table, find_column
 
 Key = tuple[str, str]
@@ -57,7 +57,7 @@ class Statement(NamedTuple):
         return f"{self.first[1]} {'=' if self.is_same else '≠'} {self.second[1]}"
 
 
-def write_clusters(path: Path, members: Iterable[Member]) -> None:
+def write_clusters(path: Destination, members: Iterable[Member]) -> None:
     write_table(path, Member._fields, members, identifiers=(0, 1))
 
 

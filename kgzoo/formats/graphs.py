@@ -14,7 +14,9 @@ from urllib.parse import unquote
 
 from kgzoo.errors import KgzooError, listed
 from kgzoo.formats import grids, property_graphs, rdf
+from kgzoo.formats.addresses import ENGINES, database_table
 from kgzoo.formats.cells import is_missing
+from kgzoo.formats.databases import read_table
 from kgzoo.formats.dialects import SAMPLE_ROWS
 from kgzoo.formats.draft import Draft, KeptTable, ReadOptions
 from kgzoo.formats.grids import Grid
@@ -59,10 +61,14 @@ class Reading:
 def read_side(
     source: GraphInput, side: Side, options: ReadOptions, name: str = "", worker: Worker | None = None
 ) -> Reading:
-    """Read a file, a folder, data frames, a graph of rdflib or networkx, records or triples.
+    """Read a file, a folder, a database table, data frames, an rdflib or networkx graph, records or triples.
 
     Messages call it by its path, else by `name`, else by its side. A `worker` parses the files elsewhere.
     """
+    if table := database_table(source):
+        reader = _Reader(str(table), options)
+        reader.add_grids([read_table(table)], are_several=False)
+        return reader.finish(side)
     if not isinstance(source, str | os.PathLike):
         reader = _Reader(name or f"the {side} graph", options)
         reader.add_python(source)
@@ -109,19 +115,21 @@ class _Reader:
                     for grid in read
                     if grid.rows
                 ]
+            elif suffix in ENGINES:
+                raise KgzooError(f"Name one of the tables of {file}, as in {file}#TABLE.")
             else:
                 raise KgzooError(
                     f"{file}: kgzoo cannot read a {suffix} file as a graph. Save it as one of "
                     f"{', '.join(EXTENSIONS)}."
                 )
-        self._add_grids(property_graphs.with_header_files(found), are_several=is_folder or len(found) > 1)
+        self.add_grids(property_graphs.with_header_files(found), are_several=is_folder or len(found) > 1)
 
     def add_python(self, source: Any) -> None:
         if isinstance(source, Mapping) and all(hasattr(frame, "columns") for frame in source.values()):
             found = [
                 grids.frame_grid(frame, f"{self.source}, {name}", str(name)) for name, frame in source.items()
             ]
-            self._add_grids(found, are_several=True)
+            self.add_grids(found, are_several=True)
         elif hasattr(source, "columns"):
             self._add_frame(source)
         elif hasattr(source, "is_directed"):
@@ -169,7 +177,7 @@ class _Reader:
             None if is_table else statements,
         )
 
-    def _add_grids(self, found: Sequence[Grid], are_several: bool) -> None:
+    def add_grids(self, found: Sequence[Grid], are_several: bool) -> None:
         self.has_edge_tables |= are_several and not _are_one_table(found)
         triple_grids, parts = [], defaultdict(list)
         for grid in found:
@@ -211,7 +219,7 @@ class _Reader:
             columns = (frame[frame.columns[place]] for place in places or range(len(COLUMNS)))
             self._add_rows(zip(*columns, strict=True))
         else:
-            self._add_grids([grids.frame_grid(frame, self.source, "table")], are_several=False)
+            self.add_grids([grids.frame_grid(frame, self.source, "table")], are_several=False)
 
     def _add_networkx(self, graph: Any, source: str) -> None:
         self.tables += property_graphs.networkx_tables(graph, source)
@@ -220,7 +228,7 @@ class _Reader:
     def _add_rows(self, source: Iterable[Any]) -> None:
         rows = list(source)
         if rows and all(isinstance(row, Mapping) for row in rows):
-            return self._add_grids(
+            return self.add_grids(
                 [Grid.of_records(self.source, "table", enumerate(rows, 1))], are_several=False
             )
         for number, row in enumerate(rows, 1):

@@ -135,13 +135,13 @@ def _parquet_records(path: Path, content: bytes) -> Iterator[Mapping[str, Any]]:
             [re.sub(r"__index_level_\d+__", "index" if "id" in columns else "id", name) for name in columns]
         )
         for batch in file.iter_batches(columns=columns):
-            for row in zip(*map(_parquet_cells, batch.columns), strict=True):
+            for row in zip(*map(arrow_cells, batch.columns), strict=True):
                 yield dict(zip(header, row, strict=True))
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise KgzooError(f"{path} is not a whole Parquet file: {error}. Export it again.") from None
 
 
-def _parquet_cells(column: Any) -> list[Any]:
+def arrow_cells(column: Any) -> list[Any]:
     """Arrow spells what Python cannot hold, such as nanoseconds, and 32-bit numbers as they were typed."""
     from pyarrow import compute, types
 
@@ -163,7 +163,7 @@ def _database(path: Path, content: bytes) -> list[Grid]:
                 # A database in memory has no log, so the two bytes that say it has one are reset.
                 database.deserialize(content[:18] + b"\1\1" + content[20:])
             database.text_factory = lambda text: text.decode(errors="replace")
-            return [_database_table(path, database, name) for name in _table_names(database)]
+            return [sqlite_table(path, database, name) for name in _table_names(database)]
     except sqlite3.Error as error:
         raise KgzooError(f"Cannot read {path} as an SQLite database: {error}. Check the file.") from None
 
@@ -177,7 +177,7 @@ def _table_names(database: sqlite3.Connection) -> list[str]:
     return [name for name, is_virtual in tables if not is_virtual and name not in shadows] or virtual
 
 
-def _database_table(path: Path, database: sqlite3.Connection, name: str) -> Grid:
+def sqlite_table(path: Path, database: sqlite3.Connection, name: str) -> Grid:
     quoted = name.replace('"', '""')
     cursor = database.execute(f'SELECT * FROM "{quoted}"')
     header = [column[0] for column in cursor.description]

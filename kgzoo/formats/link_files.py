@@ -13,7 +13,7 @@ from kgzoo.formats.grids import Grid
 from kgzoo.formats.iris import DEFAULT_BASES, check_iris, from_iri, valid_iri
 from kgzoo.formats.packed import decode, extension, unpack, write_text
 from kgzoo.formats.review_sheet import Review
-from kgzoo.formats.table_writer import REVIEW_COLUMNS, TABLE_FORMATS, write_table
+from kgzoo.formats.table_writer import REVIEW_COLUMNS, TABLE_FORMATS, Destination, write_table
 from kgzoo.formats.tables import Table, find_column
 
 LinkInput = str | os.PathLike[str] | Iterable[Sequence[Any]]
@@ -43,8 +43,10 @@ class Publishing:
         sssom.check_prefixes(self.prefixes)
 
 
-def link_format(path: Path) -> str:
+def link_format(path: Destination) -> str:
     """`.sssom` or the extension. Call it early, so that a wrong name wastes no work."""
+    if not isinstance(path, Path):
+        return ".tsv"
     suffix = extension(path)
     if suffix == ".tsv" and ".sssom.tsv" in path.name.lower():
         return ".sssom"
@@ -56,9 +58,11 @@ def link_format(path: Path) -> str:
     return suffix
 
 
-def write_links(path: Path, links: Sequence[ScoredLink], publishing: Publishing, one_to_one: bool) -> None:
+def write_links(
+    path: Destination, links: Sequence[ScoredLink], publishing: Publishing, one_to_one: bool
+) -> None:
     kind, (left_base, right_base) = link_format(path), publishing.bases
-    if kind in TABLE_FORMATS:
+    if kind in TABLE_FORMATS or not isinstance(path, Path):
         return write_table(path, ScoredLink._fields, links, identifiers=(0, 1))
     rows = [(valid_iri(a, left_base), valid_iri(b, right_base), p) for a, b, p in links]
     if kind == ".sssom":

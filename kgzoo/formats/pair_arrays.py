@@ -39,7 +39,9 @@ def pair_from_arrays(arrays: Mapping[str, np.ndarray]) -> GraphPair:
         for side in SIDES
     )
     source = Source(**text["source"]) if text["source"] else None
-    return GraphPair(text["name"], left, right, source=source, **{name: arrays[name] for name in _LINKS})
+    return GraphPair(
+        text["name"], left, right, source=source, whole=None, **{name: arrays[name] for name in _LINKS}
+    )
 
 
 def json_array(content: Any) -> np.ndarray:

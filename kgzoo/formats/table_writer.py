@@ -11,6 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from kgzoo.errors import KgzooError, unknown
+from kgzoo.files import PathLike
+from kgzoo.formats.addresses import DatabaseTable, database_table
+from kgzoo.formats.databases import replace_table
 from kgzoo.formats.dialects import format_rows
 from kgzoo.formats.packed import decode, extension, unpack, write_bytes, write_text
 from kgzoo.formats.tables import MAX_TITLE_ROWS, find_columns
@@ -26,14 +29,25 @@ _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.,]+$)")
 """How a cell starts that a spreadsheet would compute. A signed number is only a number."""
 
 
+Destination = Path | DatabaseTable
+
+
+def destination(given: PathLike) -> Destination:
+    return database_table(given) or Path(given)
+
+
+def file_of(output: Destination) -> Path | None:
+    return output if isinstance(output, Path) else output.file
+
+
 def table_separator(path: Path) -> str:
     if extension(path) not in SEPARATORS:
         raise KgzooError(f"{path} is to be a table. Name it .tsv or .csv.")
     return SEPARATORS[extension(path)]
 
 
-def check_table_name(path: Path) -> None:
-    if extension(path) not in TABLE_FORMATS:
+def check_table_name(path: Destination) -> None:
+    if isinstance(path, Path) and extension(path) not in TABLE_FORMATS:
         raise KgzooError(f"{path} is to be a table. Name it .tsv or .csv, .xlsx or .parquet.")
 
 
@@ -58,12 +72,17 @@ def _top_rows(path: Path) -> list[list[str]]:
 
 
 def write_table(
-    path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], identifiers: Container[int] = ()
+    path: Destination,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    identifiers: Container[int] = (),
 ) -> None:
     """In delimited text, the columns of `identifiers` stay exactly as they are. Other text is guarded."""
+    rows = list(rows)
+    if isinstance(path, DatabaseTable):
+        return replace_table(path, header, rows)
     check_table_name(path)
     check_no_review_sheet(path)
-    rows = list(rows)
     if extension(path) == ".xlsx":
         return write_bytes(path, format_workbook(path, [header, *rows]))
     if extension(path) == ".parquet":

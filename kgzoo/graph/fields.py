@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import compress
 from operator import not_
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -47,6 +48,13 @@ _KEPT = "_fields"
 """The attribute in which a graph keeps its fields, so that they travel with it."""
 
 
+class FieldReading(NamedTuple):
+    """How a field's cells were read. `fillers` are the spellings that are placeholders by their frequency."""
+
+    style: Style = Style()
+    fillers: Set[str] = frozenset()
+
+
 @dataclass(frozen=True, eq=False)
 class Field:
     """One predicate's cells, sorted by their `owners`. Each cell's value is a place in `spellings`."""
@@ -61,6 +69,14 @@ class Field:
     magnitudes: np.ndarray
     placeholders: set[str]
     """The texts that were left out."""
+    reading: FieldReading
+
+    @classmethod
+    def empty(cls, predicate: str, entity_count: int) -> Self:
+        nothing = np.zeros(0, np.int64)
+        return cls(
+            predicate, TEXT, "", entity_count, nothing, nothing, [], np.zeros(0), set(), FieldReading()
+        )
 
     @cached_property
     def start(self) -> np.ndarray:
@@ -68,8 +84,7 @@ class Field:
 
     @cached_property
     def title(self) -> str:
-        steps = self.predicate.split(PATH_JOINT)
-        return PATH_JOINT.join("name" if step == NAME else last_part(step) for step in steps)
+        return title_of(self.predicate)
 
     @cached_property
     def usual_words(self) -> float:
@@ -78,6 +93,13 @@ class Field:
 
     def has(self, entities: np.ndarray) -> np.ndarray:
         return self.start[entities + 1] > self.start[entities]
+
+
+@lru_cache(1024)
+def title_of(predicate: str) -> str:
+    return PATH_JOINT.join(
+        "name" if step == NAME else last_part(step) for step in predicate.split(PATH_JOINT)
+    )
 
 
 def fields_of(graph: Graph) -> list[Field]:
@@ -94,8 +116,28 @@ def fields_of(graph: Graph) -> list[Field]:
 
 
 def keep_fields(graph: Graph, fields: Iterable[Field]) -> None:
-    """Let `fields_of` give these."""
-    vars(graph)[_KEPT] = [field for field in fields if len(field.owners) or field.placeholders]
+    """Let `fields_of` give those of these that have any cell."""
+    set_fields(graph, [field for field in fields if len(field.owners) or field.placeholders])
+
+
+def set_fields(graph: Graph, fields: list[Field]) -> None:
+    vars(graph)[_KEPT] = fields
+
+
+def read_as(graph: Graph, readings: Mapping[str, FieldReading]) -> None:
+    """Read a few records' fields as those of their whole source were. They would not show how."""
+    known = (
+        (predicate, column, readings[predicate])
+        for predicate, column, _ in columns_of(graph)
+        if predicate in readings
+    )
+    keep_fields(
+        graph,
+        (
+            read_field(predicate, column, style, len(graph), fillers=fillers)
+            for predicate, column, (style, fillers) in known
+        ),
+    )
 
 
 def columns_of(graph: Graph) -> Iterator[Cells]:
@@ -107,6 +149,8 @@ def columns_of(graph: Graph) -> Iterator[Cells]:
         if predicate != "identifier" and role_of(predicate, graph.name_roles) == "name"
     ]
     naming = [predicate for predicate in naming if values[predicate].is_in(names).any()]
+    # A part of a source may lack one of its kinds of name.
+    naming += [p for p in graph.styles if p not in values and role_of(p, graph.name_roles) == "name"]
     # A graph's only kind of name would be the same field twice.
     repeated = values.keys() & {"identifier", *(naming if len(naming) == 1 else ())}
     columns = {
@@ -148,7 +192,16 @@ def pooled(fields: Sequence[Field]) -> Field:
     first = fields[0]
     role = next((field.role for field in fields if field.role), "")
     return Field(
-        first.predicate, kind, role, first.entity_count, owners, values, spellings, magnitudes, left_out
+        first.predicate,
+        kind,
+        role,
+        first.entity_count,
+        owners,
+        values,
+        spellings,
+        magnitudes,
+        left_out,
+        first.reading,
     )
 
 
@@ -181,17 +234,19 @@ def read_field(
     count: int,
     real: Set[str] = frozenset(),
     copies: int = 1,
+    fillers: Set[str] | None = None,
 ) -> Field:
     """Of `count` entities.
 
     The `real` spellings are no placeholders, however frequent, and one thing may have `copies` cells.
+    `fillers` are those of the whole source, if the cells are a part of it.
     """
     is_empty = empty_marks(column.texts)
     placeholders, column = set(compress(column.texts, is_empty)), column.having(map(not_, is_empty))
     style = style or possible_styles(column.texts)[0]
     kind, spellings, magnitudes = read_column(column.texts, style)
     spelt = column.tidy().respelt(spellings)
-    left_out = _fillers(spelt, style, copies) - real
+    left_out = _fillers(spelt, style, copies) - real if fillers is None else fillers
     if left_out:
         spelt = spelt.having(spelling not in left_out for spelling in spelt.texts)
         placeholders |= {
@@ -202,7 +257,16 @@ def read_field(
     elif spelt.texts != spellings:
         magnitudes = list(map(dict(zip(spellings, magnitudes, strict=True)).__getitem__, spelt.texts))
     cells = spelt.owners.astype(np.int64), spelt.values.astype(np.int64), spelt.texts
-    return Field(predicate, kind, style.role, count, *cells, np.array(magnitudes), placeholders)
+    return Field(
+        predicate,
+        kind,
+        style.role,
+        count,
+        *cells,
+        np.array(magnitudes),
+        placeholders,
+        FieldReading(style, left_out),
+    )
 
 
 def _spaced_names(graph: Graph) -> Column:

@@ -211,6 +211,15 @@ def with_roles(graph: Graph, name_roles: Mapping[str, str], styles: Mapping[str,
     return copy
 
 
+def of_columns(
+    columns: dict[str, Column], count: int, name_roles: Mapping[str, str], styles: Mapping[str, Style]
+) -> Graph:
+    """So many records, with no identifiers and no edges. They serve only to be compared."""
+    graph = Graph([""] * count, [], np.zeros((0, 3), np.int64), name_roles=name_roles, styles=styles)
+    vars(graph).update(_columns=columns)
+    return graph
+
+
 def with_texts(graph: Graph, respell: Callable[[str], str]) -> Graph:
     """The same entities with their text spelt otherwise, the names that identifiers give included."""
     respell = cache(respell)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain, filterfalse
@@ -35,9 +35,13 @@ def all_in_one_script(graphs: Sequence[Graph]) -> list[Graph]:
 
     Those are better compared as they are, since Latin letters spell many of their words alike.
     """
-    if set.intersection(*map(_own_scripts, graphs)) - {"LATIN"}:
+    if not are_compared_in_latin(graphs):
         return list(graphs)
     return [with_texts(graph, romanised) if _has_foreign_text(graph) else graph for graph in graphs]
+
+
+def are_compared_in_latin(graphs: Iterable[Graph]) -> bool:
+    return not set.intersection(*map(_own_scripts, graphs)) - {"LATIN"}
 
 
 def scripts_differ(pair: GraphPair) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from kgzoo.arrays import fingerprint, unique_rows
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.graph.graph import Graph
+from kgzoo.text.frequencies import Fitted, Frequencies
 
 Candidates = Literal["test", "all"]
 Entities = Sequence[int] | np.ndarray
@@ -50,6 +51,7 @@ class GraphPair:
         source: how `load_dataset` made the pair, if it did.
         relation_links: [links, 2] relations that are known to be the same.
         distractors: entities that are test candidates too, though they have no test link.
+        whole: if the graphs are only a part of a task, how often terms occur in all of it. `align` sets it.
 
     Example:
         >>> left = kgzoo.Graph.from_triples("left", [("ada", "knows", "charles")])
@@ -69,6 +71,7 @@ class GraphPair:
     source: Source | None = None
     relation_links: np.ndarray = field(default_factory=no_links, repr=False)
     distractors: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64), repr=False)
+    whole: Fitted | None = field(default=None, repr=False, kw_only=True)
 
     @property
     def graphs(self) -> tuple[Graph, Graph]:
@@ -150,6 +153,11 @@ class GraphPair:
     def fingerprints(self) -> dict[str, str]:
         graphs = [part for graph in self.graphs for part in (graph.entities, graph.relations, graph.triples)]
         return {"data": fingerprint(*graphs), "split": fingerprint(self.train, self.valid, self.test)}
+
+
+def frequencies_of(pair: GraphPair) -> Frequencies:
+    """Those of the whole task, or else new ones that count the pair's own records."""
+    return pair.whole or Frequencies()
 
 
 def edges_of(pair: GraphPair) -> np.ndarray:

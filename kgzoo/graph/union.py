@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -22,6 +22,7 @@ from kgzoo.graph.fields import (
     pooled,
     read_field,
     repeats_names,
+    title_of,
 )
 from kgzoo.graph.graph import LEFT, Graph, described, with_descriptions
 from kgzoo.graph.pair import GraphPair
@@ -136,17 +137,19 @@ class Numbering:
             for source_field in fields_of(graphs[place]):
                 if repeats_names(graphs[place], source_field):
                     continue
-                title = (
-                    NAME
-                    if source_field.predicate == NAME
-                    else "".join(words(source_field.title)) or source_field.title
-                )
+                title = pooled_title(source_field.predicate)
                 owners = self.numbers[place][source_field.owners]
                 # The names have lost their own source's placeholders already.
                 by_title[title].append(
                     replace(source_field, entity_count=len(self.origins), owners=owners, placeholders=set())
                 )
         return [pooled(by_title[title]) for title in sorted(by_title)]
+
+
+@lru_cache(1024)
+def pooled_title(predicate: str) -> str:
+    """Fields of different sources that have the same one are one field."""
+    return NAME if predicate == NAME else "".join(words(title_of(predicate))) or title_of(predicate)
 
 
 def _key(graph: Graph, entity: str) -> tuple[bytes, bytes]:

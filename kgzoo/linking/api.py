@@ -8,6 +8,7 @@ from typing import Any
 
 from kgzoo.errors import KgzooError
 from kgzoo.files import PathLike
+from kgzoo.formats.addresses import database_table
 from kgzoo.formats.graphs import GraphInput
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import LinkInput
@@ -18,6 +19,7 @@ from kgzoo.linking.links import Links
 from kgzoo.linking.options import texts
 from kgzoo.linking.results import Alignment, Clustering
 from kgzoo.matching import duplicates
+from kgzoo.store.changes import ChangeLimits
 from kgzoo.zoo.registry import Model
 
 logger = logging.getLogger(__name__)
@@ -49,12 +51,15 @@ def align(
     encoding: str | None = None,
     about: str | None = None,
     forget: bool = False,
+    learned_from: PathLike | None = None,
+    max_drop: float | None = None,
+    max_change: float | None = None,
 ) -> Alignment:
     """Link two graphs.
 
     Args:
-        left: a file, a folder, a pandas or Polars frame, a dictionary of frames by table, a graph of rdflib
-            or networkx, or an iterable of triples or of dictionaries.
+        left: a file, a folder, the address of a database table, a pandas or Polars frame, a dictionary of
+            frames by table, a graph of rdflib or networkx, or an iterable of triples or of dictionaries.
         right: the other graph, likewise.
         seeds: known links, as a file or as pairs. One of probability 0 is a rejection.
         model: a name from `kgzoo models`, `FILE.py:NAME` or a `ModelSpec`. By default the graphs decide.
@@ -79,6 +84,10 @@ def align(
         encoding: that of the text files which are not UTF-8. By default it is Windows-1252.
         about: the column that names what a row is about. The others then describe that thing loosely.
         forget: leave the store's options behind. Otherwise they hold wherever an argument is None or empty.
+        learned_from: another project's store or saved matcher. Its roles, its options and what its answers
+            have taught apply here too.
+        max_drop: fail, and change nothing, if the store's links would fall by more than this share.
+        max_change: likewise, if more than this share of them would be added or removed.
 
     Returns:
         The `Alignment`.
@@ -117,6 +126,8 @@ def align(
         store=store,
         ray=ray,
         forget=forget,
+        learned_from=learned_from,
+        limits=ChangeLimits(max_drop, max_change),
     )
     duplicates.report(finished.resolver.facts["duplicates"], finished.resolver.verdicts.one_to_one)
     if not finished.resolver.verdicts.seem_to_overlap:
@@ -142,6 +153,9 @@ def cluster(
     encoding: str | None = None,
     about: str | None = None,
     forget: bool = False,
+    learned_from: PathLike | None = None,
+    max_drop: float | None = None,
+    max_change: float | None = None,
     model: Model | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int | None = None,
@@ -170,6 +184,10 @@ def cluster(
         encoding: that of the text files which are not UTF-8. By default it is Windows-1252.
         about: the column that names what a row is about. The others then describe that thing loosely.
         forget: leave the store's options behind. Otherwise they hold wherever an argument is None or empty.
+        learned_from: another project's store or saved matcher. Its roles, its options and what its answers
+            have taught apply here too.
+        max_drop: fail, and change nothing, if the store's links would fall by more than this share.
+        max_change: likewise, if more than this share of them would be added or removed.
         model: as in `align`, for two sources that are `clean`.
         settings: changes to the settings of `model`.
         seed: seeds every random choice of a model.
@@ -208,9 +226,19 @@ def cluster(
     )
     given = _unpacked(sources)
     inputs = dict(zip(_names(given, names), given, strict=True))
-    return Clustering(
-        run(Clusters, inputs, options, seeds=seeds, review=None, store=store, ray=ray, forget=forget)
+    finished = run(
+        Clusters,
+        inputs,
+        options,
+        seeds=seeds,
+        review=None,
+        store=store,
+        ray=ray,
+        forget=forget,
+        learned_from=learned_from,
+        limits=ChangeLimits(max_drop, max_change),
     )
+    return Clustering(finished)
 
 
 def _unpacked(sources: Sequence[Any]) -> Sequence[Any]:
@@ -226,7 +254,7 @@ def _unpacked(sources: Sequence[Any]) -> Sequence[Any]:
 
 def _names(sources: Sequence[Any], names: Sequence[str] | None) -> list[str]:
     paths = {
-        place: os.fspath(source)
+        place: str(database_table(source) or os.fspath(source))
         for place, source in enumerate(sources)
         if isinstance(source, str | os.PathLike)
     }

@@ -13,7 +13,7 @@ from kgzoo.errors import KgzooError
 from kgzoo.formats.cluster_files import Key, Statement
 from kgzoo.graph.fields import keep_fields
 from kgzoo.graph.graph import Graph, described, reordered
-from kgzoo.graph.languages import all_in_one_script, scripts_differ
+from kgzoo.graph.languages import all_in_one_script, are_compared_in_latin, scripts_differ
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.union import fields_with_repeats
 from kgzoo.linking.arrivals import one_to_one
@@ -201,20 +201,27 @@ class Clusters(Resolver):
             )
             matcher, scores = Matcher.fit(measures, statistics, known)
         readings = None
-        if not (self.options.about or self.options.clean):
+        if not (search.evidence.has_subject or self.options.clean):
             readings = TwoReadings.of(graphs, numbering, measures, scores.probabilities, known)
         if readings:
             readings.report()
         if readings and readings.is_answered_so:
-            measures, statistics, search = self.measure(about(graphs, readings.column))
+            self.graphs = about(graphs, readings.column)
+            measures, statistics, search = self.measure(self.graphs)
             known, readings = self._known(measures.pairs), None
             matcher, scores = Matcher.fit(measures, statistics, known)
+        scores = replace(scores, scales=self.options.learned.scales, extras=self.options.learned.extras)
         if not np.isnan(known).all():
             scores = corrected_on_pairs(scores, known)
-            matcher = replace(matcher, scales=scores.scales, extras=scores.extras)
-        self.facts = {"fields": search.evidence.compared_fields(), "matcher_state": matcher.to_state()}
+        matcher = replace(matcher, scales=scores.scales, extras=scores.extras)
+        self.facts = {"fields": search.evidence.compared_fields()}
+        matcher = replace(matcher, frequencies=search.evidence.frequencies())
+        self.keep(matcher, self._in_order(), as_one=True, in_latin=are_compared_in_latin(graphs.values()))
         probabilities = scores.probabilities * self._allowed(measures.pairs)
         return _Weighed(measures.pairs, probabilities, scores.log_odds, scores.overlaps, readings)
+
+    def _in_order(self) -> list[str]:
+        return [list(self.sources.graphs)[place] for place in self.sources.numbering.order]
 
     def _known(self, pairs: np.ndarray) -> np.ndarray:
         """[P] 1 for the pairs that were said to be the same, 0 for those said to differ, and else NaN."""
@@ -239,7 +246,8 @@ class Clusters(Resolver):
             self.sources, GraphPair("your sources", left, right, seeds), seeds, rejected, one_to_one=True
         )
         solution = solve(task, self.options)
-        self.facts = {"fields": solution.fields, "matcher_state": solution.matcher.to_state()}
+        self.facts = {"fields": solution.fields}
+        self.keep(solution.matcher, self._in_order(), as_one=False, in_latin=solution.in_latin)
         found = solution.found
         overlaps = np.full(len(solution.probabilities), solution.overlap)
         return _Weighed(found.pairs, solution.probabilities, found.points, overlaps)

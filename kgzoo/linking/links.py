@@ -14,6 +14,7 @@ from kgzoo.graph.graph import LEFT, RIGHT, SIDES
 from kgzoo.graph.pair import GraphPair
 from kgzoo.linking.affected import RIVALRY, affected, connected, is_small_change
 from kgzoo.linking.decisions import SHOWN, Decisions
+from kgzoo.linking.fitted import read_matcher
 from kgzoo.linking.identifiers import Pair
 from kgzoo.linking.resolver import Difference, Resolver
 from kgzoo.linking.solver import Solution, left_is_larger, solve_links
@@ -29,7 +30,7 @@ from kgzoo.store.store import LINKS, Store
 
 logger = logging.getLogger(__name__)
 
-_FACTS = ("method", "relations", "duplicates", "is_swapped")
+_FACTS = ("method", "relations", "duplicates", "is_swapped", "fields")
 """What a run needs of the last one, if it keeps that one's matcher."""
 
 
@@ -117,7 +118,7 @@ class Links(Resolver):
         changed = np.setdiff1d(
             np.r_[np.array(renewed, int), inward[np.array(list(unlearned), int)].ravel()], -1
         )
-        matcher = None if difference.is_none else Matcher.from_state(store.fact("matcher_state"))
+        matcher = None if difference.is_none else read_matcher(store)
         self._last = _LastRun(
             inward[pairs],
             pairs,
@@ -159,8 +160,10 @@ class Links(Resolver):
             "duplicates": solution.duplicates,
             "is_swapped": is_swapped,
             "fields": solution.fields,
-            "matcher_state": solution.matcher.to_state(),
         }
+        self.keep(
+            solution.matcher, SIDES[::-1] if is_swapped else SIDES, as_one=False, in_latin=solution.in_latin
+        )
 
     def _update(self, last: _LastRun) -> None:
         """Score what the change bears on with the store's matcher."""

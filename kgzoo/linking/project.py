@@ -1,20 +1,28 @@
 """A stored project, from Python."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, cast
 
-from kgzoo.errors import KgzooError, unknown
+from kgzoo.errors import KgzooError, listed, unknown
 from kgzoo.files import PathLike, check_outputs
+from kgzoo.formats.cells import flattened
 from kgzoo.formats.cluster_files import Member, write_clusters
+from kgzoo.formats.graphs import GraphInput
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import Publishing, ScoredLink, write_links
 from kgzoo.formats.packed import write_text
 from kgzoo.formats.review_sheet import NO, YES, Review
 from kgzoo.formats.sssom import NO_LICENSE
+from kgzoo.formats.table_writer import destination, file_of
 from kgzoo.graph.graph import LEFT, RIGHT, SIDES
-from kgzoo.linking.flow import learn
+from kgzoo.linking.flow import learn, saved_matcher
 from kgzoo.linking.identifiers import find, find_member, find_pair, resolve
+from kgzoo.linking.lookup import Lookup
+from kgzoo.linking.matches import read_records
+from kgzoo.linking.options import texts
+from kgzoo.linking.searcher import Match
 from kgzoo.review import clusters
 from kgzoo.review.case import explanation_of
 from kgzoo.review.clusters import ClusterExplanation
@@ -22,10 +30,12 @@ from kgzoo.review.explanation import Explanation
 from kgzoo.review.report import format_report
 from kgzoo.review.sheet import write_with_answers
 from kgzoo.store import changes, decisions, edits, evidence
-from kgzoo.store.changes import Change
+from kgzoo.store.changes import Change, Move
 from kgzoo.store.decisions import Decision
 from kgzoo.store.file import check_no_store, opened
 from kgzoo.store.store import CLUSTERS, LINKS
+
+logger = logging.getLogger(__name__)
 
 
 class Project:
@@ -51,6 +61,7 @@ class Project:
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path).absolute()
+        self._lookup, self._warned_of = Lookup(self.path), set[str]()
 
     def __getnewargs__(self) -> tuple[Path]:
         return (self.path,)
@@ -65,7 +76,7 @@ class Project:
     def settings(self) -> dict[str, Any]:
         """The `sources`, the `threshold`, and the options that bear on the probabilities."""
         with opened(self.path) as store:
-            return store.fact("settings") | {
+            return {name: value for name, value in store.fact("settings").items() if name != "learned"} | {
                 "sources": list(store.sources.values()),
                 "threshold": store.fact("threshold"),
             }
@@ -89,8 +100,8 @@ class Project:
             return decisions.history(store)
 
     @property
-    def changes(self) -> list[Change]:
-        """What the last update or learning run that changed anything did to the links."""
+    def changes(self) -> list[Change] | list[Move]:
+        """What the last update or learning run did to the links or clusters that were on show before."""
         with opened(self.path) as store:
             return changes.last_changes(store)
 
@@ -121,6 +132,66 @@ class Project:
         """
         with opened(self.path) as store:
             return explanation_of(store, *find_pair(store, left, right))
+
+    def match(self, record: Mapping[str, Any], top_k: int = 5) -> list[Match]:
+        """Look for a record among a link store's right side, or among a cluster store's records.
+
+        The store is not changed. The first call reads its index, and later ones take milliseconds.
+
+        Args:
+            record: values by column. It may have only some of the columns, of any of the store's sources.
+            top_k: the most candidates to give.
+
+        Returns:
+            A `Match` for each candidate, best first. There is no match unless the first `is_match`.
+        """
+        if not isinstance(record, Mapping):
+            raise KgzooError(f"A record is a dictionary of values by column, not {record!r:.80}.")
+        return self._matches([flattened(record)], top_k)[0]
+
+    def match_all(
+        self,
+        records: GraphInput,
+        top_k: int = 5,
+        *,
+        id: str | Sequence[str] = (),
+        encoding: str | None = None,
+    ) -> dict[str, list[Match]]:
+        """As `match`, for each of many records. It is much faster than a call for each, and gives the same.
+
+        Args:
+            records: anything that `align` takes as a side.
+            top_k: the most candidates for one record.
+            id: the column that holds the records' ids. By default it is found.
+            encoding: that of a text file which is not UTF-8.
+
+        Returns:
+            Each record's candidates, by its identifier.
+        """
+        columns = {title for titles in self._lookup.columns().titles.values() for title in titles}
+        read = read_records(records, texts(id), self.settings["id"], encoding, columns)
+        return dict(zip(read, self._matches(list(read.values()), top_k), strict=True))
+
+    def _matches(self, records: Sequence[Mapping[str, str]], top_k: int) -> list[list[Match]]:
+        matches = self._lookup.match(records, top_k)
+        unknown = {
+            heading for headings in set(map(tuple, records)) for heading in self._lookup.unknown(headings)
+        }
+        if unknown - self._warned_of:
+            logger.warning(
+                "Warning: the store has no column like %s, so that is left out.", listed(sorted(unknown))
+            )
+            self._warned_of |= unknown
+        return matches
+
+    def save_matcher(self, path: PathLike) -> None:
+        """Write what the project has learned, without its records, for the `learned_from` of another.
+
+        Args:
+            path: the JSON file. It shows the columns' headings and roles, the options, and a weight for each.
+        """
+        check_no_store(Path(path))
+        saved_matcher(self.path).write(Path(path))
 
     def answer(self, left: str, right: str, same: bool | None) -> None:
         """Save an answer. A yes takes the place of an earlier yes on either entity.
@@ -160,10 +231,10 @@ class Project:
             prefixes: namespaces by prefix, for SSSOM.
             license: the IRI of a licence, for SSSOM.
         """
-        check_outputs([Path(path)], [self.path])
+        check_outputs([file_of(output := destination(path))], [self.path])
         with opened(self.path) as store:
             links, one_to_one = store.links(), store.fact("one_to_one")
-        write_links(Path(path), links, Publishing(bases, prefixes or {}, license), one_to_one)
+        write_links(output, links, Publishing(bases, prefixes or {}, license), one_to_one)
 
     def save_report(self, path: PathLike) -> None:
         """Write the report.
@@ -282,5 +353,5 @@ class ClusterProject(Project):
         Args:
             path: the table to write.
         """
-        check_outputs([Path(path)], [self.path])
-        write_clusters(Path(path), self.members)
+        check_outputs([file_of(output := destination(path))], [self.path])
+        write_clusters(output, self.members)

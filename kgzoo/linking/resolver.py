@@ -1,7 +1,7 @@
 """What the two resolvers, of links and of clusters, have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from kgzoo.formats.link_files import ScoredLink
 from kgzoo.linking.decisions import Decisions
 from kgzoo.linking.sources import Sources
+from kgzoo.matching.matcher import Matcher
 from kgzoo.store.store import Store
 
 
@@ -38,7 +39,9 @@ class Resolver(ABC):
     """It takes sources to links or to clusters: `recall` if there is a store, `solve`, and then `write`.
 
     Attributes:
-        facts: what the store is to keep of the solution, such as the matcher's state.
+        facts: what the store is to keep of the solution.
+        matcher: the one that was fitted, unless the store's was kept.
+        graphs: the sources as the matcher has read them.
         links: those to deliver, if it resolves links.
         is_anew: nothing of the store's last run was kept.
     """
@@ -52,6 +55,13 @@ class Resolver(ABC):
         self.facts: dict[str, Any] = {}
         self.links: list[ScoredLink] = []
         self.is_anew = True
+        self.matcher: Matcher | None = None
+        self.graphs = sources.graphs
+
+    def keep(self, matcher: Matcher, sources: Sequence[str], as_one: bool, in_latin: bool) -> None:
+        """The matcher was fitted on the `sources` in this order, as two graphs or `as_one`."""
+        self.matcher = matcher
+        self.facts["fitted_on"] = {"sources": sources, "as_one": as_one, "in_latin": in_latin}
 
     @abstractmethod
     def recall(self, store: Store, difference: Difference) -> None:

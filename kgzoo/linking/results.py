@@ -3,8 +3,9 @@
 import shutil
 import tempfile
 import weakref
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -13,13 +14,13 @@ import numpy as np
 
 from kgzoo.compute.search.score_matrix import is_approximate
 from kgzoo.files import PathLike
-from kgzoo.formats.cluster_files import Member, write_clusters
+from kgzoo.formats.cluster_files import Member
 from kgzoo.formats.iris import DEFAULT_BASES
 from kgzoo.formats.link_files import Publishing, ScoredLink, write_links
 from kgzoo.formats.merged import Merger
 from kgzoo.formats.review_sheet import Review
 from kgzoo.formats.sssom import NO_LICENSE
-from kgzoo.formats.table_writer import data_frame, write_table
+from kgzoo.formats.table_writer import data_frame, destination, write_table
 from kgzoo.graph.descriptions import role_of
 from kgzoo.graph.graph import SIDES, literal_columns
 from kgzoo.linking.clusters import Clusters
@@ -32,13 +33,13 @@ from kgzoo.review.clusters import DOUBTFUL, ClusterExplanation
 from kgzoo.review.explanation import Explanation
 from kgzoo.review.sheet import write_questions
 from kgzoo.runtime import rarer_collections
-from kgzoo.store.changes import ADDED, Change, counts, differences
+from kgzoo.store.changes import ADDED, Change, Move, counts, differences, moves
 from kgzoo.store.file import check_no_store, opened
 
 P = TypeVar("P", bound=Project)
 
 
-class _Result(Generic[R]):
+class _Result(ABC, Generic[R]):
     def __init__(self, finished: Finished[R]) -> None:
         self._finished, self._resolver, self._sources = finished, finished.resolver, finished.resolver.sources
 
@@ -50,6 +51,35 @@ class _Result(Generic[R]):
             write_new(path := Path(folder, "project.db"), self._resolver, self._finished.stated)
         weakref.finalize(project := kind(path), shutil.rmtree, folder, ignore_errors=True)
         return project
+
+    def save_provenance(self, path: PathLike, *, keep: Mapping[str, str] | None = None) -> None:
+        """Write a row for each value of each merged record, with its source and whether it is the one kept.
+
+        Args:
+            path: the table to write.
+            keep: by column, the rule that chooses its value, such as `newest:updated`.
+        """
+        self._write(path, *self._merger(keep).provenance(), identifiers=())
+
+    def _write(
+        self, path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]], identifiers: Sequence[int]
+    ) -> None:
+        check_no_store(output := destination(path))
+        write_table(output, header, rows, identifiers)
+
+    def _merger(self, keep: Mapping[str, str] | None) -> Merger:
+        # A source's only kind of name is the same column as another's.
+        graphs = self._sources.graphs
+        naming = (
+            [p for p in literal_columns(graph) if role_of(p, graph.name_roles) == "name"]
+            for graph in graphs.values()
+        )
+        names = sorted(predicates[0] for predicates in naming if len(predicates) == 1)
+        alike = [pair[:2] for pair in self._resolver.facts["fields"]] + [(names[0], name) for name in names]
+        return self._groups(alike).keep(keep or {}, {name: graph.styles for name, graph in graphs.items()})
+
+    @abstractmethod
+    def _groups(self, alike: Sequence[Sequence[str]]) -> Merger: ...
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy may outlive a temporary store, so it makes its own."""
@@ -168,30 +198,38 @@ class Alignment(_Result[Links]):
             prefixes: namespaces by prefix, for SSSOM.
             license: the IRI of a licence, for SSSOM.
         """
-        write_links(
-            Path(path), self.links, Publishing(bases, prefixes or {}, license), self._verdicts.one_to_one
-        )
+        check_no_store(output := destination(path))
+        write_links(output, self.links, Publishing(bases, prefixes or {}, license), self._verdicts.one_to_one)
 
-    def save_merged(self, path: PathLike, *, bases: tuple[str, str] = DEFAULT_BASES) -> None:
+    def save_merged(
+        self, path: PathLike, *, bases: tuple[str, str] = DEFAULT_BASES, keep: Mapping[str, str] | None = None
+    ) -> None:
         """Write both sides as one: a table with a row for each link and each unmatched entity, or a graph.
 
         Args:
             path: `.csv`, `.tsv`, `.xlsx` or `.parquet` for a table, and `.ttl` or `.nt` for a graph.
             bases: what to put before each side's plain identifiers in a graph.
+            keep: by column, the rule that chooses its value, such as `newest:updated`.
         """
-        self._merger.write(Path(path), bases)
+        check_no_store(output := destination(path))
+        self._merger(keep).write(output, bases)
 
-    def to_frame(self, merged: bool = False, library: str = "pandas") -> Any:
+    def to_frame(
+        self, merged: bool = False, library: str = "pandas", *, keep: Mapping[str, str] | None = None
+    ) -> Any:
         """The links as a data frame, with the columns `left`, `right` and `probability`.
 
         Args:
             merged: add both sides' columns and the unmatched entities, as `save_merged` does.
             library: `pandas` or `polars`, which must be installed.
+            keep: by column, the rule that chooses its value, such as `newest:updated`.
 
         Returns:
             A data frame of that library.
         """
-        return data_frame(library, *(self._merger.table() if merged else (ScoredLink._fields, self.links)))
+        return data_frame(
+            library, *(self._merger(keep).table() if merged else (ScoredLink._fields, self.links))
+        )
 
     def save_relations(self, path: PathLike) -> None:
         """Write the relations that agree.
@@ -199,7 +237,7 @@ class Alignment(_Result[Links]):
         Args:
             path: the table to write.
         """
-        write_table(Path(path), AlignedRelation._fields, self.relations, identifiers=(0, 1))
+        self._write(path, AlignedRelation._fields, self.relations, identifiers=(0, 1))
 
     def save_candidates(self, path: PathLike, top_k: int = 5) -> None:
         """Write each left entity's best candidates.
@@ -208,7 +246,7 @@ class Alignment(_Result[Links]):
             path: the table to write.
             top_k: the most candidates for one entity.
         """
-        write_table(Path(path), ScoredLink._fields, self.candidates(top_k), identifiers=(0, 1))
+        self._write(path, ScoredLink._fields, self.candidates(top_k), identifiers=(0, 1))
 
     def save_changes(self, path: PathLike) -> None:
         """Write the changes.
@@ -216,7 +254,7 @@ class Alignment(_Result[Links]):
         Args:
             path: the table to write.
         """
-        write_table(Path(path), Change._fields, self.changes, identifiers=(1, 2))
+        self._write(path, Change._fields, self.changes, identifiers=(1, 2))
 
     def save_report(self, path: PathLike) -> None:
         """Write the report.
@@ -242,11 +280,12 @@ class Alignment(_Result[Links]):
         with opened(self.project.path) as store:
             return write_questions(store, review, size)
 
-    @property
-    def _merger(self) -> Merger:
+    def _groups(self, alike: Sequence[Sequence[str]]) -> Merger:
         pair = self._verdicts.pair
         unmatched = [sorted(pair.entities[e] for e in self._verdicts.unmatched(side)) for side in pair.sides]
-        return Merger.of_links(self._sources.readings, self.links, unmatched, self._verdicts.one_to_one)
+        return Merger.of_links(
+            self._sources.readings, self.links, unmatched, self._verdicts.one_to_one, alike
+        )
 
     def __repr__(self) -> str:
         return f"Alignment({len(self.links)} links, by {self._facts['method']['model']})"
@@ -308,7 +347,18 @@ class Clustering(_Result[Clusters]):
             "expected_precision": round(float(np.mean(new)), 4) if new else None,
             "doubtful": len({member.cluster for member in self.members if member.probability < DOUBTFUL}),
             "conflicts": [[*conflict.first, *conflict.second] for conflict in self._resolver.conflicts],
+            "changes": counts(self._finished.changes)
+            if self._finished.changes is not None
+            else counts([]) | {ADDED: len(self.members)},
         }
+
+    @cached_property
+    def changes(self) -> list[Move]:
+        """The entities that are new, gone or in another cluster since the store's last run.
+
+        At first, all are new.
+        """
+        return moves([], self.members) if self._finished.changes is None else self._finished.changes
 
     @cached_property
     def project(self) -> ClusterProject:
@@ -333,39 +383,44 @@ class Clustering(_Result[Clusters]):
         Args:
             path: the table to write.
         """
-        check_no_store(Path(path))
-        write_clusters(Path(path), self.members)
+        self._write(path, Member._fields, self.members, identifiers=(0, 1))
 
-    def save_merged(self, path: PathLike) -> None:
+    def save_changes(self, path: PathLike) -> None:
+        """Write the changes.
+
+        Args:
+            path: the table to write.
+        """
+        self._write(path, Move._fields, self.changes, identifiers=(1, 2))
+
+    def save_merged(self, path: PathLike, *, keep: Mapping[str, str] | None = None) -> None:
         """Write one record for each cluster. Conflicting values are kept, with their sources.
 
         Args:
             path: `.csv`, `.tsv`, `.xlsx` or `.parquet` for a table, and `.ttl` or `.nt` for a graph.
+            keep: by column, the rule that chooses its value, such as `newest:updated`.
         """
-        check_no_store(Path(path))
-        self._merger.write(Path(path))
+        check_no_store(output := destination(path))
+        self._merger(keep).write(output)
 
-    def to_frame(self, merged: bool = False, library: str = "pandas") -> Any:
+    def to_frame(
+        self, merged: bool = False, library: str = "pandas", *, keep: Mapping[str, str] | None = None
+    ) -> Any:
         """The members as a data frame.
 
         Args:
             merged: give one row for each cluster instead, as `save_merged` does.
             library: `pandas` or `polars`, which must be installed.
+            keep: by column, the rule that chooses its value, such as `newest:updated`.
 
         Returns:
             A data frame of that library.
         """
-        return data_frame(library, *(self._merger.table() if merged else (Member._fields, self.members)))
-
-    @property
-    def _merger(self) -> Merger:
-        # A source's only kind of name is the same column as another's.
-        naming = (
-            [p for p in literal_columns(graph) if role_of(p, graph.name_roles) == "name"]
-            for graph in self._sources.graphs.values()
+        return data_frame(
+            library, *(self._merger(keep).table() if merged else (Member._fields, self.members))
         )
-        names = sorted(predicates[0] for predicates in naming if len(predicates) == 1)
-        alike = [pair[:2] for pair in self._resolver.facts["fields"]] + [(names[0], name) for name in names]
+
+    def _groups(self, alike: Sequence[Sequence[str]]) -> Merger:
         return Merger.of_clusters(self._sources.readings, self.clusters, alike)
 
     def __repr__(self) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from kgzoo.arrays import fingerprint
 from kgzoo.compute.search.score_matrix import is_approximate
 from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, moved_to, new_places, spelt_edges
+from kgzoo.graph.languages import are_compared_in_latin
 from kgzoo.graph.pair import GraphPair, edges_alone
 from kgzoo.linking.choice import ChosenModel, check_memory
 from kgzoo.linking.options import Options
@@ -49,6 +50,8 @@ class Solution:
     fields: list[FieldPair]
     method: dict[str, str]
     """The `model`, the `reason` for it and the `calibration`, if the matcher was fitted in this run."""
+    in_latin: bool
+    """Whether text in other scripts was compared in Latin letters."""
     duplicates: Mapping[str, int] = field(default_factory=dict)
     """For each side, how many entities seem to repeat another."""
 
@@ -63,10 +66,16 @@ def solve(task: LinkTask, options: Options, matcher: Matcher | None = None) -> S
         model = choose_model(search, options)
         candidates, folds = search.with_folds(model.embedder, options.seed)
         matcher, scores = Matcher.fit(candidates.measures, candidates.statistics)
+        scores = replace(scores, scales=options.learned.scales, extras=options.learned.extras)
         if folds and candidates.pairs.size:
             scores = corrected_on_folds(scores, folds)
-            matcher = replace(matcher, scales=scores.scales, extras=scores.extras)
-        method = {"model": model.job.spec.name, "reason": model.reason, "calibration": _describe(folds)}
+        matcher = replace(matcher, scales=scores.scales, extras=scores.extras)
+        matcher = replace(matcher, frequencies=search.evidence.frequencies())
+        method = {
+            "model": model.job.spec.name,
+            "reason": model.reason,
+            "calibration": _describe(folds, options),
+        }
         logger.info("The probabilities are %s.", method["calibration"])
     return Solution(
         replace(candidates.found, points=scores.log_odds, beliefs=scores.probabilities),
@@ -77,6 +86,7 @@ def solve(task: LinkTask, options: Options, matcher: Matcher | None = None) -> S
         scores.mean_weights(),
         search.evidence.compared_fields(),
         method,
+        are_compared_in_latin(task.pair.graphs),
     )
 
 
@@ -126,8 +136,8 @@ def _with_duplicates(task: LinkTask, solution: Solution) -> Solution:
     return replace(solution, probabilities=pooled, duplicates=dict(zip(SIDES, repeats, strict=True)))
 
 
-def _describe(folds: Sequence[HeldOutFold]) -> str:
-    sources = []
+def _describe(folds: Sequence[HeldOutFold], options: Options) -> str:
+    sources = ["another project's decisions"] if options.learned.scales else []
     if held_out := sum(fold.known for fold in folds if fold.hides_seeds):
         sources.append(f"{held_out:,} held-out seeds")
     if answers := sum(fold.known for fold in folds if not fold.hides_seeds):

@@ -33,6 +33,7 @@ from kgzoo.graph.graph import (
 from kgzoo.graph.ontology import Terms, with_inherited_names
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.union import NOTHING, Numbering
+from kgzoo.linking.learned import of_source
 from kgzoo.linking.name_columns import name_roles
 from kgzoo.linking.options import Options
 from kgzoo.linking.styles import check_roles, describe_roles, find_styles
@@ -84,10 +85,16 @@ class Sources:
         _check_headers(list(readings.values()))
         graphs, links = zip(*_split_off_same_as(readings, options), strict=True)
         check_roles(readings, {} if "roles" in options.kept else options.roles)
-        styles = find_styles(readings, options.roles)
+        styles = find_styles(
+            readings, options.roles, {name: of_source(options.learned.styles, name) for name in readings}
+        )
         roles = name_roles(
             list(readings.values()), styles, options.roles, are_clean=are_sides or options.clean
         )
+        for name, found in zip(readings, roles, strict=True):
+            earlier = of_source(options.learned.name_roles, name)
+            if "roles" in options.kept or not options.roles:
+                found |= {predicate: earlier[predicate] for predicate in found.keys() & earlier}
         prepared = dict(zip(readings, map(_prepare, readings.values(), graphs, roles, styles), strict=True))
         prepared = about(prepared, options.about) if options.about else prepared
         same_as = sorted(set(chain(*links))) if options.same_as else []

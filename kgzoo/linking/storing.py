@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Mapping
 from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -14,13 +15,14 @@ from kgzoo.formats.review_sheet import NO, YES
 from kgzoo.graph.graph import Graph
 from kgzoo.linking.arrivals import compare, stored_sources
 from kgzoo.linking.decisions import SHOWN, Decisions, Stated
+from kgzoo.linking.fitted import write_index, write_matcher
 from kgzoo.linking.resolver import Difference, Resolver
 from kgzoo.linking.sources import Sources
 from kgzoo.linking.verdicts import DOUBTFUL
 from kgzoo.matching import matcher
 from kgzoo.store import changes, decisions, records
-from kgzoo.store.changes import Change
-from kgzoo.store.file import created, opened, rehearsed, updated
+from kgzoo.store.changes import Change, ChangeLimits
+from kgzoo.store.file import COMMANDS, created, opened, rehearsed, updated
 from kgzoo.store.store import LINKS, Store
 
 logger = logging.getLogger(__name__)
@@ -46,7 +48,7 @@ class Version(NamedTuple):
         return now != self
 
 
-def update(path: Path, resolver: Resolver, stated: Stated) -> list[Change]:
+def update(path: Path, resolver: Resolver, stated: Stated, limits: ChangeLimits) -> list[Any]:
     """Solve under all decisions, and change the store in one transaction.
 
     Returns how the links differ from those of the last run. A new store appears whole or not at all.
@@ -71,14 +73,19 @@ def update(path: Path, resolver: Resolver, stated: Stated) -> list[Change]:
     with updated(path, kind) as store:
         has_later_answers = version.check(store, resolver)
         records.rename_sides(store, names)
+        is_changed = resolver.is_anew or not difference.is_none
+        seen = changes.seen(store) if is_changed else []
         stated.save(store)
-        if resolver.is_anew or not difference.is_none:
+        if is_changed:
             _write_sources(store, sources, None if resolver.is_anew else difference)
-            _write_solution(
-                store, resolver, version.last_entry if has_later_answers else decisions.last_entry(store)
-            )
+            learned_up_to = version.last_entry if has_later_answers else decisions.last_entry(store)
+            _write_solution(store, resolver, learned_up_to, None if resolver.is_anew else renewed)
         _write_presentation(store, sources)
-        return changes.deliver(store, resolver.links)
+        if is_changed and version.generation:
+            changes.note(store, COMMANDS[kind], seen)
+        if kind == LINKS:
+            return changes.deliver_links(store, resolver.links, limits)
+        return changes.deliver_members(store, limits)
 
 
 def write_new(path: Path, resolver: Resolver, stated: Stated) -> None:
@@ -95,11 +102,9 @@ def solve_again(path: Path, resolver: Resolver, version: Version, given: Decisio
     resolver.solve(given)
     with opened(path, write=True) as store:
         version.check(store, resolver)
-        before = store.links() if store.kind == LINKS else []
+        seen = changes.seen(store)
         _write_solution(store, resolver, version.last_entry)
-        found = changes.differences(before, store.links() if store.kind == LINKS else [])
-        changes.note(store, "learning", found)
-    return found
+        return changes.note(store, "learning", seen)
 
 
 def _still_holding(store: Store, stated: Stated) -> Decisions:
@@ -164,10 +169,15 @@ def _write_sources(store: Store, sources: Sources, difference: Difference | None
     store.state(**_facts(sources))
 
 
-def _write_solution(store: Store, resolver: Resolver, learned_up_to: int) -> None:
+def _write_solution(
+    store: Store, resolver: Resolver, learned_up_to: int, renewed: Mapping[str, set[str]] | None = None
+) -> None:
     sources = resolver.sources
     by_source = [records.numbers_of(store, name, graph.entities) for name, graph in sources.graphs.items()]
-    resolver.write(store, sources.numbering.arranged(by_source, int))
+    resolver.write(store, numbers := sources.numbering.arranged(by_source, int))
+    if resolver.matcher:
+        write_matcher(store, resolver.matcher, resolver.graphs)
+    write_index(store, sources, numbers, renewed)
     store.state(
         **resolver.facts,
         matcher=matcher.version(),

@@ -55,6 +55,7 @@ class _Column:
     cells: Column
     styles: list[Style] = field(default_factory=list)
     role: str = ""
+    is_subject: bool = False
 
     def sample(self, most: int) -> list[str]:
         """It is drawn from the sorted cells, so the order of the rows plays no part."""
@@ -92,14 +93,23 @@ class _Column:
             vars(self).pop("spellings", None)
 
 
-def find_styles(readings: Mapping[str, Reading], given_roles: Mapping[str, str]) -> list[dict[str, Style]]:
-    """For each source, the style of each column. `given_roles` are the user's, by column."""
+def find_styles(
+    readings: Mapping[str, Reading],
+    given_roles: Mapping[str, str],
+    learned: Mapping[str, Mapping[str, Style]],
+) -> list[dict[str, Style]]:
+    """For each source, the style of each column.
+
+    `given_roles` are the user's, by column, and `learned` styles another project's, by source and predicate.
+    """
     columns = [column for name, reading in readings.items() for column in _columns(name, reading)]
     for column in columns:
         reading = readings[column.source]
         named = (name for name in given_roles if _stands_for(name, column, reading))
         column.role = given_roles.get(next(named, ""), "")
         _find_possible_styles(column)
+        if not column.role and (earlier := learned[column.source].get(column.predicate)):
+            _take_over(column, earlier)
     for column in sorted(
         columns, key=lambda column: (column.heading, column.cells.texts[0], len(column.cells))
     ):
@@ -172,6 +182,21 @@ def _find_possible_styles(column: _Column) -> None:
         column.styles.sort(key=lambda style: style.dates.last_year != date.today().year)
 
 
+def _take_over(column: _Column, earlier: Style) -> None:
+    """The role holds. So does the way of reading, unless the values rule it out."""
+    column.role, column.is_subject = earlier.role, earlier.is_subject
+    if column.styles[0].kind != earlier.kind:
+        column.styles = possible_styles(column.cells.texts, column.heading, earlier.kind)
+        if earlier.dates.day_zero:
+            column.styles = [Style(DATE, dates=earlier.dates)]
+    alike = [
+        s
+        for s in column.styles
+        if (s.dates.day_first, s.numbers) == (earlier.dates.day_first, earlier.numbers)
+    ]
+    column.styles = alike or column.styles
+
+
 def _is_float(text: str) -> bool:
     return text.replace(".", "", 1).isdecimal()
 
@@ -221,7 +246,9 @@ def _with_roles(table: Sequence[_Column]) -> dict[str, Style]:
     summaries, styles = [column.summary for column in table], {}
     found = [column.role or role for column, role in zip(table, guess_roles(summaries), strict=True)]
     for place, (column, summary, role) in enumerate(zip(table, summaries, found, strict=True)):
-        style = column.styles[0]._replace(role=role, separator=separator_in(summary, role))
+        style = column.styles[0]._replace(
+            role=role, separator=separator_in(summary, role), is_subject=column.is_subject
+        )
         if role == roles.PHONE or (role == roles.POSTCODE and style.kind == TEXT):
             style = style._replace(kind=CODE)
         if role == roles.YEAR:

@@ -58,7 +58,9 @@ class ClusterSearch:
         for number in steps(range(ROUNDS_WITH_EDGES if len(graph.own) else ROUNDS), "Searching", "round"):
             so_far = Round(self.everyone, beliefs_of(labels, pairs, graph), couples_of(labels, graph))
             pairs = distinct_pairs([self.proposals.propose(so_far, labels, number), pairs], self.count)
-            found, likeness = self._measure(pairs, so_far)
+            found, likeness = measured_within(
+                self.evidence, pairs, so_far, self.origins, self.limits.is_clean
+            )
             earlier, labels = labels, self._joined(found.links.T)
             if len(graph.own):
                 is_kept = self.proposals.are_best(pairs, found.scores, KEPT[0]).any(0) | np.equal(
@@ -77,39 +79,42 @@ class ClusterSearch:
         """The [2, P] pairs, measured with the [N] labels that the `weighed` pairs gave as matches."""
         graph = self.proposals.neighbourhoods
         so_far = Round(self.everyone, beliefs_of(labels, weighed, graph), couples_of(labels, graph))
-        found, likeness = self._measure(pairs, so_far)
+        found, likeness = measured_within(self.evidence, pairs, so_far, self.origins, self.limits.is_clean)
         things = self._joined(np.c_[pairs[:, likeness > NEAR_COPY], found.links.T])
         # About one link for each member fits the comparisons, so that large groups do not decide.
         return found._replace(links=ring_pairs(labels).T, within=Within(self.origins, labels, things))
 
-    def _measure(self, pairs: np.ndarray, so_far: Round) -> tuple[CandidatePairs, np.ndarray]:
-        """The pairs with their clear matches as links, and their [P] likeness."""
-        points, scores = measure(self.evidence.signals, pairs, so_far)
-        likeness, is_within = self._likeness(pairs, points, so_far), np.equal(*self.origins[pairs])
-        seats = seats_of(pairs, self.origins)
-        leads = balance(seats, scores, 2 * len(scores) + 1, steps=THRIFTY.balancing_steps)
-        as_copies = ((likeness - NEAR_COPY) / 2 / (FIRST_LINK - NEAR_COPY)).clip(0, 1)
-        is_link = np.where(is_within, likeness > FIRST_LINK, leads > SURE)
-        size = self.count // (self.origins[-1] + 1)
-        partners = Partners.ONE_TO_ONE if self.limits.is_clean else Partners.ANY
-        beliefs = np.where(is_within, as_copies, leads)
-        return CandidatePairs(
-            pairs, points, scores, beliefs, pairs.T[is_link], (size, size), partners
-        ), likeness
-
-    def _likeness(self, pairs: np.ndarray, points: Values, so_far: Round) -> np.ndarray:
-        """[P] The pairs' points for text, as a share of those that each end would have with itself."""
-        entities = np.arange(self.count)
-        highest, earned = np.zeros(self.count), np.zeros(pairs.shape[1])
-        for signal in (signal for signal in self.evidence.signals if signal.reads_text):
-            for feature, values in signal.measure(np.array([entities, entities]), so_far).items():
-                # `SAME` is less for each further duplicate.
-                counts = feature is names.SIMILAR if self.evidence.has_subject else feature is not names.SAME
-                if feature.weight > 0 and counts:
-                    highest += feature.weight * values
-                    earned += points[feature]
-        return (earned / highest[pairs].mean(0).clip(1)).astype(np.float32)
-
     def _joined(self, pairs: np.ndarray) -> np.ndarray:
         """[N] labels that are equal for the given members, and along these [2, n] pairs."""
         return components(np.c_[pairs, np.array([np.arange(self.count), self.given])], self.count)
+
+
+def measured_within(
+    evidence: Evidence, pairs: np.ndarray, so_far: Round, origins: np.ndarray, is_clean: bool
+) -> tuple[CandidatePairs, np.ndarray]:
+    """The pairs with their clear matches as links, and their [P] likeness."""
+    points, scores = measure(evidence.signals, pairs, so_far)
+    likeness, is_within = _likeness(evidence, pairs, points, so_far), np.equal(*origins[pairs])
+    seats = seats_of(pairs, origins)
+    order, leads = np.argsort(seats[0], kind="stable"), np.empty(len(scores))
+    leads[order] = balance(seats[:, order], scores[order], 2 * len(scores) + 1, steps=THRIFTY.balancing_steps)
+    as_copies = ((likeness - NEAR_COPY) / 2 / (FIRST_LINK - NEAR_COPY)).clip(0, 1)
+    is_link = np.where(is_within, likeness > FIRST_LINK, leads > SURE)
+    size = len(origins) // (origins.max() + 1)
+    partners = Partners.ONE_TO_ONE if is_clean else Partners.ANY
+    beliefs = np.where(is_within, as_copies, leads)
+    return CandidatePairs(pairs, points, scores, beliefs, pairs.T[is_link], (size, size), partners), likeness
+
+
+def _likeness(evidence: Evidence, pairs: np.ndarray, points: Values, so_far: Round) -> np.ndarray:
+    """[P] The pairs' points for text, as a share of those that each end would have with itself."""
+    entities = np.arange(evidence.pair.entity_count)
+    highest, earned = np.zeros(len(entities)), np.zeros(pairs.shape[1])
+    for signal in (signal for signal in evidence.signals if signal.reads_text):
+        for feature, values in signal.measure(np.array([entities, entities]), so_far).items():
+            # `SAME` is less for each further duplicate.
+            counts = feature is names.SIMILAR if evidence.has_subject else feature is not names.SAME
+            if feature.weight > 0 and counts:
+                highest += feature.weight * values
+                earned += points[feature]
+    return (earned / highest[pairs].mean(0).clip(1)).astype(np.float32)

@@ -28,8 +28,11 @@ TURNS = 2
 
 
 def corrected_on_folds(scores: Scores, folds: Sequence[HeldOutFold]) -> Scores:
-    """Each fold is scored as a task of its own, in which the seeds or the answers are not known."""
-    features = list(scores.log_odds)
+    """Each fold is scored as a task of its own, in which the seeds or the answers are not known.
+
+    The corrections that the `scores` have already are where the new ones start from.
+    """
+    features, earlier = list(scores.log_odds), scores
     held_out = [Matcher.fit(fold.candidates.measures, {})[1] for fold in folds]
     anchors = []
     if not any(fold.hides_seeds for fold in folds):
@@ -37,9 +40,9 @@ def corrected_on_folds(scores: Scores, folds: Sequence[HeldOutFold]) -> Scores:
         doubted = {key for fold, on_fold in by_fold for key in _conflicts_among(on_fold, fold.are_wrong)}
         anchors = _clear_matches(scores, features, doubted)
     for _ in range(TURNS):
-        examples = [_of_fold(fold, on_fold, features) for fold, on_fold in zip(folds, held_out, strict=True)]
-        scores = _fit(scores, features, examples + anchors)
         held_out = [replace(on_fold, scales=scores.scales, extras=scores.extras) for on_fold in held_out]
+        examples = [_of_fold(fold, on_fold, features) for fold, on_fold in zip(folds, held_out, strict=True)]
+        scores = _fit(earlier, features, examples + anchors)
     return scores
 
 
@@ -109,7 +112,7 @@ def _clear_matches(scores: Scores, features: Sequence[Feature], doubted: set[str
     share = min(1, CLEAR_MATCHES / max(1, count)) * (1 - measures.lack_of_text)
     inputs, offsets = _inputs(scores, features, clear)
     if measures.partners != Partners.ANY:
-        offsets = np.log(beliefs / (1 - beliefs))
+        offsets = np.log(beliefs / (1 - beliefs)) - inputs @ _corrections(scores, features)
     rows, yes, kinds = np.arange(count), np.ones(count, bool), np.full(count, ASKED)
     return [
         Examples(inputs, offsets, rows, yes, ~yes, kinds, share * beliefs),
@@ -127,6 +130,16 @@ def _inputs(scores: Scores, features: Sequence[Feature], places: np.ndarray) -> 
     return inputs.reshape(len(places), 2 * len(features)), offsets[places]
 
 
+def _corrections(scores: Scores, features: Sequence[Feature]) -> np.ndarray:
+    """[2 · features] Those that the scores have, in the order of the inputs."""
+    return np.array(
+        [
+            *(scores.scales.get(f.key, 1) - 1 for f in features),
+            *(scores.extras.get(f.key, 0) for f in features),
+        ]
+    )
+
+
 def _fit(scores: Scores, features: Sequence[Feature], examples: Sequence[Examples]) -> Scores:
     """No correction turns evidence for a pair into evidence against it."""
     is_start = np.array([feature is START for feature in features])
@@ -134,7 +147,9 @@ def _fit(scores: Scores, features: Sequence[Feature], examples: Sequence[Example
     widths = [(WIDE_SPREAD if f.is_calibrated else for_extras) / abs(f.weight) for f in features]
     spreads = np.r_[np.full(len(features), for_scales), np.where(is_start, for_start, widths)]
     least = np.r_[np.full(len(features), -1), np.where(is_start, -np.inf, 0)]
-    scales, extras = np.split(maximise(Examples.joined(examples), 0 * spreads, spreads, least), 2)
+    scales, extras = np.split(
+        maximise(Examples.joined(examples), _corrections(scores, features), spreads, least), 2
+    )
     keys = [feature.key for feature in features]
     return replace(
         scores,

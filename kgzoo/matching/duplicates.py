@@ -32,11 +32,13 @@ def pool_duplicates(
     """The [P] probabilities once they are pooled, and how many entities of each side repeat another."""
     count, first_right = pair.entity_count, len(pair.left)
     is_likely = log_odds > logit(MAJORITY)
+    if all(np.bincount(ends).max(initial=0) <= 1 for ends in pairs[:, is_likely]):
+        return probabilities, [0, 0]
     found = [no_pairs()]
     for side, (graph, first) in enumerate(zip(pair.graphs, (0, first_right), strict=True)):
         suspects = _rivals(pairs[1 - side, is_likely], pairs[side, is_likely], log_odds[is_likely])
         if suspects.size:
-            found.append(suspects[:, apart(_are_duplicates, graph, suspects - first)])
+            found.append(suspects[:, apart(_are_duplicates, graph, suspects - first, not pair.whole)])
     groups = components(np.concatenate(found, axis=1), count)
     repeats = [len(side) - len(distinct_numbers(groups[side])) for side in pair.sides]
     if not one_to_one:
@@ -68,7 +70,7 @@ def _rivals(ends: np.ndarray, others: np.ndarray, log_odds: np.ndarray) -> np.nd
     return np.array([best, others])[:, best != others]
 
 
-def _are_duplicates(graph: Graph, suspects: np.ndarray) -> np.ndarray:
+def _are_duplicates(graph: Graph, suspects: np.ndarray, is_whole: bool) -> np.ndarray:
     """[n] marks on the [2, n] positions that differ in no field, nor in an edge, by more than a slip."""
     count = suspects.shape[1]
     equal, fewest_holders, is_possible = np.zeros(count), np.full(count, np.inf), np.ones(count, bool)
@@ -91,6 +93,8 @@ def _are_duplicates(graph: Graph, suspects: np.ndarray) -> np.ndarray:
         # What a record has besides many placeholders may be placeholders too.
         is_possible[place] = fewer <= more and blanks[suspects[0, place]] < equal[place]
     is_possible &= equal >= LEAST_EQUAL
+    if not is_whole:  # A part does not show which values are rare.
+        return is_possible
     groups = components(suspects[:, is_possible], len(graph))
     return is_possible & (
         fewest_holders <= np.bincount(groups)[groups[suspects[0]]] + RARE_SHARE * len(graph)

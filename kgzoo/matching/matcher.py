@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -15,8 +15,9 @@ from kgzoo.matching.comparisons.registry import all_features
 from kgzoo.matching.measures import Measures
 from kgzoo.matching.network import Pass, pretrained, resolve
 from kgzoo.matching.summary import Summariser, Summary
+from kgzoo.text.frequencies import Fitted
 
-VERSION = 3
+VERSION = 4
 """Raise it when a feature or a statistic changes its meaning. A store's matcher is then fitted anew."""
 DISPUTED = 0.5
 """The points of a conflict in a field that agrees in about seven links of ten."""
@@ -142,6 +143,7 @@ class Matcher:
         features: the keys of the task's features.
         fields: those of its fields.
         summaries: how the task behaved, as each pass of the network was told.
+        frequencies: how often its terms and values occur.
         scales: by a feature's key, the factor by which seeds and answers have changed its log-odds.
         extras: likewise, the log-odds that they have added for each of its points.
     """
@@ -150,6 +152,7 @@ class Matcher:
     features: list[str]
     fields: list[str]
     summaries: list[Summary]
+    frequencies: Fitted = field(default_factory=lambda: Fitted.of([]))
     scales: Mapping[str, float] = field(default_factory=dict)
     extras: Mapping[str, float] = field(default_factory=dict)
 
@@ -174,14 +177,17 @@ class Matcher:
         return Scores(measures, last, self.scales, self.extras)
 
     def to_state(self) -> dict[str, Any]:
-        """As JSON."""
-        return vars(self) | {"summaries": [summary.to_state() for summary in self.summaries]}
+        """As JSON, but for the entries of the frequencies."""
+        summaries = [summary.to_state() for summary in self.summaries]
+        return vars(self) | {"summaries": summaries, "frequencies": self.frequencies.plain_facts()}
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> Self:
-        return cls(**{**state, "summaries": list(map(Summary.from_state, state["summaries"]))})
+    def from_state(cls, state: Mapping[str, Any], entries: np.ndarray) -> Self:
+        summaries = list(map(Summary.from_state, state["summaries"]))
+        return cls(**{**state, "summaries": summaries, "frequencies": Fitted(state["frequencies"], entries)})
 
 
+@lru_cache(1024)
 def _of_field(kind: Feature, title: str, heading: str) -> Feature:
     topic = topics.of_field(heading, kind is EQUAL) if heading else topics.NAMES
     return replace(kind, key=f"{kind.key} {title}", name=f"{kind.name} {title}", topic=topic)

@@ -86,7 +86,7 @@ class Measures(NamedTuple):
             used, are_within = np.divmod(np.flatnonzero(is_used), 2)
             outcomes.append(field.outcomes[used])
             owners.append(np.array([are_within, np.full(len(used), number)]))
-        has_third_source = bool(within and within.origins[-1] > 1)
+        has_third_source = bool(within and within.origins.max() > 1)
         measures = cls(
             pairs,
             seats_of(pairs, within.origins) if within else pairs,
@@ -120,7 +120,7 @@ class Measures(NamedTuple):
 
 def seats_of(pairs: np.ndarray, origins: np.ndarray) -> np.ndarray:
     """[2, P] An entity has one seat for each source, and the pairs that claim one seat are rivals."""
-    keys = pairs * (origins[-1] + 1) + origins[pairs[::-1]]
+    keys = pairs * (origins.max() + 1) + origins[pairs[::-1]]
     return np.unique(keys, return_inverse=True)[1].reshape(pairs.shape)
 
 

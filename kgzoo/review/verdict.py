@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -70,30 +71,14 @@ class Verdict:
 
     @cached_property
     def factors(self) -> list[Factor]:
-        """The weightiest, from the most in favour to the most against."""
         sums: dict[Topic, float] = defaultdict(float)
         for feature, points in self.points.items():
             sums[feature.topic] += points
-        if self.points and 0 < self._estimate < CONTESTED:
-            log_odds = math.log(self._estimate / (1 - self._estimate))
-            sums[RIVALS] += min(0, log_odds - sum(self.points.values()))
-        sums.pop(BACKGROUND, None)
-        weighty = sorted(
-            (topic for topic in sums if abs(sums[topic]) >= LEAST_FACTOR), key=lambda t: -abs(sums[t])
-        )
-        factors = [Factor(t.pro if sums[t] > 0 else t.con, round(sums[t], 2)) for t in weighty[:MOST_FACTORS]]
-        return sorted(factors, key=lambda factor: -factor.points)
+        return factors_of(sums, self._estimate)
 
     @property
     def sentence(self) -> str:
-        if not self.points:
-            return "The model has not weighed this pair."
-        pro = _joined([factor.words for factor in self.factors if factor.points > 0])
-        con = _joined([factor.words for factor in reversed(self.factors) if factor.points < 0])
-        if not (pro or con):
-            return "Nothing speaks clearly for or against this pair."
-        sentence = f"{pro}, but {con}" if pro and con else pro or con
-        return f"{sentence[0].upper()}{sentence[1:]}."
+        return sentence_of(self.factors) if self.points else "The model has not weighed this pair."
 
     @cached_property
     def reason(self) -> str:
@@ -144,6 +129,28 @@ class Verdict:
     def _agree(self, rule: str, loosely: str) -> bool:
         ours, theirs = (entity.record.get("rules", {}).get(rule) for entity in (self.left, self.right))
         return values_agree(ours, theirs, loosely)
+
+
+def factors_of(points: Mapping[Topic, float], probability: float) -> list[Factor]:
+    """The weightiest of a pair's topics, from the most in favour to the most against."""
+    sums = defaultdict(float, points)
+    if points and 0 < probability < CONTESTED:
+        sums[RIVALS] += min(0, math.log(probability / (1 - probability)) - sum(points.values()))
+    sums.pop(BACKGROUND, None)
+    weighty = sorted(
+        (topic for topic in sums if abs(sums[topic]) >= LEAST_FACTOR), key=lambda t: -abs(sums[t])
+    )
+    factors = [Factor(t.pro if sums[t] > 0 else t.con, round(sums[t], 2)) for t in weighty[:MOST_FACTORS]]
+    return sorted(factors, key=lambda factor: -factor.points)
+
+
+def sentence_of(factors: Sequence[Factor]) -> str:
+    pro = _joined([factor.words for factor in factors if factor.points > 0])
+    con = _joined([factor.words for factor in reversed(factors) if factor.points < 0])
+    if not (pro or con):
+        return "Nothing speaks clearly for or against this pair."
+    sentence = f"{pro}, but {con}" if pro and con else pro or con
+    return f"{sentence[0].upper()}{sentence[1:]}."
 
 
 def _joined(clauses: list[str]) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from kgzoo.errors import KgzooError
 from kgzoo.files import deferred, sqlite_address, staged
+from kgzoo.formats.table_writer import Destination, file_of
 from kgzoo.store.migrations import FORMAT, format_of, migrate
 from kgzoo.store.store import CLUSTERS, LINKS, Store
 
@@ -92,15 +93,20 @@ def _held(path: Path, kind: str) -> Iterator[Store]:
             raise KgzooError(f"Another run made {path} meanwhile. Run this one again to update it.")
 
 
-def check_no_store(path: Path) -> None:
+def is_store(path: Path) -> bool:
+    if (held := _uncommitted.get()) and held[0] == path.absolute():
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        header = file.read(APPLICATION_ID_AT + 4)
+    return header.startswith(b"SQLite format 3") and header.endswith(APPLICATION_ID.to_bytes(4))
+
+
+def check_no_store(output: Destination) -> None:
     """Refuse to replace a person's answers."""
-    if path.is_file():
-        with path.open("rb") as file:
-            header = file.read(APPLICATION_ID_AT + 4)
-        if header.startswith(b"SQLite format 3") and header.endswith(APPLICATION_ID.to_bytes(4)):
-            raise KgzooError(
-                f"{path} is a store, and its answers would be lost. Give this output another name."
-            )
+    if (path := file_of(output)) and is_store(path):
+        raise KgzooError(f"{path} is a store, and its answers would be lost. Give this output another name.")
 
 
 @contextmanager

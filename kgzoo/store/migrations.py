@@ -15,10 +15,16 @@ _TABLES_OF_CLUSTERS = (
     "CREATE VIEW clusters AS SELECT side AS source, identifier AS id, cluster, probability FROM members "
     "JOIN entities ON number = entity WHERE is_wanted",
 )
+_NEW_TABLES = (
+    "CREATE TABLE arrays (name TEXT NOT NULL, entries BLOB NOT NULL)",
+    "CREATE TABLE delivered_members (side TEXT, identifier TEXT, cluster INTEGER NOT NULL, "
+    "PRIMARY KEY (side, identifier)) WITHOUT ROWID",
+)
 _SETTINGS: dict[str, object] = {
     "model": None,
     "settings": {},
     "about": None,
+    "learned": {},
     "seed": 0,
     "parts": None,
     "many_to_one": False,
@@ -46,7 +52,7 @@ def migrate(store: Store) -> None:
 
 def _from_links(store: Store) -> int:
     """Format 1 was a store of links. The first ones counted no duplicates."""
-    for statement in _TABLES_OF_CLUSTERS:
+    for statement in (*_TABLES_OF_CLUSTERS, *_NEW_TABLES):
         store.rows(statement)
     store.state(kind="links", matcher=1, duplicates=store.fact("duplicates") or {})
     if store.generation:
@@ -58,6 +64,9 @@ def _from_links(store: Store) -> int:
 
 def _from_clusters(store: Store) -> int:
     """Format 2 was a store of clusters, whose threshold was among its settings."""
+    for statement in _NEW_TABLES:
+        store.rows(statement)
+    store.rows("INSERT INTO delivered_members SELECT source, id, cluster FROM clusters")
     store.state(kind="clusters", matcher=1)
     if store.generation:
         settings, sources = _SETTINGS | store.fact("settings"), {name: name for name in store.fact("sources")}

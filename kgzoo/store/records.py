@@ -159,7 +159,7 @@ def _storable(text: str) -> str:
 def rename_sides(store: Store, names: Mapping[str, str]) -> None:
     """In two steps, since two sources may swap their names. No name holds a line break."""
     changed = [(old, new) for old, new in names.items() if old != new]
-    for table in ("entities", "search", "predicates"):
+    for table in ("entities", "search", "predicates", "delivered_members"):
         query = f"UPDATE {table} SET side = ? WHERE side = ?"
         store.for_each(query, ((f"\n{new}", old) for old, new in changed))
         store.for_each(query, ((new, f"\n{new}") for _, new in changed))

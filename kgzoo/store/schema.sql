@@ -47,6 +47,9 @@ CREATE INDEX candidates_by_right ON candidates (right);
 CREATE INDEX chosen_candidates ON candidates (probability, is_chosen) WHERE is_chosen;
 CREATE INDEX questions ON candidates (question) WHERE question IS NOT NULL;
 
+-- Little-endian 64-bit entries. The rows of one name make one array.
+CREATE TABLE arrays (name TEXT NOT NULL, entries BLOB NOT NULL);
+
 CREATE TABLE seeds (
     left INTEGER, right INTEGER, is_same INTEGER, origin TEXT, time TEXT NOT NULL,
     PRIMARY KEY (left, right, is_same, origin)
@@ -80,8 +83,11 @@ CREATE TABLE answers (
 ) WITHOUT ROWID;
 CREATE INDEX answers_by_right ON answers (right);
 
--- The links that `align` last gave, and what the last update or learning run changed. Both are by identifier.
+-- What `align` and `cluster` last gave, and what the last update or learning run changed. All are by identifier.
 CREATE TABLE delivered (left TEXT PRIMARY KEY, right TEXT NOT NULL, probability REAL NOT NULL) WITHOUT ROWID;
+CREATE TABLE delivered_members (
+    side TEXT, identifier TEXT, cluster INTEGER NOT NULL, PRIMARY KEY (side, identifier)
+) WITHOUT ROWID;
 CREATE TABLE changes (change TEXT NOT NULL, left TEXT NOT NULL, right TEXT NOT NULL, before REAL, after REAL);
 
 CREATE VIEW one_to_one AS SELECT value = 'true' AS holds FROM facts WHERE name = 'one_to_one';

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from kgzoo.formats.cluster_files import Key, Member, Statement
 from kgzoo.formats.link_files import ScoredLink
@@ -32,6 +32,20 @@ class Entity:
     label: str
     names: list[str]
     record: dict[str, Any]
+
+    @classmethod
+    def of_row(cls, number: int, side: str, identifier: str, present: int, wanted: int, *texts: str) -> Self:
+        label, names, record = texts
+        return cls(
+            number,
+            side,
+            identifier,
+            bool(present),
+            bool(wanted),
+            label,
+            json.loads(names),
+            json.loads(record),
+        )
 
     @property
     def values(self) -> list[tuple[str, str]]:
@@ -113,6 +127,31 @@ class Store:
 
     def number(self, side: str, identifier: str) -> int | None:
         return self.value("SELECT number FROM entities WHERE side = ? AND identifier = ?", side, identifier)
+
+    def wanted(self, numbers: Iterable[int]) -> dict[int, Entity]:
+        """By number, those of these entities that are present and asked for."""
+        query = "SELECT entities.* FROM json_each(?) CROSS JOIN entities ON number = value WHERE is_present"
+        found = (Entity.of_row(*row) for row in self.rows(query, json.dumps(list(numbers))))
+        return {entity.number: entity for entity in found if entity.is_wanted}
+
+    def example(self, side: str) -> Entity | None:
+        """Any entity of the side that has values."""
+        query = "SELECT number FROM entities WHERE +side = ? AND is_present AND record LIKE '{\"values\":%'"
+        return self.entity(number) if (number := self.value(query, side)) else None
+
+    def sample(self, size: int) -> list[Entity]:
+        """At most so many of the entities that are asked for, at even steps of their numbers."""
+        last = self.value("SELECT max(number) FROM entities") or 0
+        return list(self.wanted(range(1, last + 1, 1 + last // size)).values())
+
+    def types_in(self, side: str) -> list[str]:
+        """The commonest first."""
+        return self.column(
+            "SELECT value FROM entities, json_each(record, '$.types') WHERE +side = ? AND is_present AND "
+            "is_wanted "
+            "AND instr(record, '\"types\":') GROUP BY value ORDER BY count(*) DESC, value",
+            side,
+        )
 
     def identifiers(self, side: str) -> list[str]:
         """Those of the side's present entities."""
@@ -235,19 +274,8 @@ class Store:
         return [Placed(self.entity(number), cluster, probability) for number, cluster, probability in rows]
 
     def _entity(self, number: int) -> Entity:
-        ((_, side, identifier, present, wanted, label, names, record),) = self.rows(
-            "SELECT * FROM entities WHERE number = ?", number
-        )
-        return Entity(
-            number,
-            side,
-            identifier,
-            bool(present),
-            bool(wanted),
-            label,
-            json.loads(names),
-            json.loads(record),
-        )
+        (row,) = self.rows("SELECT * FROM entities WHERE number = ?", number)
+        return Entity.of_row(*row)
 
     def _predicate(self, side: str, identifier: str) -> Predicate | None:
         query = "SELECT number, identifier, title FROM predicates WHERE side = ? AND identifier = ?"

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
 
+from kgzoo.text.frequencies import Frequencies
 from kgzoo.text.tokens import Tokens
 from kgzoo.text.words import words
 
@@ -35,16 +37,34 @@ def tf_idf(documents: Iterable[Iterable[str]]) -> sp.csr_array:
 
 def weighted(counts: sp.csr_array) -> sp.csr_array:
     """Unit TF-IDF rows from [documents, terms] counts, which are changed in place."""
-    holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    rarity = np.log((1 + counts.shape[0]) / holders.clip(1))
+    return _weighted(counts, np.bincount(counts.indices, minlength=counts.shape[1]), counts.shape[0])
+
+
+def weighted_in(frequencies: Frequencies, kind: str, counts: sp.csr_array, keys: np.ndarray) -> sp.csr_array:
+    """As `weighted`, by how rare the terms with these `keys` are in the whole task."""
+    return _weighted(counts, *holders_in(frequencies, kind, counts, keys))
+
+
+def holders_in(
+    frequencies: Frequencies, kind: str, counts: sp.csr_array, keys: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """How many of the whole task's documents have each term, and how many documents there are."""
+    count = partial(np.bincount, counts.indices, minlength=len(keys))
+    return frequencies.counts(kind, keys, count, usual=2), frequencies.fact(kind, lambda: counts.shape[0])
+
+
+def _weighted(counts: sp.csr_array, holders: np.ndarray, documents: int) -> sp.csr_array:
+    rarity = np.log((1 + documents) / holders.clip(1, documents))
     counts.data = ((1 + np.log(counts.data)) * rarity[counts.indices]).astype(np.float32)
     return unit_rows(counts)
 
 
 def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
     """Scale the rows to length 1, in place."""
-    squares = sp.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
-    matrix.data /= np.repeat(np.sqrt(squares.sum(1)), np.diff(matrix.indptr))
+    lengths = np.diff(matrix.indptr)
+    filled = np.flatnonzero(lengths)
+    squares = np.add.reduceat(matrix.data**2, matrix.indptr[filled])
+    matrix.data /= np.repeat(np.sqrt(squares), lengths[filled])
     return matrix
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from kgzoo.arrays import grouped, objects, spans
+from kgzoo.text.frequencies import keys_of
 
 
 class Tokens(NamedTuple):
@@ -58,10 +59,8 @@ class Tokens(NamedTuple):
         return matrix
 
     def keys(self) -> np.ndarray:
-        """A random 64-bit number for each item, the same for one token. A sum of these identifies a set."""
-        return np.random.default_rng(0).integers(2**64, size=len(self.vocabulary), dtype=np.uint64)[
-            self.items
-        ]
+        """A 64-bit hash for each item. A sum of these identifies a set."""
+        return keys_of(self.vocabulary)[self.items]
 
     def sums(self, keys: np.ndarray) -> np.ndarray:
         """Of each row's keys."""

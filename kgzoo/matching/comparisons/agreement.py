@@ -1,7 +1,8 @@
 """How far two entities agree in one field, and how often strangers would agree as far."""
 
+from collections.abc import Callable, Sized
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,10 +14,12 @@ from kgzoo.compute.kernels.sparse_rows import row_products
 from kgzoo.matching.comparisons.correspondence import Correspondence
 from kgzoo.matching.comparisons.terms import every_combination
 from kgzoo.text.dates import dates_agree
-from kgzoo.text.ngrams import weighted
+from kgzoo.text.frequencies import Frequencies, keys_of
+from kgzoo.text.ngrams import weighted_in
 from kgzoo.text.tokens import Tokens
 from kgzoo.text.typed_values import DATE, LOOSELY_EQUAL, NUMBER, TEXT, loose_equality
 
+T = TypeVar("T")
 SAME, NEAR, DIFFERENT, ONE_MISSING, BOTH_MISSING = 0, 1, 5, 6, 7
 """The levels of agreement. Those between NEAR and DIFFERENT are ever less alike."""
 LEAST_LIKENESS = (1.0, 0.79, 0.6, 0.4, 0.2)
@@ -35,6 +38,10 @@ VALUES_COMPARED = 8
 """Of an entity's further values in one field, only an equal one is noticed."""
 STRANGERS = 10_000
 """Random pairs, on which the chance of each level is counted."""
+QUANTILES = 10_000
+"""Of a field's numbers. They tell a share of one in 10³ well enough."""
+THREADED = 2_000
+"""Fewer texts are compared sooner than a thread starts."""
 RAREST = 0.02
 """However unique the values seem, one in fifty is taken to have a chance twin."""
 _NEXT_DIGIT = dict(zip("0123456789", "1234567890", strict=True))
@@ -53,21 +60,31 @@ class Closest(NamedTuple):
 class Agreement:
     """Pairs are [2, P] positions in the two graphs."""
 
-    def __init__(self, fields: Correspondence) -> None:
+    def __init__(self, fields: Correspondence, frequencies: Frequencies) -> None:
+        self.frequencies, self.key = frequencies, repr(fields.predicates)
         self.fields, self.sides = fields, (fields.left, fields.right)
         self.spellings = objects(fields.left.spellings + fields.right.spellings)
         self.offset = len(fields.left.spellings)
         self.identity, distinct = numbered_as_met(fields.left.spellings + fields.right.spellings)
-        self._values = np.r_[fields.left.values, self.offset + fields.right.values]
+        self._keys = keys_of(distinct)
+        self._values = np.concatenate([fields.left.values, self.offset + fields.right.values])
         self.counts = np.array([np.bincount(self.identity[c], minlength=len(distinct)) for c in self.cells])
-        self._start = np.r_[fields.left.start[:-1], len(fields.left.values) + fields.right.start]
-        self.has_several_values = np.diff(self._start).max() > 1
-        self._has_further_values = np.diff(self._start).max() > VALUES_COMPARED
+        self._start = np.concatenate([fields.left.start[:-1], len(fields.left.values) + fields.right.start])
+        most = np.diff(self._start).max()
+        self.has_several_values, self._has_further_values = most > 1, most > VALUES_COMPARED
+
+    def fact(self, name: str, measure: Callable[[], T]) -> T:
+        """What holds for this field in the whole task."""
+        return self.frequencies.fact(f"{self.key} {name}", measure)
+
+    def _counts(self, kind: str, count: Callable[[], np.ndarray], usual: int) -> np.ndarray:
+        """For each distinct value, in the whole task."""
+        return self.frequencies.counts(f"{self.key} {kind}", self._keys, count, usual)
 
     @property
     def cells(self) -> list[np.ndarray]:
         """Each side's values, as places in `spellings`."""
-        return np.split(self._values, [len(self.sides[0].values)])
+        return [self._values[: len(self.sides[0].values)], self._values[len(self.sides[0].values) :]]
 
     def levels(self, pairs: np.ndarray) -> np.ndarray:
         """[P] The level of each pair's closest values."""
@@ -85,7 +102,8 @@ class Agreement:
         places, values = self._combinations(pairs)
         likeness, differ = np.ones(len(places)), np.not_equal(*self.identity[values])
         keys, repeats = np.unique([len(self.spellings), 1] @ values[:, differ], return_inverse=True)
-        likeness[differ] = self._with_short_forms(*np.divmod(keys, len(self.spellings)))[repeats]
+        if len(keys):
+            likeness[differ] = self._with_short_forms(*np.divmod(keys, len(self.spellings)))[repeats]
         if not self.has_several_values:
             return Closest(places, values, likeness, likeness == 1)
         order = np.lexsort((self._chances[values[self.fields.part or 0]], -likeness, places))
@@ -99,9 +117,8 @@ class Agreement:
 
     def other_holders(self, values: np.ndarray) -> np.ndarray:
         """How many entities besides one have each of these values."""
-        return self.counts.sum(0)[self.identity[values]] - 1
+        return self._counts("holders", lambda: self.counts.sum(0), usual=1)[self.identity[values]] - 1
 
-    @cached_property
     def among_strangers(self) -> np.ndarray:
         """The share of each level, down to DIFFERENT, in random pairs that have the field."""
         return shares_of(self.levels(self._random_pairs()))
@@ -111,7 +128,6 @@ class Agreement:
         count = min(STRANGERS, 4 * len(self.sides[0].owners) * len(self.sides[1].owners))
         return np.array([rng.choice(field.owners, count) for field in self.sides])
 
-    @cached_property
     def decisiveness(self) -> float:
         """The log of how many times more values the sides share than chance explains.
 
@@ -162,7 +178,10 @@ class Agreement:
             return process.cpdist(self._padded[part], self._padded[whole], scorer=fuzz.partial_ratio) / 100
         if kinds <= {NUMBER, DATE}:
             return self._of_quantities(ours, theirs).clip(0, ALMOST)
-        if kinds == {TEXT} and max(field.usual_words for field in self.sides) > SHORT_TEXT:
+        if (
+            kinds == {TEXT}
+            and self.fact("words", lambda: max(f.usual_words for f in self.sides)) > SHORT_TEXT
+        ):
             return row_products(self._word_weights, np.array([ours, theirs])).clip(0, ALMOST)
         return np.max([_by_letters(form[ours], form[theirs]) for form in self.letters], axis=0)
 
@@ -170,7 +189,9 @@ class Agreement:
         kinds, (a, b) = {field.kind for field in self.sides}, self.spellings[np.array([ours, theirs])]
         likeness = np.zeros(len(ours))
         if len(kinds) == 1:
-            between = np.abs(self._ranks[ours] - self._ranks[theirs]) + 1 / self.counts.sum()
+            between = np.abs(self._ranks[ours] - self._ranks[theirs]) + 1 / self.fact(
+                "cells", self.counts.sum
+            )
             likeness = np.nan_to_num(-np.log10(between) / DECADES)
         if self._may_be_codes:
             likeness = np.maximum(likeness, _by_letters(a, b))
@@ -185,21 +206,22 @@ class Agreement:
     @cached_property
     def _ranks(self) -> np.ndarray:
         """For each value, the share of the cells below it."""
-        magnitudes = self.magnitudes
-        ordered = np.sort(magnitudes[self._values])
-        middle = np.mean([np.searchsorted(ordered, magnitudes, end) for end in ("left", "right")], axis=0)
+        magnitudes, step = self.magnitudes, 1 + len(self._values) // QUANTILES
+        ordered = self.fact("quantiles", lambda: np.sort(magnitudes[self._values])[::step])
+        middle = (ordered.searchsorted(magnitudes, "left") + ordered.searchsorted(magnitudes, "right")) / 2
         return np.where(np.isnan(magnitudes), np.nan, middle / len(ordered))
 
     @cached_property
     def _may_be_codes(self) -> bool:
         sample = self.spellings[:: 1 + len(self.spellings) // STRANGERS]
-        return np.mean([text.isdigit() and len(text) >= SHORTEST_CODE for text in sample]) > 0.5
+        are_codes = (text.isdigit() and len(text) >= SHORTEST_CODE for text in sample)
+        return self.fact("codes", lambda: sum(are_codes) > len(sample) / 2)
 
     @cached_property
     def letters(self) -> list[np.ndarray]:
         """Each value without spaces; for text also with its words sorted."""
         forms = [[text.replace(" ", "")[:LETTERS_COMPARED] for text in self.spellings]]
-        if any(" " in text for text in self.spellings):
+        if self.fact("spaces", lambda: any(" " in text for text in self.spellings)):
             forms.append([" ".join(sorted(text[:LETTERS_COMPARED].split())) for text in self.spellings])
         return [np.array(form, object) for form in forms]
 
@@ -213,15 +235,18 @@ class Agreement:
 
     @cached_property
     def _word_weights(self) -> sp.csr_array:
-        return weighted(self.words.counts())
+        return weighted_in(
+            self.frequencies, f"{self.key} word", self.words.counts(), keys_of(self.words.vocabulary)
+        )
 
     @cached_property
     def _chances(self) -> np.ndarray:
         """For each value, the share of others that have it."""
-        others = (self.counts - 1).clip(0).sum(0) + 2 * unseen_twins(self.counts)
-        holders = [np.count_nonzero(np.diff(field.start)) for field in self.sides]
-        among = sum(holders) if self.fields.part is None else holders[self.fields.part]
-        return (others / among).clip(0, 1).astype(np.float32)[self.identity]
+        others = self._counts("others", lambda: (self.counts - 1).clip(0).sum(0), usual=0)
+        twins = self.fact("twins", lambda: unseen_twins(self.counts))
+        sides = self.sides if self.fields.part is None else [self.sides[self.fields.part]]
+        among = self.fact("among", lambda: sum(np.count_nonzero(np.diff(field.start)) for field in sides))
+        return np.minimum((others + 2 * twins) / among, 1).astype(np.float32)[self.identity]
 
 
 def shares_of(levels: np.ndarray) -> np.ndarray:
@@ -235,5 +260,10 @@ def unseen_twins(counts: np.ndarray) -> float:
     return float(np.clip((2 * twice + 0.5) / (once + 1), RAREST, 1))
 
 
+def workers_for(texts: Sized) -> int:
+    """As RapidFuzz takes it."""
+    return -1 if len(texts) >= THREADED else 1
+
+
 def _by_letters(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-    return process.cpdist(ours, theirs, scorer=OSA.normalized_similarity, workers=-1)
+    return process.cpdist(ours, theirs, scorer=OSA.normalized_similarity, workers=workers_for(ours))

@@ -15,6 +15,7 @@ from kgzoo.compute.search.index import Effort
 from kgzoo.graph.pair import GraphPair, Pools
 from kgzoo.matching.comparisons.neighbourhoods import Structure
 from kgzoo.matching.comparisons.topics import Topic
+from kgzoo.text.frequencies import Frequencies
 
 T = TypeVar("T")
 GROWTH = 1.3
@@ -103,6 +104,8 @@ class Signal:
     """If not, it is given the text of two scripts in Latin letters."""
     coverage: float = 0
     """The share of left entities for which it finds text in the right graph."""
+    frequencies: Frequencies | None = None
+    """What it has counted, if a pair's values depend on the other records."""
 
     def __init__(self, pair: GraphPair, graph: Structure) -> None:
         pass
@@ -202,6 +205,8 @@ class Comparison:
     """A stored matcher keeps its statistics under this."""
     features: ClassVar[tuple[Feature, ...]]
     reads_text: ClassVar[bool] = True
+    frequencies: Frequencies | None = None
+    """As in `Signal`."""
 
     def __init__(self, pair: GraphPair) -> None:
         pass

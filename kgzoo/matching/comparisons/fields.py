@@ -6,7 +6,7 @@ from kgzoo.graph.descriptions import role_of
 from kgzoo.graph.fields import NAME, Field, fields_of, repeats_names
 from kgzoo.graph.graph import Graph
 from kgzoo.graph.literals import PATH_JOINT
-from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.pair import GraphPair, frequencies_of
 from kgzoo.graph.titles import titles_in
 from kgzoo.graph.union import OneGraph
 from kgzoo.matching.comparisons.agreement import Agreement
@@ -21,6 +21,7 @@ from kgzoo.matching.comparisons.base import (
 from kgzoo.matching.comparisons.correspondence import Correspondence, find_correspondences
 from kgzoo.matching.comparisons.outcomes import outcomes_of, traits_of
 from kgzoo.progress import steps
+from kgzoo.text.frequencies import Frequencies
 
 
 class Fields(Comparison):
@@ -28,9 +29,14 @@ class Fields(Comparison):
 
     key = "fields"
     features = ()
+    frequencies: Frequencies
 
     def __init__(self, pair: GraphPair) -> None:
-        self.left, self.right = ([f for f in fields_of(side) if len(f.owners)] for side in pair.graphs)
+        # A part of a task may well have no value of a field that the whole has.
+        self.left, self.right = (
+            [f for f in fields_of(side) if len(f.owners) or pair.whole] for side in pair.graphs
+        )
+        self.frequencies = frequencies_of(pair)
         self.titles = _titles(pair.left, self.left) | _titles(pair.right, self.right)
         self.naming = {
             field.predicate
@@ -53,13 +59,13 @@ class Fields(Comparison):
 
     def _compare(self, agreement: Agreement, pairs: np.ndarray) -> ComparedField:
         headings = sorted({self.titles[side] for side in agreement.sides if side in self.titles})
-        traits = traits_of(agreement, any(side.predicate in self.naming for side in agreement.sides))
+        repeats_name = any(side.predicate in self.naming for side in agreement.sides)
         return ComparedField(
-            repr(agreement.fields.predicates),
+            agreement.key,
             agreement.fields.title,
             " / ".join(headings),
-            traits,
-            agreement.among_strangers,
+            agreement.fact("traits", lambda: traits_of(agreement, repeats_name)),
+            agreement.fact("strangers", agreement.among_strangers),
             *outcomes_of(agreement, pairs),
         )
 
@@ -68,10 +74,11 @@ class Fields(Comparison):
 
     def _prepare(self, candidates: CandidatePairs, statistics: Statistics | None) -> None:
         if statistics:
-            self.agreements = list(map(Agreement, stored_correspondences(statistics, self.left, self.right)))
+            found = stored_correspondences(statistics, self.left, self.right)
+            self.agreements = [Agreement(fields, self.frequencies) for fields in found]
         elif self.left and self.right and not self.agreements:
             found = find_correspondences(self.left, self.right, candidates.links - self.first.T)
-            self.agreements = list(map(Agreement, found))
+            self.agreements = [Agreement(fields, self.frequencies) for fields in found]
 
     def compared_fields(self) -> list[FieldPair]:
         found = (agreement.fields for agreement in self.agreements if agreement.fields.part is None)
@@ -95,5 +102,9 @@ def stored_correspondences(
 ) -> list[Correspondence]:
     """Those of a fitted matcher whose fields these records have."""
     lefts, rights = ({field.predicate: field for field in side} for side in (left, right))
-    stored = statistics["fields"]
-    return [Correspondence(lefts[a], rights[b], part) for a, b, part in stored if a in lefts and b in rights]
+    found = (
+        Correspondence(lefts[a], rights[b], part)
+        for a, b, part in statistics["fields"]
+        if a in lefts and b in rights
+    )
+    return [fields for fields in found if len(fields.left.owners) or len(fields.right.owners)]

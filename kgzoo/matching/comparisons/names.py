@@ -14,12 +14,13 @@ from kgzoo.compute.shards import PAIRS_PER_ROW, sharded
 from kgzoo.graph.columns import tagged
 from kgzoo.graph.fields import usable_names
 from kgzoo.graph.languages import main_language
-from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.pair import GraphPair, frequencies_of
 from kgzoo.matching.comparisons import topics
 from kgzoo.matching.comparisons.base import Feature, Round, Search, Signal, Values, no_pairs
 from kgzoo.matching.comparisons.neighbourhoods import Structure
 from kgzoo.matching.comparisons.terms import SHORTLISTED, affordable, every_combination, indicators, names_in
-from kgzoo.text.ngrams import weighted
+from kgzoo.text.frequencies import Frequencies, keys_of
+from kgzoo.text.ngrams import weighted_in
 from kgzoo.text.words import plain_words
 
 SIMILAR = Feature(
@@ -64,14 +65,18 @@ SAMPLED_LINKS = 5_000
 class Names(Signal):
     features = (SIMILAR, SAME, UNLIKE, FALSE_FRIENDS)
     reads_text = True
+    frequencies: Frequencies
 
     def __init__(self, pair: GraphPair, graph: Structure) -> None:
         self.owners, pieces = names_in(pair)
         self.start, words = starts(self.owners, pair.entity_count), pieces.recut(plain_words)
-        self.terms = ShardedRows.whole(weighted(words.recut(_word_terms).counts()))
+        self.frequencies, terms = frequencies_of(pair), words.recut(word_terms)
+        self.terms = ShardedRows.whole(
+            weighted_in(self.frequencies, "names", terms.counts(), keys_of(terms.vocabulary))
+        )
         keys, is_number = words.keys(), np.array(list(map(str.isdigit, words.vocabulary)), bool)
         self.numbers = words.sums(keys * is_number[words.items])
-        self.whole_names = _rare_matches(self.owners, words.sums(keys), pair)
+        self.whole_names = _rare_matches(self.owners, words.sums(keys), pair, self.frequencies)
         self.languages = _languages(pair)
         self.shortlisted = affordable(SHORTLISTED, pair)
         self.alike = no_pairs()
@@ -87,10 +92,10 @@ class Names(Signal):
 
     def measure(self, pairs: np.ndarray, so_far: Round) -> Values:
         (in_any_language, similarity), is_named = self._compare(pairs), np.diff(self.start) > 0
-        # Unlike names count only as far as true pairs have like ones; across scripts they have not.
         named_links = so_far.sure[is_named[so_far.sure].all(1)]
-        are_alike = self._compare(named_links[:SAMPLED_LINKS].T)[1] > 0.5
-        reliability = np.float32((are_alike.sum() + 1) / (len(are_alike) + 1)) ** 2
+        reliability = np.float32(
+            self.frequencies.fact("reliable names", lambda: self._reliability(named_links))
+        )
         values = {
             SIMILAR: similarity**2,
             SAME: row_products(self.whole_names, pairs).clip(0, 1),
@@ -99,6 +104,11 @@ class Names(Signal):
         if self.languages.nnz:
             values[FALSE_FRIENDS] = (in_any_language - similarity) ** 2
         return values
+
+    def _reliability(self, links: np.ndarray) -> float:
+        """Unlike names count only as far as true pairs have like ones; across scripts they have not."""
+        are_alike = self._compare(links[:SAMPLED_LINKS].T)[1] > 0.5
+        return ((are_alike.sum() + 1) / (len(are_alike) + 1)) ** 2
 
     def _compare(self, pairs: np.ndarray) -> np.ndarray:
         """[2, P] The best cosines."""
@@ -134,10 +144,10 @@ class Names(Signal):
 
 def name_terms(name: str) -> Iterator[str]:
     for word in plain_words(name):
-        yield from _word_terms(word)
+        yield from word_terms(word)
 
 
-def _word_terms(word: str) -> list[str]:
+def word_terms(word: str) -> list[str]:
     """The word, padded so that it is no trigram, and its trigrams."""
     marked = f" {word} "
     return [f"{word}  ", *(marked[start : start + 3] for start in range(len(word)))]
@@ -159,11 +169,15 @@ def _languages(pair: GraphPair) -> sp.csr_array:
     )
 
 
-def _rare_matches(owners: np.ndarray, keys: np.ndarray, pair: GraphPair) -> sp.csr_array:
+def _rare_matches(
+    owners: np.ndarray, keys: np.ndarray, pair: GraphPair, frequencies: Frequencies
+) -> sp.csr_array:
     """Rows whose product is 1 for a key that two entities alone share, and less the commoner it is."""
-    columns = np.unique(keys, return_inverse=True)[1]
+    distinct, columns = np.unique(keys, return_inverse=True)
     shape = pair.entity_count, columns.max(initial=0) + 1
     members = sp.csr_array((np.ones(len(owners), np.float32), (owners, columns)), shape).sign()
-    sharers = np.maximum(*(members[side].sum(0) for side in pair.sides))
+    sharers = frequencies.counts(
+        "whole names", distinct, lambda: np.maximum(*(members[side].sum(0) for side in pair.sides)), usual=1
+    )
     members.data /= np.sqrt(sharers[members.indices])
     return members

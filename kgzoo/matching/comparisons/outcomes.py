@@ -10,7 +10,16 @@ from rapidfuzz.distance import OSA, Prefix
 
 from kgzoo.compute.kernels.sparse_rows import row_products
 from kgzoo.graph.fields import Field
-from kgzoo.matching.comparisons.agreement import ALMOST, BOTH_MISSING, LEAST_LIKENESS, Agreement, Closest
+from kgzoo.matching.comparisons.agreement import (
+    ALMOST,
+    BOTH_MISSING,
+    LEAST_LIKENESS,
+    Agreement,
+    Closest,
+    workers_for,
+)
+from kgzoo.text.frequencies import keys_of
+from kgzoo.text.ngrams import holders_in
 from kgzoo.text.roles import ROLES
 from kgzoo.text.typed_values import CODE, DATE, NUMBER, TEXT
 
@@ -75,7 +84,7 @@ def traits_of(agreement: Agreement, repeats_name: bool) -> np.ndarray:
             repeats_name,
             agreement.fields.part is not None,
             agreement.has_several_values,
-            agreement.decisiveness / 4,
+            agreement.decisiveness() / 4,
             *shares_stated,
             *lengths,
             np.log(np.mean([_usual_letters(field) for field in sides])) / 3,
@@ -115,7 +124,7 @@ def _differences(agreement: Agreement, values: np.ndarray) -> dict[str, np.ndarr
     parts = {
         # A slip makes a value that nobody else has.
         "other holders": np.ceil(np.log1p(agreement.other_holders(values).min(0))),
-        "edits": process.cpdist(ours, theirs, scorer=OSA.distance, score_cutoff=2, workers=-1),
+        "edits": process.cpdist(ours, theirs, scorer=OSA.distance, score_cutoff=2, workers=workers_for(ours)),
         "same start": start >= SAME_START,
         "contained": start == shorter,
     }
@@ -137,7 +146,9 @@ def _gaps(magnitudes: np.ndarray, are_dates: bool) -> np.ndarray:
 
 def _shared_words(agreement: Agreement, values: np.ndarray) -> dict[str, np.ndarray]:
     held = agreement.words.counts().sign()
-    rarities = np.log(held.shape[0] / (held.sum(0) - 1).clip(1))
+    keys = keys_of(agreement.words.vocabulary)
+    holders, total = holders_in(agreement.frequencies, f"{agreement.key} word", held, keys)
+    rarities = np.log(total / (holders - 1).clip(1))
     is_number = np.array([not word.isalpha() for word in agreement.words.vocabulary], np.float32)
 
     def shared(weights: np.ndarray) -> np.ndarray:

@@ -1,8 +1,8 @@
 """The one list of all evidence, and all of it prepared for the records of a task."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from kgzoo.compute.shards import Held, apart, hold, put
@@ -34,6 +34,7 @@ from kgzoo.matching.comparisons.vectors import Vectors
 from kgzoo.matching.comparisons.within import FieldsWithin, Numbers, WordingWithin
 from kgzoo.matching.comparisons.wording import Wording
 from kgzoo.progress import steps
+from kgzoo.text.frequencies import Fitted
 
 SIGNALS: list[type[Signal]] = [
     MatchedNeighbours,
@@ -84,11 +85,17 @@ class Evidence:
     its workers, and the comparisons stay there.
     """
 
-    def __init__(self, pair: GraphPair, with_text: bool = False, meanings: Signal | None = None) -> None:
+    def __init__(
+        self,
+        pair: GraphPair,
+        with_text: bool = False,
+        meanings: Signal | None = None,
+        kinds: Sequence[type[Signal]] | None = None,
+    ) -> None:
         self.pair, self.graph = pair, Structure.of(edges_alone(pair))
         as_written = hold(_described, pair) if with_text else put(pair)
         self.text = hold(_with_fields, as_written) if with_text else as_written
-        kinds = [kind for kind in SIGNALS if with_text or not kind.reads_text]
+        kinds = [kind for kind in kinds or SIGNALS if with_text or not kind.reads_text]
         signals = []
         for kind in steps(apart(_suiting, kinds, as_written), "Preparing", "signal"):
             text = as_written if kind.reads_own_script else self.text
@@ -123,6 +130,12 @@ class Evidence:
 
     def compared_fields(self) -> list[FieldPair]:
         return [pair for held in self._comparisons.values() for pair in apart(_compared_fields, held)]
+
+    def frequencies(self) -> Fitted:
+        """All that has been counted in the records."""
+        counted = [signal.frequencies for signal in self.signals]
+        counted += [apart(attrgetter("comparison.frequencies"), held) for held in self._comparisons.values()]
+        return Fitted.of(filter(None, counted))
 
     @cached_property
     def _comparisons(self) -> dict[str, Held["_Result"]]:
@@ -166,8 +179,8 @@ def _described(pair: GraphPair) -> GraphPair:
 
 
 def _with_fields(as_written: GraphPair) -> GraphPair:
-    """Likewise, with the text in one script. Sources were put in one before they were united."""
-    pair = as_written if isinstance(as_written, OneGraph) else in_one_script(as_written)
+    """Likewise, with the text in one script. United sources and parts of a task are in one already."""
+    pair = as_written if isinstance(as_written, OneGraph) or as_written.whole else in_one_script(as_written)
     for graph in pair.graphs:
         fields_of(graph)
     return pair

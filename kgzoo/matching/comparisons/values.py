@@ -13,13 +13,14 @@ from kgzoo.compute.shards import Held
 from kgzoo.graph.fields import Field, fields_of, read_field
 from kgzoo.graph.graph import Graph, literal_columns
 from kgzoo.graph.literals import GIVEN_NAME
-from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.pair import GraphPair, frequencies_of
 from kgzoo.matching.comparisons import topics
 from kgzoo.matching.comparisons.base import Feature, Round, Search, Signal, Values, distinct_pairs, no_pairs
 from kgzoo.matching.comparisons.neighbourhoods import Neighbourhoods, Structure
 from kgzoo.matching.comparisons.terms import SHORTLISTED, affordable
 from kgzoo.progress import steps
-from kgzoo.text.ngrams import unit_rows, weighted
+from kgzoo.text.frequencies import keys_of
+from kgzoo.text.ngrams import unit_rows, weighted, weighted_in
 from kgzoo.text.roles import ORGANISATION
 from kgzoo.text.scripts import romanised
 from kgzoo.text.short_forms import acronym
@@ -67,9 +68,10 @@ class SharedValues(Signal):
     reads_text = True
 
     def __init__(self, pair: GraphPair, graph: Structure) -> None:
-        terms = _strongest(weighted(_term_counts([(fields_of(side), len(side)) for side in pair.graphs])))
-        left, right = (terms[side] for side in pair.sides)
-        self.coverage = _share_found(left, right) or _share_found(right, left)
+        counts, keys = term_counts([(fields_of(side), len(side)) for side in pair.graphs])
+        self.frequencies = frequencies_of(pair)
+        terms = _strongest(weighted_in(self.frequencies, "values", counts, keys))
+        self.coverage = self.frequencies.fact("coverage", lambda: _coverage(terms, pair))
         self.own = self.nearby = ShardedRows.whole(terms)
         self.terms_kept, self.shortlisted = affordable(TERMS_KEPT, pair), affordable(SHORTLISTED, pair)
 
@@ -99,6 +101,11 @@ class SharedValues(Signal):
         return {OWN: cosines, NEARBY: self.nearby.products(pairs) if self.has_edges else cosines}
 
 
+def _coverage(terms: sp.csr_array, pair: GraphPair) -> float:
+    left, right = (terms[side] for side in pair.sides)
+    return _share_found(left, right) or _share_found(right, left)
+
+
 def _share_found(ours: sp.csr_array, theirs: sp.csr_array) -> float:
     return float((ours.power(2) @ (theirs.sum(0) > 0) > PARTLY_FOUND).mean())
 
@@ -118,11 +125,11 @@ def attribute_terms(pair: GraphPair) -> sp.csr_array:
         }
         return [read_field(predicate, column, None, len(graph)) for predicate, column in spelt.items()]
 
-    return weighted(_term_counts([(fields(graph), len(graph)) for graph in pair.graphs]))
+    return weighted(term_counts([(fields(graph), len(graph)) for graph in pair.graphs])[0])
 
 
-def _term_counts(graphs: Sequence[tuple[Sequence[Field], int]]) -> sp.csr_array:
-    """[N, terms] from each graph's fields and its number of entities."""
+def term_counts(graphs: Sequence[tuple[Sequence[Field], int]]) -> tuple[sp.csr_array, np.ndarray]:
+    """[N, terms] from each graph's fields and its number of entities, and the terms' keys."""
     by_value = Tokens.of(
         [*value_terms(spelling, field.kind), *_acronyms(spelling, field)]
         for fields, _ in graphs
@@ -138,7 +145,7 @@ def _term_counts(graphs: Sequence[tuple[Sequence[Field], int]]) -> sp.csr_array:
         entity_count += count
     cells = np.concatenate(owners, dtype=np.int32), np.concatenate(values, dtype=np.int32)
     held = sp.csr_array((np.ones(len(cells[0]), np.float32), cells), (entity_count, value_count))
-    return held @ by_value.counts()
+    return held @ by_value.counts(), keys_of(by_value.vocabulary)
 
 
 def value_terms(spelling: str, kind: str) -> list[str]:

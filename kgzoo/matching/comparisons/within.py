@@ -1,7 +1,7 @@
 """Comparisons within one graph. A value is as rare as the things that have it, not the records."""
 
 import re
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -48,9 +48,13 @@ class WordingWithin(Wording):
 
     def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> Compared:
         assert candidates.within
-        holders = self._count_holders(candidates.within.things[self.owners])
+        things = candidates.within.things
+        holders, count = (
+            self._holders(things[self.owners], usual=1),
+            self.frequencies.fact("things", lambda: len(np.unique(things))),
+        )
         # Between two graphs each thing is counted twice. Two things may be the pair itself.
-        self._weigh_words((2 * holders - 2).clip(2), 2 * (len(np.unique(candidates.within.things)) + UNSEEN))
+        self._weigh_words((2 * holders - 2).clip(2), 2 * (count + UNSEEN))
         return super().compare(candidates, statistics)
 
 
@@ -74,7 +78,7 @@ class FieldsWithin(Fields):
         assert candidates.within
         if not self.within:
             found = self._stored(statistics) if statistics else self._correspondences(candidates.links)
-            self.within = list(map(AgreementWithin, found))
+            self.within = [AgreementWithin(fields, self.frequencies) for fields in found]
             self.agreements = list(self.within)
         for agreement in self.within:
             agreement.count_by(candidates.within.things)
@@ -128,15 +132,18 @@ class AgreementWithin(Agreement):
         """Count anew, with one of these [N] labels counting once."""
         side = self.fields.part or 0
         self.things, owners = things, things[self.sides[side].owners]
-        held = unique_rows(np.c_[owners, self.identity[self.cells[side]]])
-        self.holders = np.bincount(held[:, 1], minlength=self.counts.shape[1])
-        count = len(np.unique(owners))
-        self.holder_count = count + UNSEEN * min(1, np.count_nonzero(self.holders) / count) ** 2
-        repeated = self.counts[side].sum() - len(held)
-        by_chance = self.holders @ (self.holders - 1)
-        self.decisiveness = max(0, np.log((repeated + by_chance + 1) / (by_chance + self._serial_count + 1)))
+        self._held = unique_rows(np.c_[owners, self.identity[self.cells[side]]])
+        count = partial(np.bincount, self._held[:, 1], minlength=self.counts.shape[1])
+        self.holders = self._counts("holders", count, usual=1)
+
+    def among_strangers(self) -> np.ndarray:
         pairs, levels = self._sample
-        self.among_strangers = shares_of(levels[np.not_equal(*things[pairs])])
+        return shares_of(levels[np.not_equal(*self.things[pairs])])
+
+    def decisiveness(self) -> float:
+        repeated = self.counts[self.fields.part or 0].sum() - len(self._held)
+        by_chance = self.holders @ (self.holders - 1)
+        return max(0, np.log((repeated + by_chance + 1) / (by_chance + self._serial_count + 1)))
 
     @cached_property
     def _sample(self) -> tuple[np.ndarray, np.ndarray]:
@@ -148,8 +155,14 @@ class AgreementWithin(Agreement):
 
     def chance_of(self, values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
         others = self.holders[self.identity[values]] - 1 - np.not_equal(*self.things[pairs])
-        chances = (others.clip(0) + unseen_twins(self.holders)) / self.holder_count
-        return chances.clip(0, 1).astype(np.float32)
+        twins = self.fact("twins", lambda: unseen_twins(self.holders))
+        return (
+            ((others.clip(0) + twins) / self.fact("among", self._holder_count)).clip(0, 1).astype(np.float32)
+        )
+
+    def _holder_count(self) -> float:
+        count = len(np.unique(self._held[:, 0]))
+        return count + UNSEEN * min(1, np.count_nonzero(self.holders) / count) ** 2
 
 
 class Numbers(Comparison):

@@ -5,7 +5,7 @@ How seldom a true partner lacks a word is learned from the first links, for each
 
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
@@ -14,11 +14,13 @@ from rapidfuzz import fuzz, process
 
 from kgzoo.arrays import distinct_numbers, grouped, objects, spans, starts, unique_rows
 from kgzoo.graph.graph import described
-from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.pair import GraphPair, frequencies_of
 from kgzoo.graph.union import OneGraph
 from kgzoo.matching.comparisons import topics
+from kgzoo.matching.comparisons.agreement import workers_for
 from kgzoo.matching.comparisons.base import CandidatePairs, Compared, Comparison, Feature, Statistics, Values
 from kgzoo.matching.comparisons.terms import names_in
+from kgzoo.text.frequencies import Frequencies, keys_of
 from kgzoo.text.tokens import Tokens
 from kgzoo.text.words import plain_words
 
@@ -148,6 +150,7 @@ class _Account(NamedTuple):
 
 class Wording(Comparison):
     key = "wording"
+    frequencies: Frequencies
     features = (
         SHARED_WORDS,
         SHARED_CODE,
@@ -179,25 +182,32 @@ class Wording(Comparison):
             np.fromiter(map(len, texts), int) for texts in (self.spellings, self.joined)
         )
         self.source = np.repeat(np.arange(len(sources)), list(map(len, sources)))[self.owners]
-        self.source_count = len(sources)
+        self.frequencies, self._keys = frequencies_of(pair), keys_of(names.vocabulary)
+        self.source_count = self.frequencies.fact("sources", lambda: len(sources))
         in_names = self.owners * len(self.spellings) + self.words
         self.held = distinct_numbers(np.concatenate([in_names, *_in_values(pair, names.vocabulary)]))
         self.forms = np.array(list(map(_form, self.spellings)), int)
-        self._weigh_words(self._count_holders(self.owners), total)
+        self._weigh_words(
+            self._holders(self.owners, usual=2), self.frequencies.fact("entities", lambda: total)
+        )
         self.may_be_misspelt = (self.kinds != NUMBER) & (self.word_lengths >= SHORTEST_MISSPELT)
-        self.is_telling = _telling(names, self.owners, self.source)
+        self.is_telling = _telling(names, self.owners, self.source, self.frequencies)
 
-    def _count_holders(self, owners: np.ndarray) -> np.ndarray:
+    def _holders(self, owners: np.ndarray, usual: int) -> np.ndarray:
         """For each word, how many distinct `owners` have it in a name."""
-        return np.bincount(unique_rows(np.c_[owners, self.words])[:, 1], minlength=len(self.spellings))
+
+        def count() -> np.ndarray:
+            return np.bincount(unique_rows(np.c_[owners, self.words])[:, 1], minlength=len(self.spellings))
+
+        return self.frequencies.counts("name words", self._keys, count, usual)
 
     def _weigh_words(self, holders: np.ndarray, total: int) -> None:
-        self.rarity = np.log(total / holders.clip(1))
+        self.rarity = np.log(total / holders.clip(1, total))
         self.share = 2 / holders.clip(2)
         self.kinds = np.where((self.forms == COMMON_WORD) & (holders <= RARE), RARE_WORD, self.forms)
 
     def compare(self, candidates: CandidatePairs, statistics: Statistics | None) -> Compared:
-        counts = self._count(candidates.links[:0] if statistics else candidates.links)
+        counts = np.zeros((2, len(self.words))) if statistics else self._count(candidates.links)
         statistics = statistics or self._fit(counts)
         return Compared(self._values(candidates.pairs, self._costs(statistics, counts)), statistics)
 
@@ -242,7 +252,9 @@ class Wording(Comparison):
         found = self.held[np.searchsorted(self.held, keys) % max(1, len(self.held))] == keys
         sought = np.flatnonzero(~found & self.may_be_misspelt[words])
         texts = self.spellings[words[sought]], self.joined[where[sought]]
-        scores = process.cpdist(*texts, scorer=fuzz.partial_ratio, score_cutoff=MISSPELT, workers=-1)
+        scores = process.cpdist(
+            *texts, scorer=fuzz.partial_ratio, score_cutoff=MISSPELT, workers=workers_for(sought)
+        )
         fits = self.word_lengths[words[sought]] <= self.joined_lengths[where[sought]] + 1
         found[sought] = fits & (scores >= np.where(self.kinds[words[sought]] == CODE, 100, MISSPELT))
         return _Search(places, of_name, words, cells, found)
@@ -263,19 +275,14 @@ class Wording(Comparison):
 
     def _costs(self, statistics: Statistics, own_counts: np.ndarray) -> np.ndarray:
         """For each word of each name, −log of the chance that a true partner lacks it."""
-        by_word = np.zeros((len(self.spellings) + 1, 2 * self.source_count))
-        if words := statistics["words"]:
-            by_word[[self._places.get(word, -1) for word in words]] = list(words.values())
+        words, unseen = statistics["words"], [0] * (2 * self.source_count)
+        by_word = np.array([words.get(word, unseen) for word in self.spellings])
         rate: np.ndarray | float = 1 - USUALLY_KEPT
         for groups, counts in zip(self._groups, (np.array(statistics["kinds"]), by_word), strict=True):
             # An entity's own link is left out, or it would excuse itself.
             sought, lacking = counts.reshape(-1, 2)[groups].T - own_counts
             rate = (lacking + PRIOR_LINKS * rate) / (sought + PRIOR_LINKS)
         return -np.log(np.clip(rate, 0.01, None))
-
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        return dict(zip(self.spellings, count()))
 
     def _account(self, search: _Search, costs: np.ndarray, pair_count: int) -> np.ndarray:
         """[sums, P] for the name of each entity that is best accounted for."""
@@ -347,18 +354,19 @@ def _form(word: str) -> int:
     return COMMON_WORD
 
 
-def _telling(names: Tokens, owners: np.ndarray, sources: np.ndarray) -> np.ndarray:
+def _telling(names: Tokens, owners: np.ndarray, sources: np.ndarray, frequencies: Frequencies) -> np.ndarray:
     """For each word of each name: whether another entity's name, in its source, differs in it alone."""
     rows = names.rows
     places, lengths = np.arange(len(rows)) - names.start[rows], np.diff(names.start)[rows]
-    factors = np.random.default_rng(1).integers(2**64, size=lengths.max(initial=0) + 1, dtype=np.uint64)
+    factors = keys_of(list(map(str, range(lengths.max(initial=0) + 1)))) | np.uint64(1)
     keys = names.keys() * factors[places]
     rest_keys = names.sums(keys)[rows] - keys + factors[lengths] * (1 + sources).astype(np.uint64)
-    rests = np.unique(rest_keys, return_inverse=True)[1]
+    distinct, rests = np.unique(rest_keys, return_inverse=True)
 
     def vary(values: np.ndarray) -> np.ndarray:
-        example = np.empty(len(rests), values.dtype)
+        example = np.empty(len(distinct), values.dtype)
         example[rests] = values
-        return np.bincount(rests, values != example[rests])[rests] > 0
+        return np.bincount(rests, values != example[rests]) > 0
 
-    return (lengths > 1) & vary(names.items) & vary(owners)
+    has_siblings = frequencies.counts("siblings", distinct, lambda: vary(names.items) & vary(owners), usual=0)
+    return (lengths > 1) & (has_siblings[rests] > 0)
