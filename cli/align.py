@@ -13,13 +13,13 @@ from kgzoo.formats.table_writer import Destination, check_table_name
 from kgzoo.runtime import rarer_collections
 
 from .linking_options import (
-    FILE,
     SOURCE,
     TABLE,
     check_files,
     check_rules,
     linking_options,
     merging_options,
+    report_options,
     store_option,
     two_sides_options,
 )
@@ -39,11 +39,10 @@ from .output import key_values, print_json, print_table
 )
 @store_option
 @merging_options
-@click.option("--report", type=FILE, help="An HTML report.")
+@report_options
 @click.option("--relations", type=TABLE, help="A table of the relations that agree.")
 @click.option("--candidates", type=TABLE, help="A table of each left entity's best candidates.")
 @click.option("--top-k", type=click.IntRange(1), default=5, show_default=True, help="Candidates for each.")
-@click.option("--review-size", type=click.IntRange(0), default=50, show_default=True, help="New questions.")
 @click.option(
     "--prefix", "prefixes", multiple=True, metavar="NAME=IRI", callback=key_values, help="For SSSOM."
 )

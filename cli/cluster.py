@@ -17,6 +17,7 @@ from .linking_options import (
     check_rules,
     linking_options,
     merging_options,
+    report_options,
     store_option,
 )
 from .output import print_json, print_table
@@ -32,6 +33,7 @@ from .output import print_json, print_table
 )
 @click.option("--clean/--no-clean", default=None, help="No source has duplicates of its own.")
 @merging_options
+@report_options
 @store_option
 @linking_options
 @rarer_collections()
@@ -43,6 +45,8 @@ def cluster(
     provenance: Destination | None,
     changes: Destination | None,
     save_matcher: Path | None,
+    report: Path | None,
+    review_size: int,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -51,7 +55,12 @@ def cluster(
         check_table_name(table)
     check_rules(keep, merged, provenance)
     inputs = [*sources, options["seeds"], options["learned_from"]]
-    check_files([out, provenance, changes, save_matcher], merged, [options["store"]], inputs)
+    check_files(
+        [out, provenance, changes, save_matcher, report],
+        merged,
+        [options["review"], options["store"]],
+        inputs,
+    )
     with all_or_nothing():
         found = kgzoo.cluster(*sources, **options)
         if changes:
@@ -62,8 +71,12 @@ def cluster(
             found.save_provenance(provenance, keep=keep)
         if save_matcher:
             found.project.save_matcher(save_matcher)
+        if report:
+            found.save_report(report)
+        summary = dict(found.summary)
+        if options["review"]:
+            summary["questions"] = found.save_review(options["review"], review_size)
         found.save(out)
-    summary = found.summary
     if as_json:
         return print_json(summary)
     rows = [
@@ -93,4 +106,8 @@ def cluster(
         rows.append(("Store", f"{options['store']}: check the clusters with kgzoo review {options['store']}"))
     if merged:
         rows.append(("Merged", str(merged)))
+    if options["review"]:
+        rows.append(
+            ("To review", f"{summary['questions']} in {options['review']}: write yes or no under 'same'")
+        )
     print_table(rows)

@@ -13,6 +13,7 @@ from kgzoo.linking.identifiers import find_member, find_pair
 from kgzoo.review import clusters
 from kgzoo.review.case import Case, case_of, explanation_of
 from kgzoo.review.explanation import Explanation
+from kgzoo.review.members import counterpart
 from kgzoo.store.file import opened
 
 from .linking_options import FILE, linking_options, two_sides_options
@@ -73,7 +74,7 @@ def explain(
 def _explain_cluster(path: Path, entity: str, other: str | None, as_json: bool) -> None:
     with opened(path) as store:
         placed = find_member(store, entity)
-        second = clusters.counterpart(store, placed) if other is None else find_member(store, other)
+        second = counterpart(store, placed) if other is None else find_member(store, other)
         why = clusters.explanation_of(store, placed, second)
         if as_json:
             members = {"entity": why.entity._asdict(), "other": why.other and why.other._asdict()}

@@ -70,6 +70,7 @@ linking_options = together(
         help="In a triple table, its objects are values. Default: found.",
     ),
     id_option,
+    click.option("--review", type=FILE, help="A sheet of doubtful pairs; its yes and no are honoured."),
     click.option("--ignore", multiple=True, metavar="COLUMN", help="A column that is no evidence."),
     click.option(
         "--must-agree",
@@ -100,7 +101,6 @@ two_sides_options = together(
     click.option(
         "--many-to-one/--one-to-one", default=None, help="Let several left entities share a right one."
     ),
-    click.option("--review", type=FILE, help="A sheet of doubtful links; its yes and no are honoured."),
     click.option(
         "--bases", nargs=2, default=DEFAULT_BASES, metavar="IRI IRI", help="Make IRIs of plain identifiers."
     ),
@@ -114,6 +114,12 @@ store_option = together(
     ),
     click.option("--max-change", type=SHARE, metavar="SHARE", help="Likewise, if more are added or removed."),
     click.option("--save-matcher", type=FILE, help="What was learned, without the records, as JSON."),
+)
+report_options = together(
+    click.option("--report", type=FILE, help="An HTML report."),
+    click.option(
+        "--review-size", type=click.IntRange(0), default=50, show_default=True, help="New questions."
+    ),
 )
 merging_options = together(
     click.option("--merged", type=TABLE, help="The sources as one table, or as one .ttl or .nt graph."),

@@ -44,7 +44,7 @@ def members(thing: Any) -> list[str]:
     if not inspect.isclass(thing):
         return []
     bases = [base for base in thing.__bases__ if base.__name__.startswith("_")]
-    return [member for owner in (thing, *bases) for member in vars(owner)]
+    return list(dict.fromkeys(member for owner in (thing, *bases) for member in vars(owner)))
 
 
 def arguments(path: str, thing: Any) -> list[inspect.Parameter]:

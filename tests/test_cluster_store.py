@@ -115,7 +115,7 @@ def test_explain_shows_the_cluster_and_the_evidence(cli):
     assert [member["id"] for member in why["members"]] == ["a2", "b2", "c2"]
     assert why["together"] and why["other"]["source"] == "b.csv" and why["points"]["equal born"] > 0
     text = cli("explain", "--store", "p.db", "b.csv:c1", "a1")
-    assert "c1 is alone" in text and "you said that they" in text and LEFT["a1"]["born"] in text
+    assert "c1 is alone" in text and "you said that its cluster" in text and LEFT["a1"]["born"] in text
     assert "the nearest spelling is 'a12'" in cli.error("explain", "--store", "p.db", "A12")
     assert "store of clusters" in cli.error("align", "a.csv", "b.csv", "--store", "p.db", "--out", "x.tsv")
     assert "is a store" in cli.error(

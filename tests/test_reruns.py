@@ -77,7 +77,7 @@ def test_a_full_disk_names_the_file():
 
 def test_what_a_killed_run_left_is_removed_by_the_next(cli):
     command = arguments("align", ADA, ADA)
-    killed = "import os, kgzoo.store.changes as c; c.deliver = lambda *_: os._exit(9); "
+    killed = "import os, kgzoo.store.changes as c; c.deliver_links = lambda *_: os._exit(9); "
     killed += "import kgzoo_cli.main as m; m.main()"
     assert subprocess.run([sys.executable, "-c", killed, *command], capture_output=True).returncode == 9
     assert list(Path().glob(".partial*")) and not Path("project.db").exists()

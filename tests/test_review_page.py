@@ -11,7 +11,7 @@ import browsers
 import pytest
 import requests
 from registers import people, save, with_twins, write_rows
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 from werkzeug import Response
 from werkzeug.serving import make_server
 
@@ -133,16 +133,18 @@ def test_any_entity_is_found_and_can_be_given_a_partner(browser, project, addres
 
 def test_a_threshold_is_chosen_and_the_links_are_downloaded(browser, project, address):
     browser.open(f"{address}#view=overview")
-    assert "No known link has checked" in browser.text(".notice")
+    assert "few known links have checked" in browser.text(".notice")
     links = len(project.links)
     browser.driver.execute_script("document.getElementById('threshold').focus()")
     browser.press(Keys.ARROW_LEFT * 20)
-    assert f"At 0.3 the model gives {links + 2} links" in browser.text("#reading")
+    assert f"At 0.3 kgzoo finds {links + 2} links" in browser.text("#reading")
+    href = browser.driver.execute_script("return document.querySelector('a[href*=csv]').href")
+    shown = requests.get(href).content
+    assert f"{links + 2} links as CSV" in browser.text("#downloads") and "name" in browser.text(".roles")
     browser.click("Use this threshold")
     assert browser.all(".counts tbody tr:first-child td")[1:] == ["127", str(links + 2), str(125 - links)]
     project.save("links.csv")
-    href = browser.driver.execute_script("return document.querySelector('a[href$=csv]').href")
-    assert requests.get(href).content == Path("links.csv").read_bytes()
+    assert shown == Path("links.csv").read_bytes()
     assert len(project.links) == links + 2
 
 
@@ -281,6 +283,100 @@ def test_the_command_prints_its_address_and_a_kill_loses_no_answer(cli, project)
         assert "Choose another --port" in cli.error("review", project.path, "--port", taken.getsockname()[1])
 
 
+def edit_t1(project, room):
+    Path("ours.csv").write_text(Path("ours.csv").read_text("utf-8").replace("north", room, 1), "utf-8")
+    kgzoo.align("ours.csv", "theirs.csv", store=project.path)
+
+
+def test_an_open_page_notices_an_update_and_no_answer_falls_on_an_unseen_record(
+    browser, project, address, monkeypatch
+):
+    browser.open(f"{address}#view=pair&left=t1&right=u")
+    # The page cannot look for updates, as if the key came just before it did.
+    browser.driver.execute_script(
+        "const get = source.get.bind(source); window.isDeaf = true;"
+        "source.get = (name, query) => name === 'learning' && isDeaf ? Promise.reject() : get(name, query)"
+    )
+    edit_t1(project, "northwest")
+    browser.press("y")
+    assert (
+        "Not saved" in browser.text("#message")
+        and "northwest" in browser.text(".records")
+        and not project.history
+    )
+    browser.press("y")
+    browser.driver.execute_script("window.isDeaf = false")
+    edit_t1(project, "far north")
+    browser.wait(
+        lambda: "far northwest" in browser.text(".records") and "The last update" in browser.text("#message")
+    )
+    assert "has been edited since you answered" in browser.text(".notice")
+    browser.press("y")
+    assert not browser.all("#view .notice") and answers(project) == {("t1", "u"): "yes"}
+
+
+def test_a_double_click_answers_one_question(browser, project, address):
+    browser.open(address)
+    first, yes = on_show(browser), browser.driver.find_element("css selector", "#actions .yes")
+    ActionChains(browser.driver, duration=0).click(yes).pause(0.25).click().perform()
+    browser.settle()
+    assert answers(project) == {first: "yes"}
+
+
+def test_a_failed_learning_run_says_so_and_loses_nothing(browser, project):
+    def learn():
+        raise kgzoo.KgzooError("The disk is full.")
+
+    server, address = listen(project.path, learn)
+    with running(server):
+        browser.open(f"{address}#view=pair&left=t1&right=u")
+        browser.press("n", "l")
+        browser.wait(lambda: "has not learned" in browser.text("#message"))
+        assert "The disk is full" in browser.text("#message") and "1 new answer" in browser.text("#progress")
+    assert answers(project) == {("t1", "u"): "no"}
+
+
+def test_a_yes_says_before_and_after_which_it_replaces(browser, project, address):
+    project.answer("t2", "u", True)
+    browser.open(f"{address}#view=pair&left=t1&right=u")
+    assert "replaces your yes on Twin Twin" in browser.text("#view .notice")
+    assert "(u) is linked to “Twin Twin” (t2)" in browser.text()
+    browser.press("y")
+    assert "That replaced your yes on" in browser.text("#message")
+
+
+def test_a_random_check_measures_the_precision(browser, project, address, monkeypatch):
+    monkeypatch.setattr("kgzoo.review.estimates.AUDITED", 4)
+    browser.open(f"{address}#view=overview")
+    browser.click("Check links at random")
+    assert "%" not in browser.text("h1")
+    browser.press("y", "y", "n", "y")
+    assert "4 of 4 random links at 0.5, and found 1 wrong" in browser.text("#audit")
+    assert "between 25% and 98.7%" in browser.text("#audit")
+
+
+def test_a_quick_enter_opens_the_first_hit_and_the_report_folds_letters(browser, address):
+    browser.open(address)
+    ActionChains(browser.driver, duration=0).send_keys("/zoe brown", Keys.ENTER).perform()
+    browser.wait(lambda: browser.text("h1") == "Zoë Brown")
+    rows = [{"id": "=1", "name": "Ann Lee", "town": "Łódź"}]
+    write_rows(source := Path("towns.csv").absolute(), rows)
+    for found in (kgzoo.align(source, rows), kgzoo.cluster(source)):
+        found.save_report("report.html")
+        browser.open(Path("report.html").absolute().as_uri())
+        assert "towns.csv" in browser.text() and Path.cwd().name not in browser.driver.execute_script(
+            "return JSON.stringify(source.content)"
+        )
+        for typed in ("lodz", "ódź"):
+            browser.search(typed)
+            assert "Ann Lee" in browser.text(".hits")
+            browser.press(Keys.ESCAPE)
+    server, address = listen(found.project.path, found.project.learn)
+    with running(server):
+        browser.open(f"{address}#view=overview")
+        assert "such as =1 in CSV" in browser.text("#view .notice")
+
+
 @pytest.fixture
 def clusters():
     left, right = people(20)
@@ -303,7 +399,7 @@ def test_clusters_are_split_and_joined_on_the_page(browser, clusters):
     assert "Kim Le" in browser.text(".members")
     browser.search("c3")
     browser.press(Keys.ENTER)
-    assert len(browser.all(".members tbody tr")) == 3
+    assert len(browser.all(".members .why")) == 3
     browser.click_first("input[aria-label='Split off c3']")
     browser.press("s")
     assert (together(project, "c3"), together(project, "a3")) == ({"c3"}, {"a3", "b3"})
@@ -313,7 +409,7 @@ def test_clusters_are_split_and_joined_on_the_page(browser, clusters):
     browser.press("y")
     assert together(project, "c3") == {"c3", MARKUP}
     browser.press("l")
-    browser.wait(lambda: "clustered again" in browser.text("#message"))
+    browser.wait(lambda: "See the changes" in browser.text("#message"))
     assert together(project, "c3") == {"c3", MARKUP}
     assert (
         f"third.csv,c3,{project.explain('c3').entity.cluster},1"
@@ -329,3 +425,33 @@ def test_an_edit_of_a_cluster_that_has_changed_meanwhile_is_refused(browser, clu
     assert "have changed" in browser.text("#message")
     browser.press("u")
     assert together(project, "a1") == {"a1", "b1"}
+
+
+def test_members_say_why_keep_their_ticks_and_are_set_apart_singly(browser, clusters):
+    project, address = clusters
+    browser.open(address, width=390)
+    browser.search(f"cluster {project.explain('a3').entity.cluster}")
+    browser.press(Keys.ENTER)
+    assert all(any(f"({id})" in why for id in ("a3", "b3", "c3")) for why in browser.all(".why"))
+    assert browser.driver.execute_script("return document.documentElement.scrollWidth <= innerWidth")
+    for member in ("b3", "c3"):
+        browser.click_first(f"input[aria-label='Split off {member}']")
+    browser.click("Compare them")
+    browser.back()
+    browser.press("a")
+    assert [together(project, member) for member in ("a3", "b3", "c3")] == [{"a3"}, {"b3"}, {"c3"}]
+    browser.press("l")
+    browser.wait(lambda: "See the changes" in browser.text("#message"))
+    browser.press("u")
+    assert together(project, "a3") == {"a3", "b3", "c3"}
+
+
+def test_a_report_of_clusters_has_the_members_and_their_evidence(browser, clusters):
+    clusters[0].save_report("report.html")
+    browser.open(Path("report.html").absolute().as_uri())
+    assert "44 records" in browser.text()
+    browser.search("c3")
+    browser.press(Keys.ENTER)
+    assert len(browser.all(".why")) == 3 and not browser.all("#view input, .yes")
+    browser.click("Compare them")
+    assert browser.all(".records")

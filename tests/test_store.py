@@ -114,7 +114,7 @@ def test_learning_from_the_store_is_linking_with_the_answers():
     assert {change[1:3] for change in changes if change.change != "moved"} == before ^ pairs(fresh.links)
     assert project.explain(*truth[2]).reason == "you rejected this link in the review"
     project.answer(*truth[2], None)
-    assert "taken back" in project.explain(*truth[2]).reason
+    assert pairs(project.links) >= {truth[2]} and project.explain(*truth[2]).points
 
 
 def test_decisions_outlast_their_records(tables, caplog):
@@ -220,7 +220,7 @@ def test_large_tables_are_updated_in_part(monkeypatch, caplog):
 KILLED = """
 import os, kgzoo, kgzoo.store.file, kgzoo.store.changes
 kgzoo.store.file.CACHE_KIB = 1  # Half-written pages reach the file.
-kgzoo.store.changes.deliver = lambda *_: os._exit(9)
+kgzoo.store.changes.deliver_links = lambda *_: os._exit(9)
 kgzoo.align("ours.csv", "theirs.csv", store="project.db")
 """
 
@@ -260,7 +260,7 @@ def test_a_run_that_was_overtaken_does_not_replace_the_newer_one(project, monkey
         return solve(*arguments, **options)
 
     monkeypatch.setattr(Links, "solve", solve_slowly)
-    with pytest.raises(kgzoo.KgzooError, match="Another run or an edit changed the store"):
+    with pytest.raises(kgzoo.KgzooError, match="Another run changed the store"):
         project.learn()
     assert len(project.links) == 70
 

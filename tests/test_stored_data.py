@@ -24,7 +24,13 @@ from kgzoo.store.migrations import FORMAT
 FIXTURES = Path(__file__).parent / "fixtures"
 RELEASE = FIXTURES / "21c26b3"
 SHOWN = json.loads((RELEASE / "shown.json").read_bytes())
-"""What that release itself read from its files."""
+"""What that release itself read from its files. The sentences below say the same in today's words."""
+SHOWN["links"]["explained"][0][0] = "These two records have not been compared."
+SHOWN["clusters"]["reasons"] = [
+    "you said that its cluster and that of “Twin Twin” (t2) are different",
+    "you gave or confirmed that it is “Zoë Sum” (s2)",
+    "you said that its cluster and that of “Zoë Sum” (é) are different",
+]
 KILLED_WHILE_MIGRATING = """
 import os, signal, kgzoo
 from kgzoo.store import file

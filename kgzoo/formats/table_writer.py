@@ -110,6 +110,10 @@ def data_frame(library: str, header: Sequence[str], rows: Sequence[Sequence[obje
     return module.DataFrame({heading: [row[place] for row in rows] for place, heading in enumerate(header)})
 
 
+def looks_like_formula(cell: str) -> bool:
+    return bool(_FORMULA.match(cell))
+
+
 def no_formula(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
 

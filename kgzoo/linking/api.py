@@ -161,6 +161,7 @@ def cluster(
     seed: int | None = None,
     parts: int | None = None,
     ray: str | None = None,
+    review: PathLike | None = None,
 ) -> Clustering:
     """Put the entities of one source or of many into clusters.
 
@@ -193,6 +194,7 @@ def cluster(
         seed: seeds every random choice of a model.
         parts: how many parts a trained model cuts the graphs into.
         ray: the address of a Ray cluster that is to read the files, and search and compare the candidates.
+        review: a sheet from `Clustering.save_review`, whose answers are honoured.
 
     Returns:
         The `Clustering`.
@@ -231,7 +233,7 @@ def cluster(
         inputs,
         options,
         seeds=seeds,
-        review=None,
+        review=review,
         store=store,
         ray=ray,
         forget=forget,

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ from kgzoo.linking.solver import ENCODER_ADVICE, solve
 from kgzoo.linking.sources import Sources
 from kgzoo.linking.subjects import TwoReadings, about
 from kgzoo.matching.clustering import ClusterSearch
-from kgzoo.matching.comparisons.base import Statistics, Values
+from kgzoo.matching.comparisons.base import Statistics, Values, no_pairs
 from kgzoo.matching.comparisons.registry import Evidence, meanings_of
 from kgzoo.matching.consensus import SURE
 from kgzoo.matching.corrections import corrected_on_pairs
@@ -59,12 +59,12 @@ class Clusters(Resolver):
     """
 
     kind = CLUSTERS
-    takes_later_answers = False
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
         self._earlier_ids: list[int | None] = [None] * len(sources.keys)
-        self._last_id = 0
+        self._linkage: Linkage
+        self._last_id, self._equal = 0, no_pairs()
 
     def recall(self, store: Store, difference: Difference) -> None:
         """A record that is numbered by its row is known by its content, since rows move."""
@@ -76,11 +76,7 @@ class Clusters(Resolver):
         self._last_id = store.fact("last_cluster") or 0
         if difference.is_none and store.fact("threshold") == self.options.threshold:
             self.is_anew, self.facts = False, {"fields": store.fact("fields")}
-            probabilities = {row[:2]: row[4] for row in rows}
-            self.ids, self.probabilities = (
-                np.array([column[key] for key in self.sources.keys]) for column in (by_key, probabilities)
-            )
-            return
+            return self._read_members(store)
         by_content = {(side, record): cluster for side, _, record, cluster, _ in rows}
         for name, reading in self.sources.readings.items():
             for entity in (entity for table in reading.tables if not table.key for entity in table.entities):
@@ -96,7 +92,32 @@ class Clusters(Resolver):
         is_alignment = len(graphs) == 2 and (
             self.options.clean or not any(described(g).values for g in graphs)
         )
-        self._weighed = weighed = self._align() if is_alignment else self._cluster(bool(statements))
+        self._weighed = self._align() if is_alignment else self._cluster(bool(statements))
+        self._partition()
+
+    def take_later_answers(self, store: Store) -> None:
+        if not self.is_anew:
+            return self._read_members(store)
+        self.settle(list(chain(*Decisions.stored(store))))
+        self._join_equal_records()
+        self._last_id = store.fact("last_cluster")
+        self._partition()
+        self.write(store, self._stored_numbers)
+
+    def _read_members(self, store: Store) -> None:
+        query = "SELECT side, identifier, cluster, probability FROM members JOIN entities ON number = entity"
+        by_key = {row[:2]: row[2:] for row in store.rows(query)}
+        self.ids, self.probabilities = map(
+            np.array, zip(*map(by_key.__getitem__, self.sources.keys), strict=True)
+        )
+
+    def _join_equal_records(self) -> None:
+        for first, second in self._equal[:, self._allowed(self._equal)].T.tolist():
+            self._linkage.take(first, second, is_same=True)
+        self.together = self._linkage.labels
+
+    def _partition(self) -> None:
+        weighed = self._weighed
         partition = Partition.of(*weighed[:2], self.together, self.limits, self.options.threshold)
         probabilities = partition.probabilities
         if readings := weighed.readings:
@@ -145,21 +166,19 @@ class Clusters(Resolver):
             meanings_of(numbering.unite(as_written), self.options.encoder) if self.options.encoder else None
         )
         evidence = Evidence(union := numbering.unite(graphs), with_text=True, meanings=meanings)
-        equal = equal_records(union)
-        for first, second in equal[:, self._allowed(equal)].T.tolist():
-            self._linkage.take(first, second, is_same=True)
-        self.together = self._linkage.labels
+        self._equal = equal_records(union)
+        self._join_equal_records()
         search = ClusterSearch(evidence, self.together, self.limits, self._allowed)
         return *Measures.of(search.candidates(self._decided[0]), evidence), search
 
     def write(self, store: Store, numbers: np.ndarray) -> None:
         if not self.is_anew:
             return
-        store.rows("DELETE FROM moves")
+        self._stored_numbers = numbers
         store.rows("DELETE FROM members")
         columns = (column.tolist() for column in (numbers, self.ids, self.probabilities))
         store.for_each("INSERT INTO members VALUES (?, ?, ?)", sorted(zip(*columns, strict=True)))
-        store.state(last_cluster=max(self._last_id, int(self.ids.max())), relations=[])
+        store.state(last_cluster=max(store.fact("last_cluster") or 0, int(self.ids.max())), relations=[])
         pairs, probabilities, log_odds, overlaps, _ = self._weighed
         points = {StoredFeature.of(feature, 1): values for feature, values in log_odds.items()}
         points[OVERLAP], nothing = overlaps, np.zeros(pairs.shape[1], int)

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from kgzoo.files import PathLike
-from kgzoo.formats.cluster_files import Grouping, Statement, read_grouping
+from kgzoo.formats.cluster_files import Grouping, Key, Statement, read_grouping
 from kgzoo.formats.link_files import read_statements
 from kgzoo.formats.review_sheet import NO, YES, Mark, Review
 from kgzoo.graph.graph import LEFT, RIGHT, SIDES
 from kgzoo.linking.identifiers import Directory, Pair, resolve, seeds_in
 from kgzoo.linking.sources import Sources
+from kgzoo.review.sheet import SheetKeys
 from kgzoo.store import decisions
 from kgzoo.store.store import LINKS, Store
 
@@ -44,14 +45,14 @@ class Stated(NamedTuple):
     """What this run was given. `seeds` is None if there were none. `marks` are a review sheet's."""
 
     seeds: list[Statement] | None
-    marks: Mapping[Pair, Mark]
+    marks: Mapping[tuple[Key, Key], Mark]
     same_as: Sequence[Statement]
 
     @property
     def decisions(self) -> Decisions:
         """Without a store."""
         answered = ((link, mark.answer) for link, mark in self.marks.items() if mark.answer in (YES, NO))
-        answers = [_between_sides(link, answer == YES) for link, answer in answered]
+        answers = [Statement(*link, answer == YES) for link, answer in answered]
         return Decisions(answers, self.seeds or (), self.same_as)
 
     def save(self, store: Store) -> None:
@@ -86,24 +87,50 @@ class DecisionFiles(NamedTuple):
 
         A seed of probability 0 is a rejection.
         """
+        if sources.options.kind != LINKS and not (self.seeds or self.marks):
+            return Stated(None, {}, sources.same_as)
         if sources.options.kind != LINKS:
             seeds = (
                 seeds_in(self.seeds, Directory(sources.keys), list(sources.graphs)) if self.seeds else None
             )
-            return Stated(seeds, {}, sources.same_as)
+            return Stated(
+                seeds, by_key(self.marks, keys_in_sheet(self.marks, Directory(sources.keys))), sources.same_as
+            )
         known = [sources.graphs[side].position.keys() | stored[side] for side in SIDES]
         seeds, bases = None, sources.options.bases
         if self.seeds:
             spelt = resolve([link[:2] for link in self.seeds.links], known, self.seeds.name, bases)
             seeds = [_between_sides(spelt.get((a, b), (a, b)), bool(p)) for a, b, p in self.seeds.links]
-        spelt = resolve(list(self.marks), known, "the review sheet", bases, required=False)
-        return Stated(
-            seeds, {spelt.get(link, link): mark for link, mark in self.marks.items()}, sources.same_as
-        )
+        return Stated(seeds, by_key(self.marks, sides_in_sheet(self.marks, known, bases)), sources.same_as)
 
     def _links(self) -> Iterator[Pair]:
         yield from (link[:2] for link in (self.seeds.links if self.seeds else ()))
         yield from self.marks
+
+
+def sides_in_sheet(
+    links: Collection[Pair], known: Sequence[Collection[str]], bases: Sequence[str]
+) -> SheetKeys:
+    """An answer about a record that is not there is kept, for when it comes."""
+    spelt = resolve(list(links), known, "the review sheet", bases, required=False)
+    return {link: _between_sides(spelt.get(link, link), True)[:2] for link in links}
+
+
+def keys_in_sheet(links: Collection[Pair], directory: Directory) -> SheetKeys:
+    """For clusters. A row about a record that is in no source stays in the sheet."""
+    found = {link: (directory.find(link[0]), directory.find(link[1])) for link in links}
+    keys = {link: (min(a, b), max(a, b)) for link, (a, b) in found.items() if a and b and a != b}
+    if lost := sorted(found.keys() - keys):
+        logger.warning(
+            "Warning: %s rows of the review sheet name no two records, such as %s and %s.",
+            len(lost),
+            *lost[0],
+        )
+    return keys
+
+
+def by_key(marks: Mapping[Pair, Mark], keys: SheetKeys) -> dict[tuple[Key, Key], Mark]:
+    return {keys[link]: mark for link, mark in marks.items() if link in keys}
 
 
 def _between_sides(link: Pair, is_same: bool) -> Statement:

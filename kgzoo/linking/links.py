@@ -90,7 +90,6 @@ class Links(Resolver):
     """After `solve`, `verdicts` has the links. Those of a store stay where nothing bears on them."""
 
     kind = LINKS
-    takes_later_answers = True
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
@@ -213,12 +212,20 @@ class Links(Resolver):
         if not self._solution:
             return
         outdated = self._last.stored_pairs[:, self._is_outdated] if self._last and not self.is_anew else None
+        answered = evidence.answered_candidates(store)
+        store.for_each("DELETE FROM candidates WHERE left = ? AND right = ?", answered.pairs.T.tolist())
         evidence.write_candidates(store, self._candidates(self._solution, numbers), outdated)
         if not self.is_anew:
             evidence.choose(store, numbers[self.verdicts.pairs[:, self.verdicts.chosen]])
+        evidence.keep_answered(store, answered)
         told = np.r_[self.task.pair.train, self.task.rejected]
         evidence.write_decided(store, numbers[self.task.seeds].tolist(), numbers[told].tolist())
         store.state(seem_to_overlap=self.verdicts.seem_to_overlap)
+
+    def take_later_answers(self, store: Store) -> None:
+        self.settled = Settled.of(Decisions.stored(store), self.pair, not self.options.many_to_one)
+        self.links = store.links()
+        self.verdicts.overrule(self.links)
 
     def _candidates(self, solution: Solution, numbers: np.ndarray) -> evidence.Candidates:
         """The pairs that this run has scored, in the store's numbers."""

@@ -17,8 +17,9 @@ from kgzoo.formats.review_sheet import NO, YES, Review
 from kgzoo.formats.sssom import NO_LICENSE
 from kgzoo.formats.table_writer import destination, file_of
 from kgzoo.graph.graph import LEFT, RIGHT, SIDES
+from kgzoo.linking.decisions import by_key, keys_in_sheet, sides_in_sheet
 from kgzoo.linking.flow import learn, saved_matcher
-from kgzoo.linking.identifiers import find, find_member, find_pair, resolve
+from kgzoo.linking.identifiers import Directory, find, find_member, find_pair
 from kgzoo.linking.lookup import Lookup
 from kgzoo.linking.matches import read_records
 from kgzoo.linking.options import texts
@@ -207,11 +208,23 @@ class Project:
             ends = find(store, LEFT, left).number, find(store, RIGHT, right).number
             decisions.give(store, {ends: None if same is None else YES if same else NO}, decisions.PYTHON)
 
-    def learn(self) -> list[Change]:
+    def undo(self) -> bool:
+        """Take back the last answer, split or join. If that has been learned from, it learns again.
+
+        Returns:
+            Whether there was one.
+        """
+        with opened(self.path, write=True) as store:
+            undone = decisions.undo(store)
+        if undone and undone.has_taught:
+            self.learn()
+        return undone is not None
+
+    def learn(self) -> list[Change] | list[Move]:
         """Solve the stored sources again with all answers and edits.
 
         Returns:
-            How that changed the links.
+            How that changed the links or the clusters.
         """
         return learn(self.path)
 
@@ -243,7 +256,7 @@ class Project:
             path: the HTML file, which needs no other.
         """
         check_no_store(Path(path))
-        with opened(self.path, kind=LINKS) as store:
+        with opened(self.path) as store:
             write_text(Path(path), format_report(store))
 
     def save_review(self, path: PathLike, size: int = 50) -> int:
@@ -257,15 +270,23 @@ class Project:
             The number of new questions.
         """
         review = Review.read(Path(path))
-        with opened(self.path, write=True, kind=LINKS) as store:
-            known = [
-                set(store.column("SELECT identifier FROM entities WHERE side = ?", side)) for side in SIDES
-            ]
-            spelt = resolve(list(review.marks), known, str(path), store.fact("bases"), required=False)
-            decisions.take_sheet(store, {spelt.get(link, link): mark for link, mark in review.marks.items()})
+        with opened(self.path, write=True) as store:
+            if store.kind == LINKS:
+                known = [
+                    set(store.column("SELECT identifier FROM entities WHERE side = ?", side))
+                    for side in SIDES
+                ]
+                keys = sides_in_sheet(review.marks, known, store.fact("bases"))
+            else:
+                keys = keys_in_sheet(review.marks, Directory(store.keys()))
+            before = decisions.last_entry(store)
+            decisions.take_sheet(store, by_key(review.marks, keys))
+            moves_members = store.kind == CLUSTERS and decisions.last_entry(store) > before
+        if moves_members:
+            self.learn()
         # The answers are safe in the store before the sheet says that they are.
         with opened(self.path) as store:
-            return write_with_answers(store, review, size, spelt)
+            return write_with_answers(store, review, size, keys)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(self.path)!r})"
@@ -335,17 +356,8 @@ class ClusterProject(Project):
         """
         with opened(self.path, write=True) as store:
             return edits.split(
-                store, {find_member(store, entity).entity for entity in entities}, decisions.PYTHON
-            )
-
-    def undo(self) -> bool:
-        """Take back the last split or join.
-
-        Returns:
-            Whether there was one.
-        """
-        with opened(self.path, write=True) as store:
-            return edits.undo(store) is not None
+                store, [{find_member(store, entity).entity for entity in entities}], decisions.PYTHON
+            )[0]
 
     def save(self, path: PathLike) -> None:  # type: ignore[override]
         """Write the members.

@@ -47,8 +47,6 @@ class Resolver(ABC):
     """
 
     kind: ClassVar[str]
-    takes_later_answers: ClassVar[bool]
-    """Whether answers that are given while it solves can stand beside its solution."""
 
     def __init__(self, sources: Sources) -> None:
         self.sources, self.options = sources, sources.options
@@ -73,3 +71,7 @@ class Resolver(ABC):
     @abstractmethod
     def write(self, store: Store, numbers: np.ndarray) -> None:
         """Write the solution. `numbers` are the [N] entities' own in the store."""
+
+    @abstractmethod
+    def take_later_answers(self, store: Store) -> None:
+        """After `write`, make the decisions hold that a person has made while it was solving."""

@@ -29,8 +29,9 @@ from kgzoo.linking.links import Links
 from kgzoo.linking.project import ClusterProject, Project
 from kgzoo.linking.storing import write_new
 from kgzoo.matching.findings import AlignedRelation
-from kgzoo.review.clusters import DOUBTFUL, ClusterExplanation
+from kgzoo.review.clusters import ClusterExplanation
 from kgzoo.review.explanation import Explanation
+from kgzoo.review.members import DOUBTFUL
 from kgzoo.review.sheet import write_questions
 from kgzoo.runtime import rarer_collections
 from kgzoo.store.changes import ADDED, Change, Move, counts, differences, moves
@@ -51,6 +52,34 @@ class _Result(ABC, Generic[R]):
             write_new(path := Path(folder, "project.db"), self._resolver, self._finished.stated)
         weakref.finalize(project := kind(path), shutil.rmtree, folder, ignore_errors=True)
         return project
+
+    @cached_property
+    @abstractmethod
+    def project(self) -> Project: ...
+
+    def save_report(self, path: PathLike) -> None:
+        """Write the report.
+
+        Args:
+            path: the HTML file, which needs no other.
+        """
+        self.project.save_report(path)
+
+    def save_review(self, path: PathLike, size: int = 50) -> int:
+        """Put new questions into a review sheet.
+
+        Args:
+            path: the sheet. If it exists, its answers are kept.
+            size: the most new questions.
+
+        Returns:
+            The number of new questions.
+        """
+        if self._finished.store:
+            return self.project.save_review(path, size)
+        review = Review.read(Path(path))
+        with opened(self.project.path) as store:
+            return write_questions(store, review, size)
 
     def save_provenance(self, path: PathLike, *, keep: Mapping[str, str] | None = None) -> None:
         """Write a row for each value of each merged record, with its source and whether it is the one kept.
@@ -127,7 +156,7 @@ class Alignment(_Result[Links]):
         new, changes = verdicts.probabilities[verdicts.accepted], self._finished.changes
         return {
             **sides,
-            **self._facts["method"],
+            **{key: self._facts["method"][key] for key in ("model", "reason", "calibration")},
             "approximate": is_approximate(pair.sides),
             "threshold": self.threshold,
             "links": len(self.links),
@@ -255,30 +284,6 @@ class Alignment(_Result[Links]):
             path: the table to write.
         """
         self._write(path, Change._fields, self.changes, identifiers=(1, 2))
-
-    def save_report(self, path: PathLike) -> None:
-        """Write the report.
-
-        Args:
-            path: the HTML file, which needs no other.
-        """
-        self.project.save_report(path)
-
-    def save_review(self, path: PathLike, size: int = 50) -> int:
-        """Put new questions into a review sheet.
-
-        Args:
-            path: the sheet. If it exists, its answers are kept.
-            size: the most new questions.
-
-        Returns:
-            The number of new questions.
-        """
-        if self._finished.store:
-            return self.project.save_review(path, size)
-        review = Review.read(Path(path))
-        with opened(self.project.path) as store:
-            return write_questions(store, review, size)
 
     def _groups(self, alike: Sequence[Sequence[str]]) -> Merger:
         pair = self._verdicts.pair

@@ -48,7 +48,7 @@ class Solution:
     weights: Mapping[str, float]
     """By key, what a point of each feature has been worth."""
     fields: list[FieldPair]
-    method: dict[str, str]
+    method: dict[str, Any]
     """The `model`, the `reason` for it and the `calibration`, if the matcher was fitted in this run."""
     in_latin: bool
     """Whether text in other scripts was compared in Latin letters."""
@@ -58,7 +58,7 @@ class Solution:
 
 def solve(task: LinkTask, options: Options, matcher: Matcher | None = None) -> Solution:
     """Find candidates, compare them, fit a matcher unless one is given, score them, and let them compete."""
-    search, method = candidate_search(task, options), {}
+    search, method = candidate_search(task, options), dict[str, Any]()
     if matcher:
         candidates = search.for_matcher(matcher.statistics)
         scores = matcher.score(candidates.measures)
@@ -75,6 +75,7 @@ def solve(task: LinkTask, options: Options, matcher: Matcher | None = None) -> S
             "model": model.job.spec.name,
             "reason": model.reason,
             "calibration": _describe(folds, options),
+            "held_out": sum(fold.known for fold in folds if fold.hides_seeds),
         }
         logger.info("The probabilities are %s.", method["calibration"])
     return Solution(

@@ -38,14 +38,11 @@ class Version(NamedTuple):
     def of(cls, store: Store) -> Self:
         return cls(store.generation, decisions.last_entry(store))
 
-    def check(self, store: Store, resolver: Resolver) -> bool:
+    def check(self, store: Store) -> bool:
         """Refuse to replace a solution that the run did not start from. Returns whether answers have come."""
-        now = self.of(store)
-        if now.generation != self.generation or (now != self and not resolver.takes_later_answers):
-            raise KgzooError(
-                "Another run or an edit changed the store meanwhile. Nothing is lost: run this one again."
-            )
-        return now != self
+        if store.generation != self.generation:
+            raise KgzooError("Another run changed the store meanwhile. Nothing is lost: run this one again.")
+        return self.of(store) != self
 
 
 def update(path: Path, resolver: Resolver, stated: Stated, limits: ChangeLimits) -> list[Any]:
@@ -71,7 +68,7 @@ def update(path: Path, resolver: Resolver, stated: Stated, limits: ChangeLimits)
     _report_gone(sources, given)
     resolver.solve(given)
     with updated(path, kind) as store:
-        has_later_answers = version.check(store, resolver)
+        has_later_answers = version.check(store)
         records.rename_sides(store, names)
         is_changed = resolver.is_anew or not difference.is_none
         seen = changes.seen(store) if is_changed else []
@@ -81,6 +78,8 @@ def update(path: Path, resolver: Resolver, stated: Stated, limits: ChangeLimits)
             learned_up_to = version.last_entry if has_later_answers else decisions.last_entry(store)
             _write_solution(store, resolver, learned_up_to, None if resolver.is_anew else renewed)
         _write_presentation(store, sources)
+        if has_later_answers:
+            resolver.take_later_answers(store)
         if is_changed and version.generation:
             changes.note(store, COMMANDS[kind], seen)
         if kind == LINKS:
@@ -101,9 +100,10 @@ def solve_again(path: Path, resolver: Resolver, version: Version, given: Decisio
     """Solve a store's own sources, and return how that changed its links."""
     resolver.solve(given)
     with opened(path, write=True) as store:
-        version.check(store, resolver)
-        seen = changes.seen(store)
+        has_later_answers, seen = version.check(store), changes.seen(store)
         _write_solution(store, resolver, version.last_entry)
+        if has_later_answers:
+            resolver.take_later_answers(store)
         return changes.note(store, "learning", seen)
 
 
@@ -161,6 +161,7 @@ def _write_sources(store: Store, sources: Sources, difference: Difference | None
             set(compress(graph.entities, sources.wanted[sources.numbers[name]])),
         )
         written = {entity: present[entity] for entity in difference.renewed[name]} if difference else present
+        decisions.note_edits(store, name, written)
         records.write_entities(store, name, graph, written, wanted)
         records.remove_entities(store, name, set(store.identifiers(name)) - present.keys())
         records.write_edges(store, name, graph, list(sources.readings[name].columns))

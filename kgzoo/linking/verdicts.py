@@ -73,8 +73,15 @@ class Verdicts:
 
     def unmatched(self, entities: np.ndarray) -> np.ndarray:
         """Those of the entities that are asked for and have no link."""
-        linked = np.r_[self.pair.train.ravel(), self.pairs[:, self.accepted].ravel()]
-        return without(entities[self.sources.wanted[entities]], linked)
+        return without(entities[self.sources.wanted[entities]], self._linked)
+
+    @cached_property
+    def _linked(self) -> np.ndarray:
+        return np.r_[self.pair.train.ravel(), self.pairs[:, self.accepted].ravel()]
+
+    def overrule(self, links: list[ScoredLink]) -> None:
+        """Answers that came later have left these links."""
+        self.links, self._linked = links, self.pair.number(link[:2] for link in links).ravel()
 
     def best_places(self, top_k: int) -> np.ndarray:
         """Each left entity's best usable pairs, best first."""

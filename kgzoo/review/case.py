@@ -7,9 +7,9 @@ from kgzoo.review.explanation import Explanation, shared_values
 from kgzoo.review.neighbours import Picture, matched_neighbours, picture
 from kgzoo.review.rows import Cell, Mention, Row, mention, record_of, side_by_side
 from kgzoo.review.verdict import Factor, Verdict
+from kgzoo.store import decisions
 from kgzoo.store.store import Candidate, Entity, Store
 
-"""A feature that adds or takes less is not worth a line."""
 RIVALS_SHOWN = 3
 """For each end."""
 CANDIDATES_SHOWN = 6
@@ -27,6 +27,8 @@ class Option:
     probability: float
     is_linked: bool
     reason: str
+    replaces: list[list[Mention]]
+    """The yeses that one on this pair would take back."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ class Case:
     factors: list[Factor]
     picture: Picture
     rivals: list[Option]
+    replaces: list[list[Mention]]
+    edited: list[Mention]
+    """The ends whose values have changed since the answer."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,8 @@ def case_of(store: Store, left: Entity, right: Entity) -> Case:
         verdict.factors,
         picture(store, left, right, matched),
         sorted(rivals, key=lambda rival: -rival.probability),
+        _replaced(store, left, right),
+        [mention(end) for end in (left, right) if verdict.answer and decisions.is_edited(store, end)],
     )
 
 
@@ -113,7 +120,20 @@ def _rivals(store: Store, end: Entity, left: Entity, right: Entity, most: int) -
 def _option(store: Store, entity: Entity, pair: Candidate) -> Option:
     other, verdict = pair.right if entity is pair.left else pair.left, Verdict(store, pair.left, pair.right)
     ends = [mention(pair.left), mention(pair.right)]
-    return Option(ends, mention(other), brief(other), verdict.probability, verdict.is_linked, verdict.reason)
+    return Option(
+        ends,
+        mention(other),
+        brief(other),
+        verdict.probability,
+        verdict.is_linked,
+        verdict.reason,
+        _replaced(store, pair.left, pair.right),
+    )
+
+
+def _replaced(store: Store, left: Entity, right: Entity) -> list[list[Mention]]:
+    yeses = decisions.replaced_by_yes(store, (left.number, right.number))
+    return [[mention(store.entity(end)) for end in ends] for ends in yeses]
 
 
 def _status(entity: Entity, options: list[Option]) -> str:

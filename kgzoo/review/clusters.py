@@ -1,36 +1,43 @@
 """All that is shown about a cluster, and about a pair of its store."""
 
+import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from kgzoo.arrays import fingerprint
 from kgzoo.errors import unknown
 from kgzoo.formats.cluster_files import Member
-from kgzoo.formats.review_sheet import NO
 from kgzoo.review.case import brief
 from kgzoo.review.lists import PAGE_SIZE
-from kgzoo.review.rows import Cell, Mention, Row, mention, record_of, side_by_side
-from kgzoo.review.verdict import Factor, Verdict
-from kgzoo.store import decisions
-from kgzoo.store.edits import broken_limit
+from kgzoo.review.members import DOUBTFUL, PairVerdict, counterpart, why_it_is_there
+from kgzoo.review.rows import Cell, Mention, Row, mention, record_beside, side_by_side
+from kgzoo.review.verdict import Factor
+from kgzoo.store.decisions import EDITED
+from kgzoo.store.edits import rejections_between
 from kgzoo.store.search import search
 from kgzoo.store.store import Entity, Placed, Store, four_decimals
 
-DOUBTFUL = 0.9
-"""A cluster with a less likely member is worth a look."""
 MEMBERS_SHOWN = 200
 """The least sure come first."""
 SIMILAR_SHOWN = 5
 LEAST_SIMILAR = 0.001
 """A less likely cluster is only the best of a bad lot."""
 _WANTED = "members JOIN entities ON number = entity WHERE is_wanted"
+_LEAST_SURE = f"SELECT entity, cluster, min(probability) FROM {_WANTED}"
 LISTS = {
-    "doubtful": f"SELECT entity, cluster, min(probability) AS least FROM {_WANTED} "
-    f"AND probability < {DOUBTFUL} GROUP BY cluster ORDER BY least, cluster",
-    "largest": f"SELECT entity, cluster, min(probability) FROM {_WANTED} "
-    "GROUP BY cluster HAVING count(*) > 1 ORDER BY count(*) DESC, cluster",
+    # An answer changes as many pairs as the doubtful members have with the others.
+    "doubtful": f"""
+        {_LEAST_SURE} AND cluster IN (SELECT cluster FROM members WHERE probability < {DOUBTFUL})
+        GROUP BY cluster ORDER BY total(1 - probability) * max(1, count(*) - 1) DESC, cluster
+    """,
+    "largest": f"{_LEAST_SURE} GROUP BY cluster HAVING count(*) > 1 ORDER BY count(*) DESC, cluster",
+    "changes": """
+        SELECT entity, cluster, probability FROM changes JOIN entities ON side = left AND identifier = right
+        JOIN members ON entity = number ORDER BY change DESC, cluster, entity
+    """,
+    "edited": f"SELECT * FROM members WHERE entity IN ({EDITED}) ORDER BY cluster",
 }
-"""Each gives a cluster's least sure member."""
+"""Each gives members. The first two give a cluster's least sure one."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,9 @@ class ClusterExplanation:
 class Comparison:
     ends: list[Mention]
     clusters: list[int]
-    sizes: list[int]
+    versions: list[str]
+    replaces: str
+    """What an earlier decision says that joining or splitting them would take back."""
     headline: str
     sentence: str
     rows: list[Row]
@@ -66,8 +75,12 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Shown:
+    """A member, with the record that it `rests_on`. If it is alone, that is the one that it is most like."""
+
     entity: Mention
     probability: float
+    rests_on: Mention | None
+    why: str
     record: list[Cell]
 
 
@@ -77,6 +90,7 @@ class Summary:
 
     cluster: int
     size: int
+    version: str
     entity: Mention
     brief: str
     probability: float
@@ -88,38 +102,9 @@ class Portrait:
 
     cluster: int
     size: int
+    version: str
     members: list[Shown]
     similar: list[tuple[Summary, Mention]]
-
-
-class PairVerdict(Verdict):
-    """Its probability is that of the pair on its own. The clusters go by all pairs between them."""
-
-    def __init__(self, store: Store, ours: Placed, theirs: Placed) -> None:
-        super().__init__(store, *map(store.entity, store.ends(ours.entity.number, theirs.entity.number)))
-        self.ends, self.is_linked = (ours, theirs), ours.cluster == theirs.cluster
-
-    @property
-    def headline(self) -> str:
-        return f"{'In one cluster' if self.is_linked else 'In different clusters'}: {self.reason}."
-
-    @cached_property
-    def reason(self) -> str:
-        store, (ours, theirs) = self.store, self.ends
-        alone = f"this pair on its own is {self.probability:.1%} likely"
-        if self.is_linked:
-            if ours.probability == theirs.probability == 1:
-                return "you gave or confirmed this"
-            return alone if self.is_candidate else "other members of the cluster bring them together"
-        members = [member.entity for end in self.ends for member in store.members_of(end.cluster)]
-        if reason := broken_limit(store, members):
-            return f"among the members of both, {reason}"
-        if self.answer == NO or theirs.cluster in store.told_from(ours.cluster):
-            return "you said that they, or other members, are different"
-        if not self.is_candidate:
-            return "they share too little text and too few neighbours to be candidates"
-        is_likely = self.probability >= store.fact("threshold")
-        return f"{alone}, but the other members of their clusters speak against it" if is_likely else alone
 
 
 def explanation_of(store: Store, placed: Placed, other: Placed | None) -> ClusterExplanation:
@@ -146,17 +131,6 @@ def explanation_of(store: Store, placed: Placed, other: Placed | None) -> Cluste
     )
 
 
-def counterpart(store: Store, placed: Placed) -> Placed | None:
-    """Its likeliest fellow member, or else its best candidate."""
-    weighed = [candidate for pair in store.pairs_of(placed.entity) if (candidate := store.placed(pair.right))]
-    fellows = [
-        member
-        for member in [*weighed, *store.members_of(placed.cluster, 2)]
-        if member.cluster == placed.cluster
-    ]
-    return next((member for member in [*fellows, *weighed] if member != placed), None)
-
-
 def comparison_of(store: Store, ours: Placed, theirs: Placed) -> Comparison:
     verdict, ends = PairVerdict(store, ours, theirs), (ours.entity, theirs.entity)
     in_favour = {feature.name for feature, points in verdict.points.items() if points > 0}
@@ -165,7 +139,8 @@ def comparison_of(store: Store, ours: Placed, theirs: Placed) -> Comparison:
     return Comparison(
         list(map(mention, ends)),
         clusters,
-        list(map(store.size_of, clusters)),
+        [version_of(store, cluster) for cluster in clusters],
+        _replaced(store, ours, theirs),
         verdict.headline,
         verdict.sentence,
         rows,
@@ -183,7 +158,8 @@ def portrait_of(store: Store, cluster: int) -> Portrait:
     return Portrait(
         cluster,
         store.size_of(cluster),
-        [Shown(mention(entity), probability, record_of(store, entity)) for entity, _, probability in members],
+        version_of(store, cluster),
+        [_shown(store, member) for member in members],
         [
             (summary_of(store, Placed(theirs, other, four_decimals(probability))), mention(ours))
             for other, (ours, theirs, probability) in similar[:SIMILAR_SHOWN]
@@ -191,31 +167,66 @@ def portrait_of(store: Store, cluster: int) -> Portrait:
     )
 
 
+def version_of(store: Store, cluster: int) -> str:
+    """It changes with the members and with their values."""
+    return fingerprint(
+        sorted(f"{member.entity.number} {member.entity.version}" for member in store.members_of(cluster))
+    )[:12]
+
+
 def summary_of(store: Store, placed: Placed) -> Summary:
     entity, cluster, probability = placed
-    return Summary(cluster, store.size_of(cluster), mention(entity), brief(entity), probability)
+    return Summary(
+        cluster,
+        store.size_of(cluster),
+        version_of(store, cluster),
+        mention(entity),
+        brief(entity),
+        probability,
+    )
 
 
-def progress(store: Store) -> dict[str, Any]:
-    return {
-        "sources": store.sources,
-        "doubtful": store.value(f"SELECT count(*) FROM ({LISTS['doubtful']})"),
-        "unlearned": bool(decisions.unlearned(store)),
-    }
-
-
-def listed(store: Store, name: str, start: int) -> dict[str, Any]:
+def listed(store: Store, name: str, start: int, most: int = PAGE_SIZE) -> dict[str, Any]:
     if name not in LISTS:
         raise unknown("list", name, LISTS)
-    rows = store.rows(f"{LISTS[name]} LIMIT ? OFFSET ?", PAGE_SIZE, start)
+    rows = store.rows(f"{LISTS[name]} LIMIT ? OFFSET ?", most, start)
     items = [summary_of(store, Placed(store.entity(number), *placed)) for number, *placed in rows]
-    return {"items": items, "length": store.value(f"SELECT count(*) FROM ({LISTS[name]})")}
+    return {"items": items, "length": length(store, name)}
 
 
-def hits(store: Store, text: str) -> list[Summary]:
-    return [
-        summary_of(store, placed) for placed in map(store.placed, search(store, text, PAGE_SIZE)) if placed
+def length(store: Store, name: str) -> int:
+    return store.value(f"SELECT count(*) FROM ({LISTS[name]})")
+
+
+def hits(store: Store, text: str, but: int | None = None) -> list[Summary]:
+    """A number also finds the cluster of that id. The cluster that `but` names is left out."""
+    number = text.strip().casefold().removeprefix("cluster").strip()
+    found: list[Placed | None] = [
+        *(store.members_of(int(number), 1) if re.fullmatch(r"[0-9]{1,18}", number) else ())
     ]
+    found += map(store.placed, search(store, text, PAGE_SIZE + (store.size_of(but) if but else 0)))
+    return [summary_of(store, placed) for placed in dict.fromkeys(found) if placed and placed.cluster != but][
+        :PAGE_SIZE
+    ]
+
+
+def _shown(store: Store, placed: Placed) -> Shown:
+    other = counterpart(store, placed)
+    fellow = other.entity if other and other.cluster == placed.cluster else None
+    record = record_beside(store, placed.entity, fellow)
+    return Shown(
+        mention(placed.entity),
+        placed.probability,
+        mention(other.entity) if other else None,
+        why_it_is_there(store, placed, other),
+        record,
+    )
+
+
+def _replaced(store: Store, ours: Placed, theirs: Placed) -> str:
+    if ours.cluster == theirs.cluster:
+        return "that they are the same" if ours.probability == theirs.probability == 1 else ""
+    return "that they are different" if rejections_between(store, ours.cluster, theirs.cluster) else ""
 
 
 def _member(placed: Placed) -> Member:

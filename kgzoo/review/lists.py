@@ -6,6 +6,7 @@ from kgzoo.errors import unknown
 from kgzoo.graph.graph import LEFT, RIGHT, Side
 from kgzoo.review.case import brief
 from kgzoo.review.rows import Mention, mention
+from kgzoo.store.decisions import EDITED
 from kgzoo.store.search import search
 from kgzoo.store.store import Entity, Store
 
@@ -34,6 +35,17 @@ LISTS = {
     "answers": """
         SELECT left, right, NULL, answer || strftime(', %Y-%m-%d %H:%M UTC, ', time) || origin
         || CASE WHEN is_dormant THEN '; a record has gone' ELSE '' END FROM answers ORDER BY time DESC
+    """,
+    "edited": f"""
+        SELECT left, right, NULL, answer || ', before a record was edited' FROM answers
+        WHERE answer != 'skip' AND (left IN ({EDITED}) OR right IN ({EDITED})) ORDER BY time
+    """,
+    "audit": """
+        SELECT left, right, NULL, '' FROM (
+            SELECT key, json_extract(value, '$[0]') AS left, json_extract(value, '$[1]') AS right
+            FROM json_each((SELECT value FROM facts WHERE name = 'audit'), '$.pairs')
+        ) AS own WHERE NOT EXISTS (SELECT 1 FROM answers WHERE left = own.left AND right = own.right)
+        AND (SELECT sum(is_present) FROM entities WHERE number IN (own.left, own.right)) = 2 ORDER BY key
     """,
     "set aside": """
         SELECT left, right, NULL, 'it conflicts with another decision'

@@ -4,31 +4,32 @@ import base64
 import hashlib
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable
 from importlib import resources
 from string import Template
 from typing import Any
 
-_SHARED = ("dom.js", "sources.js", "shell.js", "case.js")
-SCRIPTS = (*_SHARED, "lists.js", "overview.js", "app.js")
-CLUSTER_SCRIPTS = (*_SHARED, "clusters.js")
+from kgzoo.store.store import CLUSTERS, LINKS
+
+_SHARED = ("dom.js", "sources.js", "shell.js", "case.js", "overview.js")
+SCRIPTS = {LINKS: (*_SHARED, "lists.js", "threshold.js", "app.js"), CLUSTERS: (*_SHARED, "clusters.js")}
 
 
-def format_page(content: dict[str, Any] | None = None, scripts: Sequence[str] = SCRIPTS) -> str:
-    """With `content`, the page is a report that holds it. Without, it asks its server."""
-    script, style = "\n".join(map(_asset, scripts)), _asset("page.css")
+def format_page(kind: str, content: str = "") -> str:
+    """With `content`, which is JSON, the page is a report that holds it. Without, it asks its server."""
+    script, style = "\n".join(map(_asset, SCRIPTS[kind])), _asset("page.css")
     may_ask = "'none'" if content else "'self'"
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "
         f"connect-src {may_ask}; base-uri 'none'; form-action 'none'"
     )
     # Packed, it is much smaller, and no text in it can end the element that holds it.
-    data = base64.b64encode(zlib.compress(as_json(content).encode())).decode() if content else ""
+    data = base64.b64encode(zlib.compress(content.encode())).decode() if content else ""
     return Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data=data)
 
 
-def as_json(content: object) -> str:
-    return json.dumps(content, separators=(",", ":"), default=vars)
+def as_json(content: object, default: Callable[[Any], Any] = vars) -> str:
+    return json.dumps(content, separators=(",", ":"), default=default)
 
 
 def _asset(name: str) -> str:

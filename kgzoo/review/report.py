@@ -3,16 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
+from kgzoo.review import clusters
 from kgzoo.review.case import case_of, profile_of
 from kgzoo.review.lists import LISTS, hit, items, length
-from kgzoo.review.overview import overview, progress
-from kgzoo.review.page import format_page
-from kgzoo.store.store import Store
+from kgzoo.review.members import counterpart
+from kgzoo.review.overview import overview, progress, short_names
+from kgzoo.review.page import as_json, format_page
+from kgzoo.review.rows import Mention
+from kgzoo.store.store import CLUSTERS, LINKS, Entity, Placed, Store
 
 MAX_PAIRS = 3_000
 """Pairs with all their evidence. Each takes a few thousand characters."""
 MAX_ENTITIES = 20_000
 """Entities with their records and candidates."""
+MAX_MEMBERS = 5_000
+"""Members of clusters, each with its record and its reason."""
 MAX_LISTED = 20_000
 """Rows of one list."""
 _PAIRS_BY_INTEREST = """
@@ -30,14 +35,50 @@ _ENTITIES_BY_INTEREST = """
 
 
 def format_report(store: Store) -> str:
+    """It names no folder of its maker's. In a store of clusters, a side is its source's path."""
+    sides = short_names(store) if store.kind == CLUSTERS else {side: side for side in store.sources}
+
+    def plain(thing: object) -> dict[str, Any]:
+        return vars(thing) | ({"side": sides[thing.side]} if isinstance(thing, Mention) else {})
+
+    content = {"progress": progress(store), "overview": overview(store)}
+    content["progress"]["sources"] = {sides[side]: name for side, name in short_names(store).items()}
+    return format_page(
+        store.kind,
+        as_json(content | (_of_links(store) if store.kind == LINKS else _of_clusters(store)), plain),
+    )
+
+
+def _of_clusters(store: Store) -> dict[str, Any]:
+    """The doubtful clusters come first, then the largest, and then the records that are alone."""
+    listed = (row[1] for name in ("doubtful", "largest") for row in store.rows(clusters.LISTS[name]))
+    portraits, members = [], list[Placed]()
+    for cluster in dict.fromkeys([*listed, *store.column("SELECT cluster FROM clusters")]):
+        if len(members) >= MAX_MEMBERS:
+            break
+        portraits.append(clusters.portrait_of(store, cluster))
+        members += store.members_of(cluster, clusters.MEMBERS_SHOWN)
+    total = store.value("SELECT count(*) FROM clusters")
+    compared = ((member, counterpart(store, member)) for member in members[:MAX_PAIRS])
+    return {
+        "lists": {name: clusters.listed(store, name, 0, MAX_MEMBERS) for name in clusters.LISTS},
+        "clusters": portraits,
+        "cases": [clusters.comparison_of(store, member, other) for member, other in compared if other],
+        "entities": [
+            {"hit": clusters.summary_of(store, member), **_searched(store, member.entity)}
+            for member in members
+        ],
+        "left_out": f"It holds {len(members):,} of the {total:,} records. The doubtful clusters come first.",
+    }
+
+
+def _of_links(store: Store) -> dict[str, Any]:
     """Questions and answers come first, then the pairs nearest the threshold, then unlinked entities."""
     ranked = store.rows(_PAIRS_BY_INTEREST, store.fact("threshold"))
     pairs = list(dict.fromkeys(row[:2] for row in ranked))[:MAX_PAIRS]
     numbers = [*(end for pair in pairs for end in pair), *store.column(_ENTITIES_BY_INTEREST, MAX_ENTITIES)]
     entities = list(map(store.entity, list(dict.fromkeys(numbers))[:MAX_ENTITIES]))
-    content: dict[str, Any] = {
-        "progress": progress(store),
-        "overview": overview(store),
+    return {
         "lists": {
             name: {"items": items(store, name, 0, MAX_LISTED), "length": length(store, name)}
             for name in LISTS
@@ -47,17 +88,20 @@ def format_report(store: Store) -> str:
             {
                 "hit": hit(store, entity),
                 "profile": profile_of(store, entity),
-                "name": _name(store, entity.number),
+                **_searched(store, entity),
             }
             for entity in entities
         ],
         "left_out": _left_out(store, pairs, sum(entity.is_present for entity in entities)),
     }
-    return format_page(content)
 
 
-def _name(store: Store, number: int) -> str:
-    return store.value("SELECT name FROM search WHERE number = ?", number) or ""
+def _searched(store: Store, entity: Entity) -> dict[str, str]:
+    """Its words as the server's search has them."""
+    name, text = (store.rows("SELECT name, text FROM search WHERE number = ?", entity.number) or [("", "")])[
+        0
+    ]
+    return {"name": name, "text": text}
 
 
 def _left_out(store: Store, pairs: Sequence[tuple[int, int]], entities: int) -> str:

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from kgzoo.graph.descriptions import role_of
 from kgzoo.matching.comparisons.base import FieldPair
 from kgzoo.review.lines import Line, Value, lines_of
 from kgzoo.store.store import Entity, Store
+from kgzoo.text.identifiers import is_iri, last_part
 from kgzoo.text.words import plain_words
 
 SHOWN_LENGTH = 1_000
 """Characters of one value."""
+NAMED_LENGTH = 60
 SHOWN_VALUES = 6
 """Of one cell. Those that the other side has too come first."""
 SAME, PARTLY, DIFFERENT, ONE_SIDE = "same", "partly", "different", "one side"
@@ -30,6 +32,7 @@ class Mention:
     side: str
     identifier: str
     label: str
+    version: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,11 +65,49 @@ class Row:
 
 
 def mention(entity: Entity) -> Mention:
-    return Mention(entity.side, entity.identifier, entity.label)
+    return Mention(entity.side, entity.identifier, entity.label, entity.version)
+
+
+def named(entity: Entity) -> str:
+    """Within a sentence. Its identifier tells it from its namesakes."""
+    label = entity.label if len(entity.label) <= NAMED_LENGTH else f"{entity.label[:NAMED_LENGTH]}…"
+    return (
+        f"“{label}”"
+        if entity.label == entity.identifier
+        else f"“{label}” ({last_part(entity.identifier) if is_iri(entity.identifier) else entity.identifier})"
+    )
 
 
 def record_of(store: Store, entity: Entity) -> list[Cell]:
     return [_cell([line], lambda value: [value.text[:SHOWN_LENGTH]]) for line in lines_of(store, entity)]
+
+
+def record_beside(store: Store, entity: Entity, other: Entity | None) -> list[Cell]:
+    """Corresponding columns of different sources have one title. Words that the `other` lacks are marked."""
+    first: dict[str, str] = {}
+    for left, right, _ in store.fact("fields"):
+        first.setdefault(right, first.get(left, left))
+
+    def titled(end: Entity) -> dict[tuple[str, ...], list[Line]]:
+        groups: dict[tuple[str, ...], list[Line]] = {}
+        for line in lines_of(store, end):
+            predicate = first.get(line.path[0], line.path[0]) if len(line.path) == 1 else None
+            titles = _titles_of(store, predicate) if predicate else line.titles
+            is_name = len(store.sources) > 1 and _role(store, end, line) != "value"
+            groups.setdefault(("name",) if is_name else titles or line.titles, []).append(line)
+        return groups
+
+    theirs = titled(other) if other else {}
+    cells = (
+        (key, _compared(store, lines, theirs.get(key, []), False)) for key, lines in titled(entity).items()
+    )
+    return [replace(cell, title=key[-1]) for key, cell in cells if cell]
+
+
+def _titles_of(store: Store, identifier: str) -> tuple[str, ...]:
+    """As the first source that has the predicate calls it."""
+    found = (predicate for source in store.sources if (predicate := store.predicate(source, identifier)))
+    return next(((predicate.title.casefold(),) for predicate in found), ())
 
 
 def side_by_side(

@@ -5,7 +5,7 @@ import secrets
 import socket
 from collections.abc import Callable
 from pathlib import Path
-from threading import Lock, Thread
+from threading import Lock, Thread, current_thread
 
 from flask import Flask, Response, abort, request
 from pydantic import ValidationError
@@ -14,11 +14,14 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 from kgzoo.errors import KgzooError
 from kgzoo.review.routes import json_response, store_routes
+from kgzoo.store.file import opened
 
 logger = logging.getLogger(__name__)
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 2**20
+UNDO_PATIENCE = 5
+"""Seconds that an undo waits for its learning run. A longer one goes on in the background."""
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -34,22 +37,30 @@ class _Learner:
     """Learns in the background, one run at a time, so that the page stays usable."""
 
     def __init__(self, learn: Callable[[], object]) -> None:
-        self.learn, self.lock = learn, Lock()
+        self.learn, self._lock = learn, Lock()
+        self._last: Thread | None = None
         self.error: str | None = None
 
-    def start(self) -> None:
-        if self.lock.acquire(blocking=False):
-            self.error = None
-            Thread(target=self._run, daemon=True).start()
+    @property
+    def is_running(self) -> bool:
+        return bool(self._last and self._last.is_alive())
+
+    def start(self, patience: float = 0) -> None:
+        """A run that has begun does not know of later answers, so this one follows it."""
+        self._last = thread = Thread(target=self._run, daemon=True)
+        thread.start()
+        thread.join(patience)
 
     def _run(self) -> None:
-        try:
-            self.learn()
-        except Exception as error:  # Whatever it is, the page must not say that the model has learned.
-            logger.error("Learning failed: %s", error, exc_info=not isinstance(error, KgzooError))
-            self.error = str(error) or type(error).__name__
-        finally:
-            self.lock.release()
+        with self._lock:
+            if self._last is not current_thread():  # A later run is waiting, which will do it all.
+                return
+            self.error = None
+            try:
+                self.learn()
+            except Exception as error:  # Whatever it is, the page must not say that kgzoo has learned.
+                logger.error("Learning failed: %s", error, exc_info=not isinstance(error, KgzooError))
+                self.error = str(error) or type(error).__name__
 
 
 def listen(path: Path, learn: Callable[[], object], port: int = 0) -> tuple[BaseWSGIServer, str]:
@@ -70,11 +81,15 @@ def make_app(path: Path, learn: Callable[[], object], secret: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
     learner = _Learner(learn)
-    routes = store_routes(path)
+    routes = store_routes(path, unlearn=lambda: learner.start(UNDO_PATIENCE))
 
     @routes.get("/learning")
     def learning() -> Response:
-        return json_response({"is_running": learner.lock.locked(), "error": learner.error})
+        is_running = learner.is_running
+        with opened(path) as store:
+            return json_response(
+                {"is_running": is_running, "error": learner.error, "generation": store.generation}
+            )
 
     @routes.post("/learn")
     def start_learning() -> Response:

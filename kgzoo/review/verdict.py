@@ -12,6 +12,7 @@ from kgzoo.formats.review_sheet import NO, YES
 from kgzoo.graph.ontology import Terms
 from kgzoo.matching.comparisons.topics import BACKGROUND, RIVALS, Topic
 from kgzoo.matching.matcher import START
+from kgzoo.review.rows import named
 from kgzoo.store.decisions import answer_on
 from kgzoo.store.evidence import StoredFeature, points_of
 from kgzoo.store.store import Entity, Store, four_decimals
@@ -78,7 +79,7 @@ class Verdict:
 
     @property
     def sentence(self) -> str:
-        return sentence_of(self.factors) if self.points else "The model has not weighed this pair."
+        return sentence_of(self.factors) if self.points else "These two records have not been compared."
 
     @cached_property
     def reason(self) -> str:
@@ -90,18 +91,28 @@ class Verdict:
     def _by_decision(self) -> str | None:
         query = "SELECT is_same FROM seeds WHERE left = ? AND right = ?"
         seeds = self.store.column(query, self.left.number, self.right.number)
-        if not (self.left.is_present and self.right.is_present):
-            return "one of them is not in the data any more"
+        if gone := [named(end) for end in (self.left, self.right) if not end.is_present]:
+            return f"{gone[0]} is not in the data any more"
         if self.answer == NO or (self.answer != YES and False in seeds):
             return "you rejected this link in the review"
         if self.answer == YES or seeds:
-            return "it conflicts with another link that you gave, and is set aside"
+            return f"it conflicts with {self._other_claim()}, and is set aside"
         return None
+
+    def _other_claim(self) -> str:
+        query = """
+            SELECT left, right, 0 FROM (SELECT left, right FROM seeds WHERE is_same UNION SELECT * FROM yeses)
+            WHERE (left = ?1 OR right = ?2) AND NOT (left = ?1 AND right = ?2)
+        """
+        others = self.store.candidates(query, self.left.number, self.right.number)
+        return next(
+            (f"your link of {named(a)} to {named(b)}" for a, b, _ in others), "another of your decisions"
+        )
 
     def _by_rule(self) -> str | None:
         ends = self.left, self.right
-        if not all(entity.is_wanted for entity in ends):
-            return "one of them is not of the type asked for"
+        if unwanted := [named(entity) for entity in ends if not entity.is_wanted]:
+            return f"{unwanted[0]} is not of the type asked for"
         if broken := [
             rule for rule, loosely in self.store.fact("rules").items() if not self._agree(rule, loosely)
         ]:
@@ -116,14 +127,18 @@ class Verdict:
 
     def _by_competition(self) -> str:
         store, threshold = self.store, self.store.fact("threshold")
-        if store.links_of(self.left) or (store.fact("one_to_one") and store.links_of(self.right)):
-            return "one of them is linked to another entity"
+        for left, right, _ in [
+            *store.links_of(self.left),
+            *(store.links_of(self.right) if store.fact("one_to_one") else ()),
+        ]:
+            taken, partner = (left, right) if left is self.left else (right, left)
+            return f"{named(taken)} is linked to {named(partner)}"
         if not self.is_candidate:
             return "they share too little text and too few matched neighbours to be candidates"
         if self._points is None:
-            return "its answer was taken back, and the model has not learned since"
+            return "its answer was taken back, and kgzoo has not learned since"
         if self.probability >= threshold > 0:
-            return "a likelier pair had claimed one of them when the model last learned"
+            return "a likelier pair had claimed one of them, and kgzoo has not learned since"
         return f"its probability is under the threshold of {threshold:g}"
 
     def _agree(self, rule: str, loosely: str) -> bool:

@@ -1,7 +1,10 @@
-"""Joining and splitting clusters. An edit shows at once, and is saved as answers on pairs, which last."""
+"""Joining and splitting clusters.
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import combinations, pairwise, product
+An edit shows at once, and is saved as answers, which hold in later runs.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import combinations, product
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.review_sheet import NO, YES
@@ -22,57 +25,57 @@ def join(store: Store, clusters: Collection[int], origin: str) -> int:
     _check_limits(store, [member.entity for member in members])
     kept = min(clusters, key=lambda cluster: (-store.size_of(cluster), cluster))
     if len(members) > 1:
-        answers = _taken_back(store, NO, members, members) | _chain(members)
+        answers = _taken_back(store, NO, members, members) | _confirmed(_numbers(members))
         _save(store, answers, {member: (kept, 1.0) for member in members}, origin)
     return kept
 
 
-def split(store: Store, entities: Collection[Entity], origin: str) -> int:
-    """Take some members out of their cluster, together, and return the id of the new one."""
-    clusters = {placed.cluster if (placed := store.placed(entity)) else None for entity in entities}
+def split(store: Store, parts: Sequence[Collection[Entity]], origin: str) -> range:
+    """Take some members out of their cluster, each part into a new one, and return their ids.
+
+    What was confirmed within a part, or among those that stay, remains confirmed.
+    """
+    clusters = {
+        placed.cluster if (placed := store.placed(entity)) else None for part in parts for entity in part
+    }
     cluster = clusters.pop() if len(clusters) == 1 else None
     members = store.members_of(cluster) if cluster else []
-    leaving = [member for member in members if member.entity in entities]
-    staying = [member for member in members if member.entity not in entities]
-    if not (leaving and staying):
+    leaving = [[member for member in members if member.entity in part] for part in parts]
+    staying = [member for member in members if not any(member.entity in part for part in parts)]
+    if not (members and (staying or len(parts) > 1)):
         raise KgzooError("To split a cluster, choose some of its members, and not all of them.")
-    answers = _taken_back(store, YES, leaving, staying) | _apart(store, leaving, staying)
-    if all(
-        member.probability == 1 for member in members
-    ):  # The cut must not undo what was confirmed on either side.
-        answers |= _chain(leaving) | _chain(staying)
-    new = take_ids(store, 1)[0]
-    moves = {member: (new, member.probability) for member in leaving} | {
-        member: member[1:] for member in staying
+    answers = Answers()
+    for group in _confirmed_groups(store, _numbers(members)):
+        if moved := [numbers for part in leaving if (numbers := group & _numbers(part))]:
+            answers |= dict.fromkeys(_answered(store, YES, group))
+            for numbers in (*moved, group.difference(*moved)):
+                answers |= _confirmed(numbers)
+    for ours, theirs in combinations([*leaving, staying], 2):
+        answers |= _apart(store, ours, theirs)
+    ids = take_ids(store, len(parts))
+    moves = {
+        member: (new, member.probability) for new, part in zip(ids, leaving, strict=True) for member in part
     }
-    _save(store, answers, moves, origin)
-    return new
+    _save(store, answers, moves | {member: member[1:] for member in staying}, origin)
+    return ids
 
 
-def tell_apart(store: Store, first: int, second: int, origin: str) -> None:
-    """Say that two clusters are different things."""
-    if first == second:
+def tell_apart(store: Store, cluster: int, others: Collection[int], origin: str) -> None:
+    """Say that a cluster is another thing than each of the others."""
+    if cluster in others:
         raise KgzooError("Those are in one cluster. Split it instead.")
-    ours, theirs = _members(store, first), _members(store, second)
-    answers = _taken_back(store, YES, ours, theirs) | _apart(store, ours, theirs)
-    _save(store, answers, {member: member[1:] for member in ours + theirs}, origin)
+    ours, answers = _members(store, cluster), Answers()
+    moves = {member: member[1:] for member in ours}
+    for theirs in (_members(store, other) for other in others):
+        answers |= _taken_back(store, YES, ours, theirs) | _apart(store, ours, theirs)
+        moves |= {member: member[1:] for member in theirs}
+    if answers:
+        _save(store, answers, moves, origin)
 
 
-def undo(store: Store) -> Entity | None:
-    """Take back the last edit, and return an entity that it was about.
-
-    If the sources have been clustered since, only its answers are taken back.
-    """
-    standing = store.rows(
-        "SELECT step, origin FROM history WHERE undoes IS NULL "
-        "AND step NOT IN (SELECT undoes FROM history WHERE undoes IS NOT NULL) ORDER BY step DESC LIMIT 1"
-    )
-    for step, origin in standing:
-        store.rows("REPLACE INTO members SELECT entity, cluster, probability FROM moves WHERE step = ?", step)
-        store.rows("DELETE FROM moves WHERE step = ?", step)
-        if ends := decisions.undo(store, origin):
-            return store.entity(ends[0])
-    return None
+def rejections_between(store: Store, first: int, second: int) -> int:
+    """How many answers a join of the two clusters would take back."""
+    return len(_taken_back(store, NO, store.members_of(first), store.members_of(second)))
 
 
 def take_ids(store: Store, count: int) -> range:
@@ -104,8 +107,36 @@ def _members(store: Store, cluster: int) -> list[Placed]:
     raise KgzooError(f"There is no cluster {cluster}, or not any more.")
 
 
-def _chain(members: Sequence[Placed]) -> Answers:
-    return dict.fromkeys(pairwise(sorted(member.entity.number for member in members)), YES)
+def _numbers(members: Iterable[Placed]) -> set[int]:
+    return {member.entity.number for member in members}
+
+
+def _confirmed(numbers: Collection[int]) -> Answers:
+    """A confirmed group is stored as its first member, with a yes for each of the others."""
+    first, *others = sorted(numbers) or [0]
+    return {(first, other): YES for other in others}
+
+
+def _confirmed_groups(store: Store, numbers: set[int]) -> Iterator[set[int]]:
+    """Those that yeses and seeds make of these entities, with any members that have gone."""
+    query = """
+        SELECT left + right - ?1 FROM answers WHERE answer = 'yes' AND (left = ?1 OR right = ?1)
+        UNION SELECT left + right - ?1 FROM seeds WHERE is_same AND (left = ?1 OR right = ?1)
+        AND (SELECT count(DISTINCT cluster) FROM members WHERE entity IN (left, right)) = 1
+    """
+    unseen = set(numbers)
+    while unseen:
+        group, queue = {first := unseen.pop()}, [first]
+        for number in queue:
+            queue += (new := set(store.column(query, number)) - group)
+            group |= new
+        unseen -= group
+        yield group
+
+
+def _answered(store: Store, answer: str, numbers: Iterable[int]) -> list[Ends]:
+    query = "SELECT left, right FROM answers WHERE answer = ? AND (left = ?2 OR right = ?2)"
+    return [ends for number in sorted(numbers) for ends in store.rows(query, answer, number)]
 
 
 def _apart(store: Store, ours: Sequence[Placed], theirs: Sequence[Placed]) -> Answers:
@@ -117,16 +148,9 @@ def _apart(store: Store, ours: Sequence[Placed], theirs: Sequence[Placed]) -> An
 
 def _taken_back(store: Store, answer: str, ours: Sequence[Placed], theirs: Sequence[Placed]) -> Answers:
     """The earlier answers of this kind between the two."""
-    others, query = (
-        {member.entity.number for member in theirs},
-        "SELECT left, right FROM answers WHERE answer = ?",
-    )
-    return {
-        (left, right): None
-        for number in (placed.entity.number for placed in ours)
-        for left, right in store.rows(f"{query} AND (left = ?2 OR right = ?2)", answer, number)
-        if left + right - number in others
-    }
+    first, second = _numbers(ours), _numbers(theirs)
+    found = _answered(store, answer, first)
+    return {(a, b): None for a, b in found if (a in first and b in second) or (b in first and a in second)}
 
 
 def _save(store: Store, answers: Answers, moves: Mapping[Placed, tuple[int, float]], origin: str) -> None:

@@ -10,6 +10,10 @@ from kgzoo.matching.comparisons.topics import BACKGROUND, Topic
 from kgzoo.store.store import Store
 
 POINTS = np.dtype("<f4")
+_ANSWERED = """
+    left IN (SELECT left FROM confirmed) OR right IN (SELECT right FROM confirmed, one_to_one WHERE holds)
+    OR (left, right) IN (SELECT left, right FROM answers WHERE answer = 'no')
+"""
 
 
 class StoredFeature(NamedTuple):
@@ -78,6 +82,39 @@ def write_candidates(store: Store, new: Candidates, outdated: np.ndarray | None)
     )
 
 
+def answered_candidates(store: Store) -> Candidates:
+    """Those that answers have put out of play. They are kept, so that an answer can be taken back."""
+    rows = store.rows(
+        f"SELECT *, coalesce(question, -1) FROM candidates WHERE points IS NOT NULL AND ({_ANSWERED})"
+    )
+    listed = features(store)
+    points = np.zeros((len(listed), len(rows)), POINTS)
+    for column, row in zip(points.T, rows, strict=True):
+        column[: len(row[5]) // POINTS.itemsize] = np.frombuffer(row[5], POINTS)
+    left, right, probabilities, is_chosen, questions = (
+        np.array([row[place] for row in rows]) for place in (0, 1, 2, 3, 6)
+    )
+    used = {feature: values for feature, values in zip(listed, points, strict=True) if values.any()}
+    return Candidates(np.array([left, right], np.int64), probabilities, is_chosen, questions, used)
+
+
+def keep_answered(store: Store, kept: Candidates) -> None:
+    """Put them back beside a new solution, which keeps its own pairs and its choices."""
+    is_new, is_chosen = np.ones(len(kept.probabilities), bool), kept.is_chosen.copy()
+    is_taken = "SELECT 1 FROM candidates WHERE is_chosen AND (left = ? OR (right = ? AND ?))"
+    for place, ends in enumerate(kept.pairs.T.tolist()):
+        is_new[place] = not store.value("SELECT 1 FROM candidates WHERE left = ? AND right = ?", *ends)
+        is_chosen[place] &= not store.value(is_taken, *ends, store.fact("one_to_one"))
+    columns = kept.probabilities, is_chosen, np.where(is_chosen, kept.questions, -1)
+    points = {feature: values[is_new] for feature, values in kept.points.items()}
+    probabilities, is_chosen, questions = (column[is_new] for column in columns)
+    write_candidates(
+        store,
+        Candidates(kept.pairs[:, is_new], probabilities, is_chosen, questions, points),
+        kept.pairs[:, :0],
+    )
+
+
 def choose(store: Store, pairs: np.ndarray) -> None:
     """Make these [2, P] pairs the chosen ones among those that were weighed."""
     new = set(zip(*pairs.tolist(), strict=True))
@@ -89,13 +126,15 @@ def choose(store: Store, pairs: np.ndarray) -> None:
 def write_decided(store: Store, seeds: Sequence[Sequence[int]], answered: Iterable[Sequence[int]]) -> None:
     """The pairs that the model was told about. Answers count through the views, so they can be undone."""
     store.rows("DELETE FROM candidates WHERE points IS NULL")
-    store.for_each("REPLACE INTO candidates VALUES (?, ?, 0, 0, NULL, NULL)", answered)
+    store.for_each("INSERT OR IGNORE INTO candidates VALUES (?, ?, 0, 0, NULL, NULL)", answered)
     store.for_each("REPLACE INTO candidates VALUES (?, ?, 1, 1, NULL, NULL)", seeds)
 
 
 def read_candidates(store: Store) -> tuple[np.ndarray, np.ndarray]:
-    """The [2, P] weighed pairs and their [P] probabilities."""
-    rows = store.rows("SELECT left, right, probability FROM candidates WHERE points IS NOT NULL")
+    """The [2, P] weighed pairs that are in play, and their [P] probabilities."""
+    rows = store.rows(
+        f"SELECT left, right, probability FROM candidates WHERE points IS NOT NULL AND NOT ({_ANSWERED})"
+    )
     table = np.array(rows, float).reshape(-1, 3).T
     return table[:2].astype(np.int64), table[2]
 

@@ -19,6 +19,7 @@ _NEW_TABLES = (
     "CREATE TABLE arrays (name TEXT NOT NULL, entries BLOB NOT NULL)",
     "CREATE TABLE delivered_members (side TEXT, identifier TEXT, cluster INTEGER NOT NULL, "
     "PRIMARY KEY (side, identifier)) WITHOUT ROWID",
+    "CREATE TABLE edited (entity INTEGER PRIMARY KEY, time TEXT NOT NULL)",
 )
 _SETTINGS: dict[str, object] = {
     "model": None,

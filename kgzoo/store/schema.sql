@@ -33,7 +33,7 @@ CREATE TABLE edges (
 CREATE INDEX edges_by_object ON edges (object);
 
 -- `points` holds little-endian float32 log-odds in the order of the fact `features`.
--- It is null for a pair that had been decided when the model last learned.
+-- A pair that an answer has settled keeps what it had before. A seed has no points.
 CREATE TABLE candidates (
     left INTEGER,
     right INTEGER,
@@ -90,6 +90,9 @@ CREATE TABLE delivered_members (
 ) WITHOUT ROWID;
 CREATE TABLE changes (change TEXT NOT NULL, left TEXT NOT NULL, right TEXT NOT NULL, before REAL, after REAL);
 
+-- When the values of an entity with an answer last changed.
+CREATE TABLE edited (entity INTEGER PRIMARY KEY, time TEXT NOT NULL);
+
 CREATE VIEW one_to_one AS SELECT value = 'true' AS holds FROM facts WHERE name = 'one_to_one';
 
 CREATE VIEW yeses AS SELECT left, right FROM answers WHERE answer = 'yes' AND NOT is_dormant;
@@ -131,7 +134,7 @@ CREATE TABLE members (entity INTEGER PRIMARY KEY, cluster INTEGER NOT NULL, prob
 CREATE INDEX members_by_cluster ON members (cluster);
 CREATE INDEX members_by_probability ON members (probability);
 
--- Where entities were before a step of the history moved them. Clustering again empties it.
+-- Where entities were before a step of the history moved them.
 CREATE TABLE moves (
     step INTEGER, entity INTEGER, cluster INTEGER NOT NULL, probability REAL NOT NULL, PRIMARY KEY (step, entity)
 ) WITHOUT ROWID;

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple, Self
 
+from kgzoo.arrays import fingerprint
 from kgzoo.formats.cluster_files import Key, Member, Statement
 from kgzoo.formats.link_files import ScoredLink
 from kgzoo.formats.review_sheet import NO, YES
@@ -50,6 +51,11 @@ class Entity:
     @property
     def values(self) -> list[tuple[str, str]]:
         return [(predicate, text) for predicate, text, *_ in self.record.get("values", ()) if text.strip()]
+
+    @property
+    def version(self) -> str:
+        """It changes with the values, so a decision can say which ones it was about."""
+        return fingerprint([json.dumps(self.values)])[:12]
 
     def paired_with(self, other: "Entity") -> tuple["Entity", "Entity"]:
         """The two, the left one first."""
@@ -170,10 +176,15 @@ class Store:
         """Two entities' numbers in the order in which the tables have their pair."""
         return (first, second) if self.kind == LINKS else (min(first, second), max(first, second))
 
-    def links(self) -> list[ScoredLink]:
-        """As the threshold and all answers so far have them, surest first."""
-        links = map(ScoredLink._make, self.rows("SELECT * FROM links"))
-        return sorted(links, key=lambda link: (-link.probability, link))
+    def links(self, threshold: float | None = None) -> list[ScoredLink]:
+        """As all answers so far have them, surest first. The threshold is by default the store's."""
+        rows = self.rows(
+            "SELECT ours.identifier, theirs.identifier, probability FROM pairings JOIN entities AS ours "
+            "ON ours.number = left "
+            "JOIN entities AS theirs ON theirs.number = right WHERE probability >= ?",
+            self.fact("threshold") if threshold is None else threshold,
+        )
+        return sorted(map(ScoredLink._make, rows), key=lambda link: (-link.probability, link))
 
     def links_of(self, entity: Entity) -> list[Candidate]:
         if self.kind == LINKS:

@@ -2,7 +2,8 @@
 
 const DOUBTFUL_LISTS = ["least sure", "under"];
 const QUESTIONS = address({ view: "questions" });
-const VIEWS = { questions: questionsView, pair: pairView, entity: entityView, list: listView, search: searchView, overview: overviewView };
+const AUDIT = address({ view: "audit" });
+const VIEWS = { questions: questionsView, audit: auditView, pair: pairView, entity: entityView, list: listView, search: searchView, overview: overviewView };
 
 const entityAddress = (entity) => address({ view: "entity", ...identifiers([entity]) });
 const firstView = () => (source.canWrite ? questionsView() : overviewView());
@@ -26,8 +27,13 @@ async function questionsView() {
   const first = await itemAt("questions", 0);
   if (first) return pairView({ ...identifiers(first.ends), list: "questions", at: 0 });
   const leastSure = make("a", { href: address({ view: "list", name: "least sure" }) }, "the least sure links");
-  const advice = progress.unlearned && source.canWrite ? "Let the model learn from your answers, and it may have new ones." : ["You can still look at ", leastSure, "."];
+  const advice = progress.unlearned && source.canWrite ? "Let kgzoo learn from your answers, and it may have new ones." : ["You can still look at ", leastSure, "."];
   return { tab: "questions", canUndo: true, view: [make("h1", {}, "No question is left"), make("p", {}, advice)] };
+}
+
+async function auditView() {
+  const first = await itemAt("audit", 0);
+  return first ? pairView({ ...identifiers(first.ends), list: "audit", at: 0 }) : { ...(await overviewView()), canUndo: true };
 }
 
 async function pairView({ left, right, list, at }) {
@@ -35,7 +41,7 @@ async function pairView({ left, right, list, at }) {
   const within = list && { list, at: Number(at), left, right };
   const steps = within && [
     within.at > 0 && button("Previous", "ArrowLeft", () => step(within, -1)),
-    !(source.canWrite && list === "questions") && button("Next", "ArrowRight", () => step(within, 1)),
+    !(source.canWrite && ["questions", "audit"].includes(list)) && button("Next", "ArrowRight", () => step(within, 1)),
   ];
   if (!own) return { view: await pairLeftOut({ left, right }), actions: steps };
   const give = (answer) => () => answerPair(own, answer, within);
@@ -46,7 +52,8 @@ async function pairView({ left, right, list, at }) {
     own.answer && button("Take my answer back", "x", give(null)),
     button("Find another", "f", () => go(address({ view: "search", left }))),
   ];
-  return { tab: list === "questions" && list, canUndo: true, view: caseView(own, within), actions: [answers, steps] };
+  const pin = pairAddress(own.ends, within ? { list, at } : {});
+  return { tab: list === "questions" && list, pin, canUndo: true, view: caseView(own, within), actions: [answers, steps] };
 }
 
 async function pairLeftOut(ends) {
@@ -54,7 +61,6 @@ async function pairLeftOut(ends) {
   return [leftOut("the evidence on this pair"), profiles.map(profileView)];
 }
 
-const leftOut = (what) => notice(`This report leaves out ${what}. To see everything, keep a store and open it with kgzoo review.`);
 
 async function entityView(place) {
   const side = SIDES.find((own) => own in place);
@@ -71,14 +77,17 @@ async function step({ list, at, left, right }, direction) {
   await go(item ? pairAddress(item.ends, { list, at: next }) : address({ view: "list", name: list }));
 }
 
-const pairInWords = (ends) => [make("a", { href: pairAddress(ends) }, text(ends[0].label), " and ", text(ends[1].label)), "."];
+const answerOn = (ends, answer) => ({ ...identifiers(ends), answer, versions: ends.map((end) => end.version) });
+const replacedInWords = (pairs) => pairs.map((ends) => [" That replaced your yes on ", pairInWords(ends), "."]);
 
 function answerPair(own, answer, within) {
   return saving(async () => {
     // Skipping an answered pair only moves on.
     if (answer !== "skip" || !["yes", "no"].includes(own.answer)) {
-      await source.post("answer", { answers: [{ ...identifiers(own.ends), answer }] });
-      say({ yes: "Saved yes on ", no: "Saved no on ", skip: "Skipped " }[answer] ?? "Took back the answer on ", pairInWords(own.ends));
+      const replaced = await source.post("answer", { answers: [answerOn(own.ends, answer)] });
+      const before = answer && ["yes", "no"].includes(own.answer) && own.answer !== answer && ` That replaced your ${own.answer}.`;
+      const done = { yes: "Saved yes on ", no: "Saved no on ", skip: "Skipped " }[answer] ?? "Took back the answer on ";
+      say(done, pairInWords(own.ends), ".", before, replacedInWords(replaced));
     }
     await moveOn(within, location.hash);
   });
@@ -86,22 +95,25 @@ function answerPair(own, answer, within) {
 
 function moveOn(within, otherwise) {
   if (within?.list === "questions") return go(QUESTIONS);
+  if (within?.list === "audit") return go(AUDIT);
   return DOUBTFUL_LISTS.includes(within?.list) ? step(within, 1) : go(otherwise);
 }
 
 function chooseInstead(rejected, chosen, within) {
   return saving(async () => {
-    await source.post("answer", { answers: [{ ...identifiers(chosen), answer: "yes" }, { ...identifiers(rejected), answer: "no" }] });
-    say("Saved yes on ", pairInWords(chosen));
+    const replaced = await source.post("answer", { answers: [answerOn(chosen, "yes"), answerOn(rejected.ends, "no")] });
+    say("Saved yes on ", pairInWords(chosen), ", and no on ", pairInWords(rejected.ends), ".",
+      replacedInWords(rejected.answer === "yes" ? [rejected.ends, ...replaced] : replaced));
     await moveOn(within, pairAddress(chosen));
   });
 }
 
-function undo() {
+const afterUndo = (ends) => [["Undid the last step on ", pairInWords(ends), "."], pairAddress(ends, { list: "questions", at: 0 })];
+
+function startAudit(threshold) {
   return saving(async () => {
-    const ends = await source.post("undo");
-    say(ends ? ["Undid the last step on ", pairInWords(ends)] : "There is nothing to undo.");
-    await (ends ? go(pairAddress(ends, { list: "questions", at: 0 })) : show());
+    await source.post("audit", { threshold });
+    await go(AUDIT);
   });
 }
 
@@ -111,15 +123,6 @@ function saveThreshold(threshold) {
     say(`The threshold is now ${threshold}.`);
     await show();
   });
-}
-
-async function afterLesson(error) {
-  // The pair on show stays, since a key may be on its way to it.
-  if (document.querySelector("#actions .yes")) showHeader();
-  else await show();
-  if (error) throw new Error(`The model has not learned. ${error}`);
-  const changes = make("a", { href: address({ view: "list", name: "changes" }) }, "See the changes.");
-  say(changeSentence(progress.last_change), ` Questions left: ${count(progress.questions)}. `, changes);
 }
 
 start().catch(complain);

@@ -9,16 +9,24 @@ const PICTURE = { width: 480, row: 36, box: 186, margin: 40, characters: 31 };
 
 function caseView(own, within) {
   const chance = make("span", { class: "chance" }, `${percent(own.probability)} likely`);
+  // In a random check, nothing may suggest the answer.
+  if (within?.list === "audit") return [make("h1", {}, "Random check: are these the same?"), replacing(own.replaces), recordsTable(own), neighbourhoods(own)];
   return [
     make("h1", {}, "Are these the same?", own.probability > 0 && own.probability < 1 && chance),
-    make("p", { class: "sentence" }, own.sentence),
-    make("p", { class: "muted" }, own.headline, " ", make("b", {}, ANSWERED[own.answer])),
-    within?.list === "questions" && own.probability > LIKELY && !own.answer && small(WHY_ASKED),
+    make("p", { class: "sentence" }, own.sentence, " ", make("b", {}, ANSWERED[own.answer])),
+    own.edited.map((end) => notice(text(end.label), " has been edited since you answered. Answer again to confirm.")),
+    source.canWrite && replacing(own.replaces),
     make("div", { class: "columns" },
-      make("section", {}, recordsTable(own)),
+      make("section", {},
+        recordsTable(own),
+        make("p", { class: "muted" }, own.headline),
+        within?.list === "questions" && own.probability > LIKELY && !own.answer && small(WHY_ASKED)),
       make("section", {}, factorChart(own.factors), neighbourhoods(own), rivalList(own, within))),
   ];
 }
+
+const pairInWords = (ends) => make("a", { href: pairAddress(ends) }, text(ends[0].label), " and ", text(ends[1].label));
+const replacing = (pairs, element = notice) => pairs.map((ends) => element("A yes here replaces your yes on ", pairInWords(ends), "."));
 
 function entityHeading(entity) {
   const identifier = entity.label !== entity.identifier && small(text(entity.identifier));
@@ -66,13 +74,14 @@ function factorChart(factors) {
 
 function rivalList(own, within) {
   const options = own.rivals.map((rival, place) => {
-    const choose = button("This one", `${place + 1}`, () => chooseInstead(own.ends, rival.ends, within));
-    return optionRow(rival, { where: text(progress.sources[rival.other.side]), action: source.canWrite && choose });
+    const choose = button("This one", `${place + 1}`, () => chooseInstead(own, rival.ends, within));
+    const replaced = source.canWrite && replacing(rival.replaces, small);
+    return optionRow(rival, { where: text(progress.sources[rival.other.side]), replaced, action: source.canWrite && choose });
   });
-  return [make("h2", {}, "Rivals"), options.length ? options : small("Neither record has another candidate.")];
+  return [make("h2", {}, "Other candidates"), options.length ? options : small("Neither record has another candidate.")];
 }
 
-function optionRow(option, { where, reason, action }) {
+function optionRow(option, { where, reason, replaced, action }) {
   const state = `${percent(option.probability)}${option.is_linked ? ", linked" : ""}`;
   return make("div", { class: "option" },
     make("div", {},
@@ -80,7 +89,8 @@ function optionRow(option, { where, reason, action }) {
       option.brief && make("small", { class: "brief" }, text(option.brief)),
       make("small", { class: "brief", title: option.other.identifier }, 
         make("b", {}, state), where && [" · ", where], " · ", text(option.other.identifier)),
-      reason && small(reason)),
+      reason && small(reason),
+      replaced),
     action);
 }
 

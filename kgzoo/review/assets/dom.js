@@ -27,10 +27,13 @@ const text = (...children) => make("bdi", {}, ...children);
 const small = (...children) => make("small", {}, ...children);
 const notice = (...children) => make("p", { class: "notice" }, ...children);
 
+const leftOut = (what) => notice(`This report leaves out ${what}. To see everything, keep a store and open it with kgzoo review.`);
+
 function percent(probability) {
-  if (probability > 0 && probability < 0.01) return "under 1%";
-  if (probability > 0.99 && probability < 1) return "over 99%";
-  return `${Math.round(100 * probability)}%`;
+  if (probability > 0 && probability < 0.001) return "under 0.1%";
+  if (probability > 0.999 && probability < 1) return "over 99.9%";
+  const decimals = Math.min(probability, 1 - probability) < 0.1 ? 1 : 0;
+  return `${Number((100 * probability).toFixed(decimals))}%`;
 }
 
 function table(className, headings, rows) {

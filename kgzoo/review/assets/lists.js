@@ -8,6 +8,7 @@ const listTitles = () => ({
   "unlinked left": ["No link in ", text(progress.sources.left)],
   "unlinked right": ["No link in ", text(progress.sources.right)],
   answers: "Answers",
+  edited: "Edited since",
   "set aside": "Set aside",
   changes: "Changes",
 });
@@ -42,8 +43,7 @@ async function listView({ name = "least sure", start = 0 }) {
 }
 
 function changeSentence({ cause, added, removed, moved }) {
-  const agent = cause === "learning" ? "Learning from your answers" : "The last run of kgzoo align that changed anything";
-  return `${agent} added ${plural(added, "link")}, removed ${count(removed)} and made ${count(moved)} more or less sure.`;
+  return `${changer(cause)} added ${plural(added, "link")}, removed ${count(removed)} and made ${count(moved)} more or less sure.`;
 }
 
 // With `left` or `right` in the address, the search is for a partner of that entity.

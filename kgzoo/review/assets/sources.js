@@ -2,6 +2,8 @@
 
 const PAGE_SIZE = 50;
 
+const keyOf = (...ends) => JSON.stringify(ends.map((end) => [end.side, end.identifier]));
+
 class Server {
   canWrite = true;
 
@@ -18,7 +20,7 @@ class Server {
     const response = await fetch(path, options).catch(() => {
       throw new Error("kgzoo review is not running any more. Start it again: your earlier answers are saved.");
     });
-    if (!response.ok) throw new Error(await response.text());
+    if (!response.ok) throw Object.assign(new Error(await response.text()), { status: response.status });
     return response.json();
   }
 }
@@ -27,16 +29,20 @@ class Report {
   canWrite = false;
 
   constructor(content) {
-    const key = (...ends) => JSON.stringify(identifiers(ends));
     this.content = content;
-    this.cases = new Map(content.cases.map((own) => [key(...own.ends), own]));
-    this.profiles = new Map(content.entities.map(({ profile }) => [key(profile.entity), profile]));
+    this.cases = new Map(content.cases.map((own) => [keyOf(...own.ends), own]));
+    this.profiles = new Map(content.entities.map(({ hit, profile }) => [keyOf(hit.entity), profile]));
+    this.clusters = new Map(content.clusters?.flatMap((own) => own.members.map(({ entity }) => [keyOf(entity), own])));
   }
 
   // What the report leaves out is undefined.
   async get(name, query = {}) {
-    if (name === "case") return this.cases.get(JSON.stringify(query));
-    if (name === "profile") return this.profiles.get(JSON.stringify(query));
+    const ends = Object.entries(query).map(([side, identifier]) => ({ side, identifier }));
+    const member = (prefix = "") => ({ side: query[`${prefix}source`], identifier: query[`${prefix}id`] });
+    if (name === "case") return this.cases.get(keyOf(...ends));
+    if (name === "profile") return this.profiles.get(keyOf(...ends));
+    if (name === "comparison") return this.cases.get(keyOf(member(), member("other_")));
+    if (name === "cluster") return this.clusters.get(keyOf(member()));
     if (name === "search") return this.#search(query.text);
     if (name !== "list") return this.content[name];
     const { items, length } = this.content.lists[query.name];
@@ -47,13 +53,15 @@ class Report {
   #search(typed) {
     const phrase = folded(typed);
     const hasAll = (own) => phrase.split(" ").every((word) => own.includes(word));
-    this.searched ??= this.content.entities.map(({ hit, profile, name }) => {
-      const values = profile.record.flatMap((cell) => cell.values.filter((value) => !value.entity));
-      const all = [hit.entity.label, hit.entity.identifier, ...values.map((value) => value.pieces[0])];
+    // Letters such as ł are there both as they are written and as the server spells them.
+    this.searched ??= this.content.entities.map(({ hit, profile, name, text: words }) => {
+      const record = profile?.record ?? this.clusters.get(keyOf(hit.entity)).members.find(({ entity }) => keyOf(entity) === keyOf(hit.entity)).record;
+      const values = record.flatMap((cell) => cell.values.filter((value) => !value.entity));
+      const all = [hit.entity.label, hit.entity.identifier, words, ...values.map((value) => value.pieces.join(""))];
       return { hit, names: name ? [name, folded(hit.entity.label)] : [], all: folded(all.join(" ")) };
     });
     const ranks = [
-      ({ hit }) => hit.entity.identifier === typed.trim(),
+      ({ hit }) => hit.entity.identifier === typed.trim() || `${hit.cluster}` === phrase.replace("cluster ", ""),
       ({ names }) => names.includes(phrase),
       ({ names }) => names.some((name) => name.startsWith(phrase)),
       ({ names }) => names.some(hasAll),
