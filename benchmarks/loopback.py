@@ -1,4 +1,4 @@
-"""A real Ray cluster of two nodes on this machine, with its authentication on. It asks no other address."""
+"""A real Ray cluster on this machine, with its authentication on. It asks no other address."""
 
 import os
 import secrets
@@ -18,7 +18,7 @@ def node(store_mib: int) -> dict[str, Any]:
 
 
 @contextmanager
-def two_nodes(store_mib: int) -> Iterator[Any]:
+def cluster(store_mib: int, count: int = 2) -> Iterator[Any]:
     """Ray must not have been imported yet, since it reads these settings once."""
     settings = {
         "RAY_USAGE_STATS_ENABLED": "0",
@@ -32,7 +32,8 @@ def two_nodes(store_mib: int) -> Iterator[Any]:
 
         nodes = Cluster(initialize_head=True, head_node_args=node(store_mib) | {"include_dashboard": False})
         try:
-            nodes.add_node(**node(store_mib))
+            for _ in range(count - 1):
+                nodes.add_node(**node(store_mib))
             yield nodes
         finally:
             nodes.shutdown()

@@ -10,7 +10,10 @@ from kgzoo.files import all_or_nothing
 from kgzoo.formats.link_files import Publishing, link_format
 from kgzoo.formats.sssom import NO_LICENSE
 from kgzoo.formats.table_writer import Destination, check_table_name
+from kgzoo.graph.graph import SIDES
 from kgzoo.runtime import rarer_collections
+from kgzoo.store.store import LINKS
+from kgzoo.streaming.choice import streamed
 
 from .linking_options import (
     SOURCE,
@@ -18,6 +21,7 @@ from .linking_options import (
     check_files,
     check_rules,
     linking_options,
+    memory_option,
     merging_options,
     report_options,
     store_option,
@@ -31,6 +35,7 @@ from .output import key_values, print_json, print_table
 @click.argument("right", type=SOURCE)
 @linking_options
 @two_sides_options
+@memory_option
 @click.option(
     "--out",
     type=TABLE,
@@ -62,6 +67,7 @@ def align(
     review_size: int,
     prefixes: dict[str, str],
     license: str,
+    memory: float | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -78,8 +84,20 @@ def align(
         [options["review"], options["store"]],
         inputs,
     )
+    further = dict(
+        changes=changes,
+        merged=merged,
+        provenance=provenance,
+        save_matcher=save_matcher,
+        report=report,
+        relations=relations,
+        candidates=candidates,
+    )
+    sides = [options.pop(side) for side in SIDES]
+    if summary := streamed(LINKS, sides, out, memory, options | further):
+        return _print(summary, out, merged, options, as_json)
     with all_or_nothing():
-        alignment = kgzoo.align(**options)
+        alignment = kgzoo.align(*sides, **options)
         summary = dict(alignment.summary)
         if changes:
             alignment.save_changes(changes)
@@ -98,6 +116,16 @@ def align(
         if options["review"]:
             summary["questions"] = alignment.save_review(options["review"], review_size)
         alignment.save(out, bases=options["bases"], prefixes=prefixes, license=license)
+    _print(summary, out, merged, options, as_json)
+
+
+def _print(
+    summary: dict[str, Any],
+    out: Destination,
+    merged: Destination | None,
+    options: dict[str, Any],
+    as_json: bool,
+) -> None:
     if as_json:
         return print_json(summary)
     rows = [("Links", f"{summary['links']:,} in {out}, {summary['new_links']:,} of them new")]

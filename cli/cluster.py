@@ -9,6 +9,8 @@ import kgzoo
 from kgzoo.files import all_or_nothing
 from kgzoo.formats.table_writer import Destination, check_table_name
 from kgzoo.runtime import rarer_collections
+from kgzoo.store.store import CLUSTERS
+from kgzoo.streaming.choice import streamed
 
 from .linking_options import (
     SOURCE,
@@ -16,6 +18,7 @@ from .linking_options import (
     check_files,
     check_rules,
     linking_options,
+    memory_option,
     merging_options,
     report_options,
     store_option,
@@ -36,6 +39,7 @@ from .output import print_json, print_table
 @report_options
 @store_option
 @linking_options
+@memory_option
 @rarer_collections()
 def cluster(
     sources: tuple[str, ...],
@@ -47,6 +51,7 @@ def cluster(
     save_matcher: Path | None,
     report: Path | None,
     review_size: int,
+    memory: float | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -61,6 +66,11 @@ def cluster(
         [options["review"], options["store"]],
         inputs,
     )
+    further = dict(
+        changes=changes, merged=merged, provenance=provenance, save_matcher=save_matcher, report=report
+    )
+    if summary := streamed(CLUSTERS, sources, out, memory, options | further):
+        return _print(summary, out, merged, options, as_json)
     with all_or_nothing():
         found = kgzoo.cluster(*sources, **options)
         if changes:
@@ -77,6 +87,16 @@ def cluster(
         if options["review"]:
             summary["questions"] = found.save_review(options["review"], review_size)
         found.save(out)
+    _print(summary, out, merged, options, as_json)
+
+
+def _print(
+    summary: dict[str, Any],
+    out: Destination,
+    merged: Destination | None,
+    options: dict[str, Any],
+    as_json: bool,
+) -> None:
     if as_json:
         return print_json(summary)
     rows = [

@@ -51,6 +51,12 @@ def together(*options: Callable) -> Callable:
 id_option = click.option(
     "--id", multiple=True, metavar="COLUMN", help="A record table's ids. Default: found."
 )
+memory_option = click.option(
+    "--memory",
+    type=click.FloatRange(0, min_open=True),
+    metavar="GIB",
+    help="Stream large tables within this budget. Default: the machine's.",
+)
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="That of the text files which are not UTF-8. Default: cp1252."
 )

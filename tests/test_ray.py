@@ -12,7 +12,9 @@ from pathlib import Path
 import loopback
 import numpy as np
 import pytest
+from customers import customers, in_crm
 from records import address_books, tsv
+from registers import write_rows
 
 import kgzoo
 from kgzoo.compute import ray_tasks, shards
@@ -28,7 +30,7 @@ def nodes(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KGZOO_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("KGZOO_MIRROR", "http://127.0.0.1:9")
-        with loopback.two_nodes(STORE_MIB) as nodes:
+        with loopback.cluster(STORE_MIB) as nodes:
             yield nodes
 
 
@@ -56,6 +58,25 @@ def before_each_task(monkeypatch, action):
         return ray_tasks.work(function, *arguments)
 
     monkeypatch.setattr(shards, "work", work)
+
+
+@pytest.mark.parametrize("command", ["align", "cluster"])
+def test_streamed_tables_give_the_result_of_one_machine_even_if_a_worker_is_killed(
+    command, address, cli, monkeypatch, tmp_path
+):
+    write_rows("left.csv", people := customers(300))
+    write_rows("right.csv", in_crm(people))
+    arguments, killed = (command, "left.csv", "right.csv", "--memory", 0.002, "--out"), tmp_path / "killed"
+    cli(*arguments, "alone.tsv")
+
+    def die_once(name):
+        if name == "solve_shard" and not killed.exists():
+            killed.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    before_each_task(monkeypatch, die_once)
+    cli(*arguments, "spread.tsv", "--ray", address)
+    assert killed.exists() and (tmp_path / "spread.tsv").read_text() == (tmp_path / "alone.tsv").read_text()
 
 
 def test_links_are_those_of_one_process_even_if_workers_are_killed(

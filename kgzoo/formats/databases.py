@@ -146,7 +146,8 @@ class _DuckDb(_Database):
     )
 
     def __init__(self, table: DatabaseTable, write: bool) -> None:
-        duckdb = require("duckdb", "databases", "A DuckDB table")
+        import duckdb
+
         self.error = duckdb.Error
         # A view in someone else's file could read any file of this machine, or the network.
         with self.naming(table):

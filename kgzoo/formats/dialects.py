@@ -35,7 +35,7 @@ Row = tuple[int, list[str]]
 
 def detect_rows(path: Path, text: str, usual_width: int) -> list[Row]:
     """The rows that are not empty. Of two dialects that fit, one that gives `usual_width` columns wins."""
-    separator = _separator(text, usual_width)
+    separator = find_separator(text, usual_width)
     reader = _reader(text, separator, _is_quoted(text, separator), strict=True)
     rows, line = [], 1
     known: dict[str, str] = {}  # Equal cells share one string, which more than halves a large graph's memory.
@@ -91,7 +91,7 @@ def _blocks(text: str) -> Iterator[str]:
         start = end
 
 
-def _separator(text: str, usual_width: int) -> str:
+def find_separator(text: str, usual_width: int) -> str:
     """The one that cuts the most rows into one number of cells."""
     sample = text[:SAMPLE_CHARACTERS]
 

@@ -31,7 +31,7 @@ from kgzoo.graph.graph import Graph, Side
 
 logger = logging.getLogger(__name__)
 
-GraphInput = str | os.PathLike[str] | Iterable[Any]
+GraphInput = str | os.PathLike[str] | Iterable[Any] | Grid
 Worker = Callable[..., Any]
 """Calls a function with the further arguments, in another process."""
 EXTENSIONS = tuple(filter(None, [*grids.EXTENSIONS, *rdf.FORMATS, ".geojson", ".graphml"]))
@@ -125,7 +125,9 @@ class _Reader:
         self.add_grids(property_graphs.with_header_files(found), are_several=is_folder or len(found) > 1)
 
     def add_python(self, source: Any) -> None:
-        if isinstance(source, Mapping) and all(hasattr(frame, "columns") for frame in source.values()):
+        if isinstance(source, Grid):
+            self.add_grids([source], are_several=False)
+        elif isinstance(source, Mapping) and all(hasattr(frame, "columns") for frame in source.values()):
             found = [
                 grids.frame_grid(frame, f"{self.source}, {name}", str(name)) for name, frame in source.items()
             ]
@@ -243,10 +245,21 @@ class _Reader:
             self.triples += checked_triples(f"{self.source}, row", enumerate(texts, 1))
 
 
+def parts_of_one_table(folder: Path) -> list[Path]:
+    """The folder's files if they are all a table's parts, with no subfolders, and else none."""
+    files = _visible_files(folder)
+    are_parts = all(file.parent == folder and _PART.fullmatch(file.name.partition(".")[0]) for file in files)
+    return files if are_parts else []
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return [file for file in files if not any(map(_NOT_DATA.match, file.relative_to(folder).parts))]
+
+
 def _data_files(folder: Path) -> list[Path]:
     """The files of a folder and of its subfolders, in the formats that kgzoo reads."""
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    visible = [file for file in files if not any(map(_NOT_DATA.match, file.relative_to(folder).parts))]
+    visible = _visible_files(folder)
     kept = [file for file in visible if extension(file) in (*EXTENSIONS, ".zip")]
     if others := [file.name for file in visible if file not in kept]:
         logger.info("%s: left out %s, which kgzoo does not read.", folder, listed(others))

@@ -19,6 +19,10 @@ Ids = Mapping[Records, Mapping[str, str]]
 """For each table that has ids: each id, with its accents composed, and its entity."""
 
 
+def names_a_reference(heading: str) -> bool:
+    return not _REFERENCE_WORDS.isdisjoint(heading_words(heading)[-1:])
+
+
 def targets(
     table: Records, heading: str, column: Column, ids: Ids, is_edge_end: bool = False
 ) -> list[Records]:
@@ -36,7 +40,7 @@ def targets(
         return named
     whole = [other for other in holding if values <= ids[other].keys()] or holding
     filled_up = [other for other in whole if len(values) >= MOSTLY_USED * len(ids[other])]
-    if is_edge_end or _REFERENCE_WORDS.intersection(heading_words(heading)[-1:]):
+    if is_edge_end or names_a_reference(heading):
         return filled_up if len(whole) > 1 and len(filled_up) == 1 else whole
     whole = [other for other in whole if other is not table or len(ids) > 1]
     if not all(map(str.isdigit, values)):

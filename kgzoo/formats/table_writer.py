@@ -92,12 +92,16 @@ def write_table(
     ]
     cells = list(zip(*columns, strict=True))
     if formula := next(filter(_FORMULA.match, chain.from_iterable(cells)), None):
-        logger.warning(
-            "Warning: a spreadsheet would take identifiers in %s for formulas, such as %r. To open it in "
-            "one, write .xlsx instead.",
-            *(path, formula),
-        )
+        warn_of_formula(path, formula)
     write_text(path, format_rows([list(map(no_formula, header)), *cells], table_separator(path)))
+
+
+def warn_of_formula(path: Path, identifier: str) -> None:
+    logger.warning(
+        "Warning: a spreadsheet would take identifiers in %s for formulas, such as %r. To open it in one, "
+        "write .xlsx instead.",
+        *(path, identifier),
+    )
 
 
 def data_frame(library: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Any:

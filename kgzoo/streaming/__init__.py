@@ -1,0 +1,1 @@
+"""Large tables, linked through a database on disk. docs/scale.md describes the stages."""
