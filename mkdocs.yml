@@ -19,6 +19,7 @@ nav:
       - installing.md
   - Tutorials:
       - tables.md
+      - jobs.md
       - own-model.md
   - Guides to linking:
       - linking.md
@@ -26,6 +27,7 @@ nav:
       - values.md
       - names.md
       - projects.md
+      - matching.md
       - evidence.md
       - matcher.md
   - Guides to the zoo:

@@ -1,8 +1,10 @@
 import json
 import os
 import random
+import secrets
 from pathlib import Path
 
+import psycopg
 import pytest
 from click.testing import CliRunner
 
@@ -40,6 +42,7 @@ QUICK = set(
         "review_sheet",
         "roles",
         "store",
+        "streaming",
         "typed_values",
         "whole_cells",
         "words",
@@ -86,6 +89,18 @@ def real_data(monkeypatch, lacking):
         lacking(f"no real data in {REAL_DATA}; set KGZOO_DATA to a folder that holds it")
     monkeypatch.setenv("KGZOO_DATA", str(REAL_DATA))
     return REAL_DATA
+
+
+@pytest.fixture
+def postgres(lacking):
+    """The address of a new database."""
+    if not (address := os.environ.get("KGZOO_POSTGRES")):
+        lacking("KGZOO_POSTGRES names no server; .ci/postgres starts one")
+    name = f"test_{secrets.token_hex(6)}"
+    with psycopg.connect(address, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield f"{address.rpartition('/')[0]}/{name}"
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 class Cli:

@@ -1,7 +1,5 @@
 """Tables of PostgreSQL, DuckDB and SQLite as sources and as outputs."""
 
-import os
-import secrets
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -32,21 +30,10 @@ class Database:
             return cursor.fetchall() if cursor.description else None
 
 
-@pytest.fixture
-def server(lacking):
-    if not (address := os.environ.get("KGZOO_POSTGRES")):
-        lacking("KGZOO_POSTGRES names no server; .ci/postgres starts one")
-    name = f"test_{secrets.token_hex(6)}"
-    with psycopg.connect(address, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-        yield f"{address.rpartition('/')[0]}/{name}"
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
-
-
 @pytest.fixture(params=["postgresql", "duckdb", "sqlite"])
 def database(request):
     if request.param == "postgresql":
-        address = request.getfixturevalue("server")
+        address = request.getfixturevalue("postgres")
         database = Database(address, lambda: psycopg.connect(address, autocommit=True))
     elif request.param == "duckdb":
         database = Database("shop.duckdb", lambda: duckdb.connect("shop.duckdb"))
@@ -123,22 +110,22 @@ def test_a_failed_run_leaves_all_tables_and_a_good_one_their_views(database, cli
     ) < len(before)
 
 
-def test_a_password_reaches_no_message_and_no_file(server):
-    with psycopg.connect(server, autocommit=True) as connection:
+def test_a_password_reaches_no_message_and_no_file(postgres):
+    with psycopg.connect(postgres, autocommit=True) as connection:
         connection.execute("CREATE SCHEMA crm")
         connection.execute(
             "CREATE TABLE crm.people AS SELECT 'p1' AS id, 'Ada Lovelace' AS name, 'infinity'::date AS "
             "until, '{a,b}'::text[] AS tags"
         )
-    password, table = urlsplit(server).password, f"{server}#crm.people"
-    in_query = f"{server.replace(f':{password}', '')}?password={password}#crm.people"
+    password, table = urlsplit(postgres).password, f"{postgres}#crm.people"
+    in_query = f"{postgres.replace(f':{password}', '')}?password={password}#crm.people"
     runs = {
         (
             "align",
             table,
             in_query,
             "--out",
-            f"{server}#links",
+            f"{postgres}#links",
             "--store",
             "links.db",
             "--report",
@@ -147,7 +134,7 @@ def test_a_password_reaches_no_message_and_no_file(server):
             "m.json",
         ): 0,
         ("cluster", table, "--out", "c.csv", "--store", "clusters.db", "--merged", "m.csv", "--json"): 0,
-        ("align", server, table, "--out", "x.csv"): 1,
+        ("align", postgres, table, "--out", "x.csv"): 1,
         ("align", table, table.replace(password, f"{password}@wrong/#"), "--out", "x.csv"): 1,
         ("align", table, table, table, "--out", "x.csv"): 2,
         ("align", table, table, "--out", "x.csv", "--store", table): 2,

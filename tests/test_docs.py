@@ -21,7 +21,9 @@ PAGES = {
 
 
 @pytest.mark.parametrize("page", sorted(page for page, text in PAGES.items() if EXAMPLE.search(text)))
-def test_examples_run(page, monkeypatch, tmp_path_factory):
+def test_examples_run(page, monkeypatch, tmp_path_factory, request):
+    if "$SHOP" in PAGES[page]:
+        monkeypatch.setenv("SHOP", request.getfixturevalue("postgres"))
     run_page(PAGES[page], monkeypatch, tmp_path_factory)
 
 
