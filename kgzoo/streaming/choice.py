@@ -14,7 +14,6 @@ from kgzoo.formats.draft import ReadOptions
 from kgzoo.formats.graphs import parts_of_one_table
 from kgzoo.formats.table_writer import Destination
 from kgzoo.linking.options import Options
-from kgzoo.store.store import LINKS
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +23,7 @@ NO_OBSTACLES = ("ray", "bases", "same_as")
 """These bear only on other formats, or on where the work is done."""
 SMALL_BYTES = 2**20
 MANY_RECORDS = 100_000
-"""From here on, setting the plain pairs aside saves more time than it takes."""
+"""From here on, setting plain pairs and lone records aside saves more time than it takes."""
 
 
 def streamed(
@@ -57,9 +56,7 @@ def streamed(
         how = ReadOptions((), options.id, options.ignore, None)
         tables = [Table.of(source, parts, how) for source, parts in zip(sources, files, strict=True)]
         records = sum(table.estimated_rows for table in tables)
-        is_large = records * memory_per_record(tables) > budget / 2 or (
-            kind == LINKS and records >= MANY_RECORDS
-        )
+        is_large = records * memory_per_record(tables) > budget / 2 or records >= MANY_RECORDS
         if not is_large:
             return None
         with on_ray(arguments.get("ray")):
