@@ -58,6 +58,8 @@ class Solution:
 
 def solve(task: LinkTask, options: Options, matcher: Matcher | None = None) -> Solution:
     """Find candidates, compare them, fit a matcher unless one is given, score them, and let them compete."""
+    if matcher:
+        task = replace(task, pair=replace(task.pair, whole=matcher.frequencies))
     search, method = candidate_search(task, options), dict[str, Any]()
     if matcher:
         candidates = search.for_matcher(matcher.statistics)
