@@ -127,6 +127,11 @@ def test_a_budget_that_cannot_be_kept_is_refused(small, cli):
     assert "'bron'" in cli.error(*command, "links.tsv", "--ignore", "bron")
 
 
+def test_an_empty_file_beside_a_large_one_is_named(small, cli):
+    Path("left.csv").write_text("")
+    assert "left.csv is empty" in cli.error("align", "left.csv", "right.csv", "--out", "links.tsv", *SHARDS)
+
+
 def test_a_full_disk_is_found_before_the_work(small, cli, monkeypatch):
     full = shutil.disk_usage(".")._replace(free=10)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: full)

@@ -158,7 +158,9 @@ def _text_head(files: Sequence[Path]) -> tuple[str, list[str], list[list[str]]]:
     """The separator, the header and the first rows."""
     texts = map(_start, files)
     separator = find_separator(text := next(texts), usual_width=3)
-    header, *rows = _rows(text, separator, HEAD_ROWS) or [[]]
+    if not (rows := _rows(text, separator, HEAD_ROWS)):
+        raise NotStreamable(f"{files[0]} is empty")
+    header = rows[0]
     if any(_rows(other, separator, 1) != [header] for other in texts):
         raise NotStreamable(f"the parts in {files[0].parent} have different headers")
     # The last row may be cut short.
