@@ -23,6 +23,8 @@ FAR, ALMOST_FAR = 0.3, 0.38
 """Shares of their words' weight that two records have in common."""
 MOST_ALMOST_FAR = 0.001
 """If a larger share of the matches is almost far, there are likely to be far ones, so no record is lone."""
+LEAST_LONE = 0.7
+"""A smaller share of the records is not set aside, since a failed check would cost more than that saves."""
 SAMPLED = 1000
 """So many lone records show the matcher how unrelated ones look."""
 
@@ -61,6 +63,7 @@ def find_nearest(work: Workspace, tables: Sequence[Table], count: int, first_rig
 
 def find_lone_records(work: Workspace) -> None:
     """Make the table `lone`. A poor record's partner may share few of its words, so its nearest all stay."""
+    least = max(2 * SAMPLED, LEAST_LONE * work.value("SELECT count(*) FROM rest"))
     work.stage(
         "lone",
         f"""
@@ -70,7 +73,7 @@ def find_lone_records(work: Workspace) -> None:
             SELECT number FROM nearness ANTI JOIN staying USING (number) ANTI JOIN asked_for ON number = b
         )
         SELECT number, number IN (FROM far ORDER BY hash(number) LIMIT {SAMPLED}) AS is_sampled FROM far
-        WHERE (SELECT count(*) FROM far) >= {2 * SAMPLED}
+        WHERE (SELECT count(*) FROM far) >= {least}
         """,
     )
 
