@@ -162,10 +162,10 @@ class _Run:
             self._keep(solved)
 
     def _shard_options(self, first: dict[str, Any]) -> Options:
-        """A shard has fewer unrelated records than the whole, so a chance agreement seems rarer there."""
+        """Without the lone records, a match would seem likelier from the start than it is."""
         learned = Learned(styles=first.get("styles", {}), name_roles=first.get("name_roles", {}))
-        if self.lone or self.shard_count > 1:
-            ratio = (self.others + self.lone) / (self.others / self.shard_count + min(self.lone, SAMPLED))
+        if self.lone:
+            ratio = (self.others + self.lone) / (self.others + SAMPLED)
             learned.scales, learned.extras = (
                 {matcher.START.key: 1},
                 {matcher.START.key: -SIZE_ALLOWANCE * math.log(ratio)},
