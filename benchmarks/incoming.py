@@ -39,7 +39,11 @@ def measure(folder: Path, many_to_one: bool) -> dict:
             many_to_one=many_to_one,
             store=Path(scratch, "s.db"),
         ).project
-        best = ((row["id"], project.match(row, top_k=1)) for row in unseen)
+        try:
+            best = [(row["id"], project.match(row, top_k=1)) for row in unseen]
+        except kgzoo.KgzooError as error:
+            print(f"{folder.name} counts as unmatched. {error}")
+            best = []
         matched = [
             (id, match.id, match.probability) for id, found in best for match in found if match.is_match
         ]

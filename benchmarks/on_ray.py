@@ -80,7 +80,7 @@ def _peak_kib(process: int) -> int:
 
 def on_two_nodes(command: list[str], folder: Path, store_mib: int, kill_after: float) -> dict:
     watch = Watch(round(kill_after / SECONDS_BETWEEN_LOOKS))
-    with loopback.two_nodes(store_mib) as nodes, ThreadPoolExecutor(1) as thread:
+    with loopback.cluster(store_mib) as nodes, ThreadPoolExecutor(1) as thread:
         run = thread.submit(timed, [*command, "--ray", nodes.address], str(folder))
         while wait([run], SECONDS_BETWEEN_LOOKS).not_done:
             watch.look()

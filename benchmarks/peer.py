@@ -20,6 +20,7 @@ from measure import KGZOO, record, timed
 import kgzoo
 from kgzoo.files import staged
 
+DATA = Path(tempfile.gettempdir(), "kgzoo-scale")
 COMMAND = "align left.csv right.csv --out found.tsv"
 
 
@@ -54,7 +55,7 @@ if __name__ == "__main__":
     parser.add_argument("command", type=shlex.split)
     parser.add_argument("sizes", nargs="*", type=int, default=[100_000, 1_000_000])
     parser.add_argument("--runs", type=int, default=1)
-    parser.add_argument("--data", type=Path, default=Path(tempfile.gettempdir(), "kgzoo-scale"))
+    parser.add_argument("--data", type=Path, default=DATA)
     given = parser.parse_args()
     leave_out("febrl4")
     ours(tables(1_000, given.data))  # It compiles the kernels.

@@ -25,22 +25,14 @@ from kgzoo.pretraining.tasks import ONE_SOURCE, ONE_TO_ONE
 from kgzoo.streaming.run import memory_per_record
 from kgzoo.streaming.tables import Table
 
-REAL = (
-    "febrl4",
-    "febrl4_sparse",
-    "dblp_acm",
-    "abt_buy",
-    "amazon_google",
-    "german_firms",
-    "historical",
-    "chicago",
+REAL = ("febrl4", "dblp_acm", "abt_buy", "amazon_google", "german_firms", "historical")
+INVENTED = (
+    *(f"{domain} linked {seed}" for domain in ("People", "Organisations", "Works") for seed in (1, 2)),
+    *("Addresses linked 2", "Products linked 2"),
+    # These were drawn until some had lone records.
+    *("People linked 5", "People linked 6", "Products linked 3"),
+    *("People clustered 4", "People clustered 7", "Organisations clustered 4", "Works clustered 5"),
 )
-DOMAINS = ("People", "Organisations", "Products", "Works", "Addresses")
-INVENTED = [
-    f"{domain} {shape} {seed}"
-    for domain in DOMAINS
-    for shape, seed in (("linked", 1), ("linked", 2), ("clustered", 3))
-]
 ROWS = 12_000
 
 

@@ -376,9 +376,9 @@ def linking() -> str:
 
     rows = []
     for task, row in read(RESULTS / "linking.json").items():
-        rows.append([*cells(task, row), row["wall_seconds"]])
+        rows.append(cells(task, row))
         if "equal_names" in row:
-            rows.append([*cells(f"{task}, by equal names alone", row["equal_names"]), NOT_RUN])
+            rows.append(cells(f"{task}, by equal names alone", row["equal_names"]))
     header = [
         "Task",
         "Links",
@@ -388,7 +388,7 @@ def linking() -> str:
         "Calibration error",
         "Rated, right",
     ]
-    return table([*header, "Seconds"], rows)
+    return table(header, rows)
 
 
 def features() -> str:
@@ -414,10 +414,8 @@ def clusters() -> str:
         return [f"{row[key]:.3f}" for key in ("precision", "recall", "f1", "b_cubed_f1", "calibration_error")]
 
     found = ((name, row) for name, row in read(RESULTS / "clusters.json").items() if INVENTED not in name)
-    rows = ([name, f"{row['entities']:,}", *cells(row), row["wall_seconds"]] for name, row in found)
-    return table(
-        ["Task", "Entities", "Precision", "Recall", "F1", "B-cubed F1", "Calibration error", "Seconds"], rows
-    )
+    rows = ([name, f"{row['entities']:,}", *cells(row)] for name, row in found)
+    return table(["Task", "Entities", "Precision", "Recall", "F1", "B-cubed F1", "Calibration error"], rows)
 
 
 def cluster_scale() -> str:
@@ -521,6 +519,86 @@ def peer() -> str:
     return table(["People a side", "Runs", "F1", "Seconds", "Peak GiB", *theirs], rows)
 
 
+def incoming() -> str:
+    rows = (
+        [
+            task,
+            f"{row['records']:,}",
+            *(f"{row[key]:.3f}" for key in ("precision", "recall", "f1", "batch_f1")),
+        ]
+        for task, row in read(RESULTS / "incoming.json").items()
+    )
+    return table(["Task", "Records", "Precision", "Recall", "F1", "F1 of `align`"], rows)
+
+
+def service() -> str:
+    said = "{per_second:.0f}, {failed}, {slowest_seconds}"
+    rows = (
+        [
+            f"{row['records']:,}",
+            row["median_ms"],
+            row["p99_ms"],
+            row["peak_gib"],
+            *(said.format_map(row[key]) for key in ("served", "while_updated")),
+        ]
+        for row in read(RESULTS / "service.json").values()
+    )
+    over_http = ["Over HTTP: requests a second, failures, slowest seconds", "During an update"]
+    return table(["Stored records", "Median ms", "99th percentile", "Peak GiB", *over_http], rows)
+
+
+def streamed() -> str:
+    def score(run: dict) -> str:
+        return f"{run['f1']:.4f}" if "f1" in run else f"{run['links']} wrong links"
+
+    rows = (
+        [
+            task,
+            score(row["whole"]),
+            *(
+                cell
+                for run in row["streamed"]
+                for cell in ("{plain:,}, {lone:,}, {shards}".format_map(run), score(run))
+            ),
+        ]
+        for task, row in read(RESULTS / "streamed.json").items()
+    )
+    return table(
+        ["Task", "Read whole", "Plain pairs, lone records, shards", "F1", "With half that budget", "F1"], rows
+    )
+
+
+def many_people() -> str:
+    def cells(row: dict) -> list[object]:
+        on_ray = (
+            "{nodes}, {node_gib:.1f}, {same}".format(**row, same="yes" if row["same_links"] else "no")
+            if row["nodes"]
+            else NOT_RUN
+        )
+        theirs = (
+            "{f1:.4f}, {wall_seconds:.0f}, {peak_gib:.1f}".format_map(row["peer"])
+            if "peer" in row
+            else NOT_RUN
+        )
+        peak = max(row["peak_gib"], row["together_gib"])
+        return [
+            f"`{row['command']}`",
+            f"{2 * row['size']:,}",
+            f"{row['f1']:.4f}",
+            f"{row['wall_seconds']:.0f}",
+            row["processor_seconds"],
+            f"{peak:.1f}",
+            on_ray,
+            theirs,
+        ]
+
+    rows = map(
+        cells, sorted(read(RESULTS / "many-people.json").values(), key=itemgetter("command", "size", "nodes"))
+    )
+    header = ["Command", "Records in all", "F1", "Seconds", "Processor seconds", "Peak GiB"]
+    return table([*header, "Ray: nodes, largest node's GiB, same links", "Splink: F1, seconds, GiB"], rows)
+
+
 def on_ray() -> str:
     def cells(row: dict) -> list[str]:
         alone, peaks = row["alone"], row["peak_gib"]
@@ -597,6 +675,10 @@ TABLES: dict[str, Callable[..., str]] = {
         roles,
         peer,
         on_ray,
+        incoming,
+        service,
+        streamed,
+        many_people,
         gpu_plan,
     )
 }
