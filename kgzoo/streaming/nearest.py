@@ -21,7 +21,7 @@ RICH = 4
 """A record can be lone only if its words are rare enough to single it out so many times over."""
 FAR, ALMOST_FAR = 0.3, 0.38
 """Shares of their words' weight that two records have in common."""
-MOST_ALMOST_FAR = 0.001
+MOST_ALMOST_FAR = 0.003
 """If a larger share of the matches is almost far, there are likely to be far ones, so no record is lone."""
 LEAST_LONE = 0.7
 """A smaller share of the records is not set aside, since a failed check would cost more than that saves."""

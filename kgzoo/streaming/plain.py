@@ -23,7 +23,7 @@ MARGIN = 5
 MOST_SLIPS = 4
 SAMPLED = 500
 """Pairs of each tier. A tier that is not twice as large goes to the matcher whole."""
-MOST_DISPUTED = 1
+MOST_DISPUTED = 2
 """Of those. If the matcher links more of them otherwise, their tier goes to it whole."""
 
 
