@@ -12,6 +12,7 @@ from kgzoo.graph.pair import Pools
 from kgzoo.matching.candidates import KEPT, KEPT_IF_MANY, MANY
 from kgzoo.matching.comparisons.base import Round, Search, distinct_pairs
 from kgzoo.matching.comparisons.registry import Evidence
+from kgzoo.matching.comparisons.values import OWN
 from kgzoo.matching.consensus import measure
 from kgzoo.matching.linkage import Limits
 from kgzoo.matching.members import ring_pairs, shuffled
@@ -24,6 +25,8 @@ SECOND_HAND = 3
 """An entity is also compared with this many of the best candidates of each of its own best."""
 LEAST_LIKENESS = 0.25
 """A candidate that is less alike passes on none of its own."""
+MANY_NAMESAKES = 20_000
+"""Among more entities, namesakes may take all the places from a duplicate whose name is misspelt."""
 TURNS_TO_SEARCH = 8
 """Another member searches for its duplicates in each round, and the first again after this many."""
 
@@ -62,7 +65,10 @@ class Proposals:
         pairs = pairs[:, np.not_equal(*labels[pairs])]
         pairs = np.ascontiguousarray(pairs[:, self.may_join(pairs)])
         most = (KEPT_IF_MANY if self.is_large else KEPT)[0]
-        is_best = self.are_best(pairs, measure(self.evidence.signals, pairs, so_far)[1], most)
+        points, scores = measure(signals, pairs, so_far)
+        is_best = self.are_best(pairs, scores, most)
+        if self.count > MANY_NAMESAKES and OWN in points:
+            is_best |= self.are_best(pairs, points[OWN], 1)
         return pairs[:, (is_best & is_searching[pairs]).any(0)]
 
     def _searches(self, entities: np.ndarray) -> Iterator[Pools]:
