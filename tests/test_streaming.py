@@ -185,6 +185,19 @@ def test_lone_records_are_clusters_of_their_own():
     assert min(float(row[3]) for row in rows) > 0.9
 
 
+def test_a_plain_pair_in_one_table_is_a_cluster_unless_it_has_a_third_member():
+    people, other = register(2400, 0), register(50, 1)
+    thirds = [
+        row | {"street": new["street"], "account": new["account"]}
+        for row, new in zip(people, other, strict=False)
+    ]
+    write_sides(people + people[:1200] + thirds, other)
+    assert "Plain pairs: 1,1" in said("cluster", "left.csv", "--out", "clusters.tsv", "--memory", 0.01)
+    found = {row[1]: row[2] for row in rows_of("clusters.tsv")[1:]}
+    assert Counter(Counter(found.values()).values()) == {1: 1200, 2: 1150, 3: 50}
+    assert all(found[f"left{n}"] == found[f"left{2400 + n}"] for n in range(1200))
+
+
 def test_pairs_that_seem_plain_and_that_the_matcher_disputes_are_not_linked(monkeypatch):
     """The stand-in for the matcher rejects all with a slip, as it does a product's variants."""
     people = register(2400, 0)
@@ -209,3 +222,19 @@ def test_a_column_that_refers_to_other_rows_is_not_taken_for_values():
     table = Table.of("staff.csv", [Path("staff.csv")], ReadOptions())
     with pytest.raises(kgzoo.KgzooError, match=r"'boss_id' in staff\.csv refers to other rows"):
         table.load(Workspace(), "source0", first=0)
+
+
+@pytest.mark.slow
+def test_namesakes_do_not_crowd_out_a_duplicate_whose_name_is_misspelt():
+    people = register(21_000, 0)
+    for number, person in enumerate(people):
+        person |= {
+            "given_name": people[number % 40]["given_name"],
+            "surname": people[number // 40 % 40]["surname"],
+        }
+    copies = [
+        row | {"given_name": row["given_name"][1:], "surname": row["surname"][:-1], "account": ""}
+        for row in people[:300]
+    ]
+    found = kgzoo.cluster([{"id": n} | row for n, row in enumerate(people + copies)])
+    assert Counter(map(len, found.clusters.values())) == {1: 20_700, 2: 300}

@@ -61,32 +61,44 @@ def find_nearest(work: Workspace, tables: Sequence[Table], count: int, first_rig
     work.drop("words", "shared", "terms")
 
 
-def find_lone_records(work: Workspace) -> None:
-    """Make the table `lone`. A poor record's partner may share few of its words, so its nearest all stay."""
+def find_far_records(work: Workspace) -> None:
+    """Make the table `far`. A poor record's partner may share few of its words, so its nearest all stay."""
     least = max(2 * SAMPLED, LEAST_LONE * work.value("SELECT count(*) FROM rest"))
     work.stage(
-        "lone",
+        "far",
         f"""
         WITH staying AS MATERIALIZED (FROM nearness WHERE share >= {FAR} OR NOT is_rich),
         asked_for AS (SELECT b FROM nearest JOIN staying ON number = a WHERE rank = 1 OR NOT is_rich),
-        far AS MATERIALIZED (
+        others AS MATERIALIZED (
             SELECT number FROM nearness ANTI JOIN staying USING (number) ANTI JOIN asked_for ON number = b
         )
-        SELECT number, number IN (FROM far ORDER BY hash(number) LIMIT {SAMPLED}) AS is_sampled FROM far
-        WHERE (SELECT count(*) FROM far) >= {least}
+        FROM others WHERE (SELECT count(*) FROM others) >= {least}
         """,
     )
 
 
-def no_lone_records(work: Workspace) -> None:
-    work.rows("CREATE OR REPLACE TABLE lone (number BIGINT, is_sampled BOOLEAN)")
+def no_far_records(work: Workspace) -> None:
+    work.rows("CREATE OR REPLACE TABLE far (number BIGINT)")
 
 
-def may_lose_matches(work: Workspace, matched: str, others: float) -> bool:
-    """`matched` is SQL for the numbers of the first shard's matches, and it stands for so many `others`."""
+def choose_lone_records(work: Workspace) -> None:
+    """Make the table `lone`: the far records that are in no close pair, and whether each `is_sampled`."""
+    work.stage(
+        "lone",
+        f"""
+        WITH chosen AS MATERIALIZED (FROM far ANTI JOIN close ON number = a)
+        SELECT number, number IN (FROM chosen ORDER BY hash(number) LIMIT {SAMPLED}) AS is_sampled FROM chosen
+        """,
+    )
+
+
+def may_lose_matches(work: Workspace, matches: str, others: float) -> bool:
+    """`matches` is SQL for the first shard's. So many `others` were matched without it."""
     almost_far, count = work.rows(
-        f"SELECT count(*) FILTER (is_rich AND share < {ALMOST_FAR}), count(*) FROM nearness WHERE number "
-        f"IN ({matched})"
+        f"""
+        SELECT count(*) FILTER (is_rich AND share < {ALMOST_FAR}), count(*)
+        FROM nearness SEMI JOIN ({matches}) USING (number) ANTI JOIN close ON number = a
+        """
     )[0]
     return almost_far > MOST_ALMOST_FAR * (count + others)
 

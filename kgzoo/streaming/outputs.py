@@ -20,6 +20,7 @@ Facts = Sequence[Mapping[str, Any]]
 
 def gather_links(work: Workspace, tiers: Mapping[int, float], threshold: float) -> None:
     """Make the table `output`. `tiers` have the probabilities of the plain pairs."""
+    _keep_tiers(work, tiers)
     work.rows(
         """
         CREATE OR REPLACE TABLE output AS WITH named AS (
@@ -28,32 +29,37 @@ def gather_links(work: Workspace, tiers: Mapping[int, float], threshold: float) 
         )
         FROM (
             SELECT "left", "right", floor(1e4 * mean) / 1e4 AS probability
-            FROM named JOIN (SELECT unnest(?::INT[]) AS tier, unnest(?::DOUBLE[]) AS mean) USING (tier)
+            FROM named JOIN tiers USING (tier)
             UNION ALL SELECT "left", "right", probability FROM results
             WHERE "left" NOT IN (SELECT id FROM sampled WHERE place = 0)
                 AND "right" NOT IN (SELECT id FROM sampled WHERE place = 1)
         ) WHERE probability >= ? ORDER BY probability DESC, "left", "right"
         """,
-        *(list(tiers), list(tiers.values()), threshold),
+        threshold,
     )
 
 
-def gather_members(work: Workspace, sources: Sequence[str]) -> None:
+def gather_members(work: Workspace, sources: Sequence[str], tiers: Mapping[int, float]) -> None:
     """Make the table `output`. Clusters are numbered in the order of their first members.
 
     A lone record is as surely alone as those of the sample are on average.
     """
+    _keep_tiers(work, tiers)
     work.rows(
         """
         CREATE OR REPLACE TABLE output AS WITH alone AS (
             SELECT floor(1e4 * avg(probability::DECIMAL(5, 4))) / 1e4 AS probability
-            FROM results SEMI JOIN sampled USING (place, id)
+            FROM results JOIN sampled USING (place, id) SEMI JOIN lone USING (number)
+        ), paired AS (
+            SELECT unnest([a, b]) AS number, a, floor(1e4 * mean) / 1e4 AS probability
+            FROM plain JOIN tiers USING (tier)
         ), members AS MATERIALIZED (
             SELECT *, (?::VARCHAR[])[place + 1] AS source, row_number() OVER (ORDER BY source, id) AS rank
             FROM (
                 FROM results ANTI JOIN sampled USING (place, id)
                 UNION ALL
                 SELECT -1, place, id, number, probability FROM records SEMI JOIN lone USING (number), alone
+                UNION ALL SELECT -1, place, id, a, probability FROM records JOIN paired USING (number)
             )
         ), numbers AS (
             SELECT shard, cluster, row_number() OVER (ORDER BY min(rank)) AS number
@@ -64,6 +70,11 @@ def gather_members(work: Workspace, sources: Sequence[str]) -> None:
         """,
         list(sources),
     )
+
+
+def _keep_tiers(work: Workspace, tiers: Mapping[int, float]) -> None:
+    query = "CREATE OR REPLACE TABLE tiers AS SELECT unnest(?::INT[]) AS tier, unnest(?::DOUBLE[]) AS mean"
+    work.rows(query, list(tiers), list(tiers.values()))
 
 
 def write_output(work: Workspace, out: Path, identifiers: Sequence[str]) -> None:

@@ -11,18 +11,19 @@ from kgzoo.streaming.workspace import Workspace
 BATCH = 2**18
 GROUPS_PER_SHARD = 4
 """At least. A smaller limit on groups separates more records, and a larger one gives uneven shards."""
-_TO_SOLVE = "SELECT number FROM rest ANTI JOIN lone USING (number)"
+_ASIDE = "SELECT number FROM lone UNION ALL SELECT unnest([a, b]) FROM plain"
 
 
 def assign_shards(work: Workspace, count: int, size: int | None) -> None:
-    """Make the table `shards`: the `number` of each of the rest that is not lone, and its `shard`.
+    """Make the table `shards`: the `number` of each record that is not set aside, and its `shard`.
 
     There are `count` records in all. A shard has about that `size`, and without one there is one shard.
     """
+    to_solve = f"SELECT range AS number FROM range({count}) WHERE range NOT IN ({_ASIDE})"
     if work.has("shards") or size is None:
-        return work.stage("shards", f"SELECT number, 0 AS shard FROM ({_TO_SOLVE})")
+        return work.stage("shards", f"SELECT number, 0 AS shard FROM ({to_solve})")
     groups = _groups(work, count, max(2, size // GROUPS_PER_SHARD))
-    numbers = work.database.sql(_TO_SOLVE).fetchnumpy()["number"]
+    numbers = work.database.sql(to_solve).fetchnumpy()["number"]
     _, places, counts = np.unique(groups[numbers], return_inverse=True, return_counts=True)
     # In random order, so that every shard behaves as the whole does.
     order, before = np.random.default_rng(0).permutation(len(counts)), np.empty_like(counts)
@@ -36,8 +37,10 @@ def assign_shards(work: Workspace, count: int, size: int | None) -> None:
 def _groups(work: Workspace, count: int, most: int) -> np.ndarray:
     """[count] Each record's group. Each record's nearest joins first, until a group has the `most`."""
     pairs = work.database.sql(
-        "SELECT a, b FROM nearest ANTI JOIN lone ON a = number ANTI JOIN lone AS other ON b = other.number "
-        "ORDER BY rank, weight DESC, a, b"
+        f"""
+        SELECT a, b FROM (SELECT a, b, weight, rank FROM nearest UNION ALL SELECT a, b, 0, 0 FROM close)
+        WHERE a NOT IN ({_ASIDE}) AND b NOT IN ({_ASIDE}) ORDER BY rank, weight DESC, a, b
+        """
     )
     parents, sizes = np.arange(count), np.ones(count, np.int32)
     for batch in pairs.to_arrow_reader(BATCH):

@@ -34,58 +34,83 @@ class Counterpart(NamedTuple):
     rarity: float
 
 
-def find_plain_pairs(work: Workspace, tables: Sequence[Table], sizes: Sequence[int]) -> None:
-    """Make the table `plain`: the numbers `a` and `b`, the `tier`, and whether the pair `is_sampled`."""
-    if work.has("plain"):
+def find_close_pairs(work: Workspace, tables: Sequence[Table], sizes: Sequence[int]) -> None:
+    """Make the table `close`: the numbers `a` and `b`, and the `tier`.
+
+    They are from two tables, or from one.
+    """
+    if work.has("close"):
         return
     columns, singling_out = _counterparts(work, tables, sizes), math.log(max(sizes))
     keys = _keys(columns, singling_out - math.log(CHANCE_PARTNERS))
     # A column without a counterpart may be compared with parts of others, and contradict them.
     if not keys or len(columns) < min(len(table.evidence) for table in tables):
-        return no_plain_pairs(work)
-    _propose(work, columns, keys, sizes[0])
-    _compare(work, columns, singling_out)
+        return no_close_pairs(work)
+    _propose(work, columns, keys, sizes)
+    _compare(work, columns, singling_out, last=len(tables) - 1)
     work.stage(
-        "plain",
+        "close",
         f"""
-        WITH unrivalled AS (
+        WITH unrivalled AS MATERIALIZED (
+            SELECT number FROM (SELECT unnest([a, b]) AS number FROM compared)
+            GROUP BY number HAVING count(*) = 1
+        ), agreeing AS MATERIALIZED (
             SELECT a, b, slips AS tier FROM compared
-            WHERE a IN (SELECT a FROM compared GROUP BY a HAVING count(*) = 1)
-                AND b IN (SELECT b FROM compared GROUP BY b HAVING count(*) = 1)
+            WHERE a IN (FROM unrivalled) AND b IN (FROM unrivalled)
                 AND differences = slips AND slips <= {MOST_SLIPS} AND rarity >= {singling_out + MARGIN}
-        ), tiers AS (
-            SELECT tier, min_by(a, hash(a), {SAMPLED}) AS sampled FROM unrivalled
-            GROUP BY tier HAVING count(*) >= {2 * SAMPLED}
         )
-        SELECT a, b, tier, a IN (SELECT unnest(sampled) FROM tiers) AS is_sampled FROM unrivalled
-        WHERE tier IN (SELECT tier FROM tiers)
+        FROM agreeing WHERE tier IN (SELECT tier FROM agreeing GROUP BY tier HAVING count(*) >= {2 * SAMPLED})
         """,
     )
     work.drop("hashes", "proposed", "compared")
 
 
-def no_plain_pairs(work: Workspace) -> None:
-    work.stage("plain", "SELECT 0::BIGINT AS a, 0::BIGINT AS b, 0 AS tier, true AS is_sampled LIMIT 0")
+def no_close_pairs(work: Workspace) -> None:
+    work.rows("CREATE OR REPLACE TABLE close (a BIGINT, b BIGINT, tier INT)")
 
 
-def check_tiers(work: Workspace) -> tuple[dict[int, float], list[int]]:
-    """By tier, the mean probability that the matcher gave to its sample; and the tiers that it disputes."""
+def choose_plain_pairs(work: Workspace, are_sides: bool) -> None:
+    """Make the table `plain`, which also says whether a pair `is_sampled`.
+
+    Within one table, a close pair may have further duplicates, so it is plain only if it is `far` from all.
+    """
+    work.stage(
+        "plain",
+        f"""
+        WITH chosen AS MATERIALIZED (FROM close WHERE {are_sides} OR a IN (FROM far)), tiers AS (
+            SELECT tier, min_by(a, hash(a), {SAMPLED}) AS sampled FROM chosen
+            GROUP BY tier HAVING count(*) >= {2 * SAMPLED}
+        )
+        SELECT a, b, tier, a IN (SELECT unnest(sampled) FROM tiers) AS is_sampled FROM chosen
+        WHERE tier IN (SELECT tier FROM tiers)
+        """,
+    )
+
+
+def check_tiers(work: Workspace, matches: str) -> tuple[dict[int, float], list[int]]:
+    """By tier, the mean probability that the matcher gave to its sample; and the tiers that it disputes.
+
+    `matches` is SQL for each matched record's `number`, its `partner` and its `probability`.
+    """
     found = work.rows(
-        """
+        f"""
         SELECT tier, sum(coalesce(probability::DECIMAL(5, 4), 0)) / count(*), count(*) - count(probability)
-        FROM plain JOIN source0 ON source0.number = a JOIN source1 ON source1.number = b
-            LEFT JOIN results ON shard = 0 AND "left" = source0.id AND "right" = source1.id
-        WHERE is_sampled GROUP BY tier
+        FROM plain LEFT JOIN ({matches}) ON number = a AND partner = b WHERE is_sampled GROUP BY tier
         """
     )
-    return {tier: mean for tier, mean, _ in found}, [
-        tier for tier, _, other in found if other > MOST_DISPUTED
-    ]
+    disputed = [tier for tier, _, count in found if count > MOST_DISPUTED]
+    return {tier: mean for tier, mean, _ in found}, disputed
 
 
 def _counterparts(work: Workspace, tables: Sequence[Table], sizes: Sequence[int]) -> list[Counterpart]:
     """Two columns correspond if each shares more of its values with the other than with any third."""
-    left, right = (_value_counts(work, side, tables[side], sizes[side]) for side in range(2))
+    counted = [_value_counts(work, side, table, sizes[side]) for side, table in enumerate(tables)]
+    if len(counted) == 1:
+        found = [
+            Counterpart((place, place), _rarity(counts)) for place, counts in counted[0].items() if counts
+        ]
+        return sorted(found, key=lambda column: -column.rarity)
+    left, right = counted
     norms = [
         {place: math.hypot(*counts.values()) or 1 for place, counts in side.items()} for side in (left, right)
     ]
@@ -96,7 +121,7 @@ def _counterparts(work: Workspace, tables: Sequence[Table], sizes: Sequence[int]
         for a in left
         for b in right
     }
-    found: list[Counterpart] = []
+    found = []
     for a, b in sorted(filter(cosines.__getitem__, cosines), key=lambda pair: -cosines[pair]):
         if all(a != column.places[0] and b != column.places[1] for column in found):
             found.append(Counterpart((a, b), min(_rarity(left[a]), _rarity(right[b]))))
@@ -135,7 +160,7 @@ def _keys(columns: Sequence[Counterpart], needed: float) -> list[tuple[int, ...]
 
 
 def _propose(
-    work: Workspace, columns: Sequence[Counterpart], keys: Sequence[tuple[int, ...]], first_right: int
+    work: Workspace, columns: Sequence[Counterpart], keys: Sequence[tuple[int, ...]], sizes: Sequence[int]
 ) -> None:
     """The pairs that are the only two records with one value of a key."""
     sides = (
@@ -145,8 +170,9 @@ def _propose(
             for place, column in enumerate(columns[:KEY_CHOICES])
         )
         + f" FROM source{side}"
-        for side in range(2)
+        for side in range(len(sizes))
     )
+    is_across = f"a < {sizes[0]} AND b >= {sizes[0]}" if len(sizes) > 1 else "true"
     work.stage("hashes", " UNION ALL ".join(sides))
     work.rows("CREATE OR REPLACE TABLE proposed (a BIGINT, b BIGINT)")
     for key in keys:
@@ -155,13 +181,13 @@ def _propose(
             f"""
             INSERT INTO proposed SELECT min(number) AS a, max(number) AS b FROM hashes
             WHERE {" AND ".join(f"{name} IS NOT NULL" for name in hashes)} GROUP BY hash({", ".join(hashes)})
-            HAVING count(*) = 2 AND a < {first_right} AND b >= {first_right}
+            HAVING count(*) = 2 AND {is_across}
             """
         )
 
 
-def _compare(work: Workspace, columns: Sequence[Counterpart], least: float) -> None:
-    """The proposed pairs whose equal columns have the `least` rarity together."""
+def _compare(work: Workspace, columns: Sequence[Counterpart], least: float, last: int) -> None:
+    """The proposed pairs whose equal columns have the `least` rarity together. `b` is in the `last` table."""
     ours, theirs = (
         ", ".join(
             f"{text_of(column.places[side])} AS {letter}{place}" for place, column in enumerate(columns)
@@ -181,7 +207,7 @@ def _compare(work: Workspace, columns: Sequence[Counterpart], least: float) -> N
         SELECT a, b, {rarity} AS rarity, {differences} AS differences, {slips} AS slips
         FROM (SELECT DISTINCT a, b FROM proposed)
             JOIN (SELECT number AS a, {ours} FROM source0) USING (a)
-            JOIN (SELECT number AS b, {theirs} FROM source1) USING (b)
+            JOIN (SELECT number AS b, {theirs} FROM source{last}) USING (b)
         WHERE rarity >= {least}
         """,
     )

@@ -24,13 +24,14 @@ from kgzoo.store.store import LINKS
 from kgzoo.streaming import outputs
 from kgzoo.streaming.nearest import (
     SAMPLED,
-    find_lone_records,
+    choose_lone_records,
+    find_far_records,
     find_nearest,
     may_lose_matches,
-    no_lone_records,
+    no_far_records,
 )
 from kgzoo.streaming.partition import assign_shards
-from kgzoo.streaming.plain import check_tiers, find_plain_pairs, no_plain_pairs
+from kgzoo.streaming.plain import check_tiers, choose_plain_pairs, find_close_pairs, no_close_pairs
 from kgzoo.streaming.solving import Shard, Solved, solve_each
 from kgzoo.streaming.tables import Table
 from kgzoo.streaming.workspace import Workspace, workspace
@@ -77,14 +78,15 @@ class _Run:
 
     def finish(self, out: Path) -> dict[str, Any]:
         work, options = self.work, self.options
-        if self.are_sides and not (options.must_agree or options.about):
-            find_plain_pairs(work, self.tables, self.sizes)
+        is_one_table = len(self.tables) == 1 and not options.clean
+        if (self.are_sides or is_one_table) and not (options.must_agree or options.about):
+            find_close_pairs(work, self.tables, self.sizes)
         else:
-            no_plain_pairs(work)
+            no_close_pairs(work)
         tiers = self._solve_first_shard()
         self._solve_other_shards()
         if not self.are_sides:
-            outputs.gather_members(work, [table.source for table in self.tables])
+            outputs.gather_members(work, [table.source for table in self.tables], tiers)
             outputs.write_output(work, out, Member._fields[:2])
             return outputs.summarise_clusters(work, self.tables, self.sizes)
         outputs.gather_links(work, tiers, options.threshold)
@@ -104,32 +106,33 @@ class _Run:
             self._cut_into_shards()
             if not work.has("solved"):
                 self._keep(*solve_each(self._shards([0]), self.tables, self._shard_options({}), workers=1))
-            tiers, disputed = check_tiers(work) if self.plain else ({}, [])
-            if not (
-                disputed
-                or (self.lone and may_lose_matches(work, self._matched(), 2 * self.plain / self.shard_count))
-            ):
+            tiers, disputed = check_tiers(work, self._matches())
+            has_far_ones = work.value("SELECT count(*) FROM far")
+            is_too_few = has_far_ones and may_lose_matches(
+                work, self._matches(), 2 * self.plain / self.shard_count
+            )
+            if not (disputed or is_too_few):
                 return tiers
             logger.info("The matcher disputes what was set aside, so it scores more of the records.")
             with work.transaction():
-                work.drop("shards", "results", "solved")
+                work.drop("plain", "lone", "shards", "results", "solved")
                 if disputed:
-                    work.rows("DELETE FROM plain WHERE tier >= ?", min(disputed))
-                    work.drop("rest", "nearest", "nearness", "lone")
+                    work.rows("DELETE FROM close WHERE tier >= ?", min(disputed))
+                    work.drop("rest", "nearest", "nearness", "far")
                 else:
-                    no_lone_records(work)
+                    no_far_records(work)
 
     def _cut_into_shards(self) -> None:
         work, count, per_record = self.work, sum(self.sizes), memory_per_record(self.tables)
-        work.stage(
-            "rest",
-            f"SELECT range AS number FROM range({count}) WHERE range NOT IN (SELECT unnest([a, b]) FROM "
-            "plain)",
-        )
+        # Within one table, the first record of a close pair looks for further duplicates of both.
+        taken = f"SELECT {'unnest([a, b])' if self.are_sides else 'b'} FROM close"
+        work.stage("rest", f"SELECT range AS number FROM range({count}) WHERE range NOT IN ({taken})")
         find_nearest(work, self.tables, count, self.sizes[0] if self.are_sides else None)
         if self.options.about:
-            no_lone_records(work)
-        find_lone_records(work)
+            no_far_records(work)
+        find_far_records(work)
+        choose_plain_pairs(work, self.are_sides)
+        choose_lone_records(work)
         self.plain, self.lone = (work.value(f"SELECT count(*) FROM {table}") for table in ("plain", "lone"))
         self.others = count - 2 * self.plain - self.lone
         shard_size = max(1, int(min(SHARD_BYTES, SHARD_SHARE * self.memory) / per_record))
@@ -138,16 +141,19 @@ class _Run:
         counts = (f"{n:,}" for n in (self.plain, self.lone, self.others, self.shard_count))
         logger.info("Plain pairs: %s. Lone records: %s. Others: %s. Shards of those: %s.", *counts)
 
-    def _matched(self) -> str:
-        """SQL for the numbers of the records that the first shard has matched."""
+    def _matches(self) -> str:
+        """SQL for the first shard's matched records: the `number`, a `partner` and the `probability`."""
         if self.are_sides:
-            ends = (
-                f"""SELECT {side} AS place, "{end}" AS id FROM results WHERE shard = 0"""
-                for side, end in enumerate(SIDES)
-            )
-            return f"SELECT number FROM records SEMI JOIN ({' UNION ALL '.join(ends)}) USING (place, id)"
-        members = "FROM results WHERE shard = 0 QUALIFY count(*) OVER (PARTITION BY cluster) > 1"
-        return f"SELECT number FROM records SEMI JOIN ({members}) USING (place, id)"
+            return """
+                SELECT unnest([x.number, y.number]) AS number, y.number AS partner, probability
+                FROM results JOIN source0 AS x ON x.id = "left" JOIN source1 AS y ON y.id = "right"
+                WHERE shard = 0
+            """
+        return """
+            SELECT number, max(number) OVER members AS partner, probability
+            FROM results JOIN records USING (place, id) WHERE shard = 0
+            WINDOW members AS (PARTITION BY cluster) QUALIFY count(*) OVER members > 1
+        """
 
     def _solve_other_shards(self) -> None:
         """They are read with the first one's roles."""
