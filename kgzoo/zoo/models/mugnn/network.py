@@ -79,7 +79,9 @@ def build(task: Task, settings: MugnnSettings) -> Aligner:
 
     def forward(run: Pass) -> list[tf.Tensor]:
         # The last relation is that of the self-loops, which scores 1.
-        scores = tf.concat([cross_graph_scores(relations.unit(), len(pair.left.relations)), [1.0]], 0)
+        # Gathered from a `concat`, the scores would get a gradient of no fixed shape.
+        scores = cross_graph_scores(relations.unit(), len(pair.left.relations))
+        scores = tf.pad(scores, [[0, 1]], constant_values=1)
         shares = segment_softmax(tf.gather(scores, kinds.read()), spread.ends[0], count)
         own = cross = entities.raw()
         for depth, attend in enumerate(attentions):
