@@ -9,6 +9,7 @@ import numpy as np
 
 from kgzoo.arrays import fingerprint
 from kgzoo.compute.search.score_matrix import is_approximate
+from kgzoo.compute.shards import apart
 from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, moved_to, new_places, spelt_edges
 from kgzoo.graph.languages import are_compared_in_latin
 from kgzoo.graph.pair import GraphPair, edges_alone
@@ -89,7 +90,7 @@ def solve(task: LinkTask, options: Options, matcher: Matcher | None = None) -> S
         scores.mean_weights(),
         search.evidence.compared_fields(),
         method,
-        are_compared_in_latin(task.pair.graphs),
+        apart(are_compared_in_latin, task.pair.graphs),
     )
 
 
