@@ -157,7 +157,10 @@ def test_explanations(people):
     assert ("phone", "tel") in [(value.left_path, value.right_path) for value in why.values]
     assert why.points["values"] > 0
     why_not = people.explain(a, d)
-    assert (why_not.linked, why_not.reason) == (False, "one of them is linked to another entity")
+    assert (why_not.linked, why_not.reason) == (
+        False,
+        f"“Nera Ruzipu” ({a}) is linked to “Nera Ruzipu” ({b})",
+    )
     assert [rival[:2] for rival in why_not.rivals] == TRUTH[:2]
 
 

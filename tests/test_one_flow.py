@@ -3,16 +3,19 @@
 import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import kgzoo
+from kgzoo.linking.fitted import read_matcher
 from kgzoo.matching.comparisons.base import Compared, Comparison, Feature
 from kgzoo.matching.comparisons.registry import COMPARISONS, Evidence
 from kgzoo.matching.matcher import Matcher, NotFitted
 from kgzoo.matching.measures import Measures
+from kgzoo.store.file import opened
 
 FIRST = ["Ada", "Alan", "Grace", "Edsger", "Barbara", "Donald", "Frances", "Niklaus"]
 LAST = ["Lovelace", "Turing", "Hopper", "Dijkstra", "Liskov"]
@@ -41,7 +44,9 @@ def test_the_stored_matcher_scores_newly_compared_pairs_as_the_fitted_one_does(c
     monkeypatch.setattr(Measures, "of", watched_measure)
     monkeypatch.setattr(Matcher, "fit", lambda *arguments: seen.setdefault("fitted", fit(*arguments)))
     command(WITH_COPIES, THEIRS, store="project.db")
-    (fitted, scores), stored = seen["fitted"], Matcher.from_state(fact("matcher_state"))
+    with opened(Path("project.db")) as store:
+        (fitted, scores), stored = seen["fitted"], read_matcher(store)
+    fitted = replace(fitted, frequencies=stored.frequencies)  # Those are counted after the fit.
     assert json.dumps(stored.to_state(), sort_keys=True) == json.dumps(fitted.to_state(), sort_keys=True)
     assert ["born", "dob"] in [sorted(pair[:2]) for pair in fact("fields")]
     np.testing.assert_array_equal(stored.score(scores.measures).total, scores.total)

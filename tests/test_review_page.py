@@ -1,8 +1,10 @@
 """The review page and the report, in real browsers, and the server behind the page."""
 
+import base64
 import socket
 import subprocess
 import sys
+import zlib
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
@@ -294,8 +296,9 @@ def test_an_open_page_notices_an_update_and_no_answer_falls_on_an_unseen_record(
     browser.open(f"{address}#view=pair&left=t1&right=u")
     # The page cannot look for updates, as if the key came just before it did.
     browser.driver.execute_script(
-        "const get = source.get.bind(source); window.isDeaf = true;"
-        "source.get = (name, query) => name === 'learning' && isDeaf ? Promise.reject() : get(name, query)"
+        "const ask = window.fetch.bind(window); window.isDeaf = true;"
+        "window.fetch = (path, options) =>"
+        "  window.isDeaf && String(path).startsWith('learning') ? Promise.reject() : ask(path, options)"
     )
     edit_t1(project, "northwest")
     browser.press("y")
@@ -364,9 +367,9 @@ def test_a_quick_enter_opens_the_first_hit_and_the_report_folds_letters(browser,
     for found in (kgzoo.align(source, rows), kgzoo.cluster(source)):
         found.save_report("report.html")
         browser.open(Path("report.html").absolute().as_uri())
-        assert "towns.csv" in browser.text() and Path.cwd().name not in browser.driver.execute_script(
-            "return JSON.stringify(source.content)"
-        )
+        packed = browser.driver.execute_script("return document.getElementById('content').textContent")
+        content = zlib.decompress(base64.b64decode(packed)).decode()
+        assert "towns.csv" in browser.text() and "towns.csv" in content and Path.cwd().name not in content
         for typed in ("lodz", "ódź"):
             browser.search(typed)
             assert "Ann Lee" in browser.text(".hits")
