@@ -20,7 +20,15 @@ PAGES = {
 }
 
 
-@pytest.mark.parametrize("page", sorted(page for page, text in PAGES.items() if EXAMPLE.search(text)))
+TRAINING_SEVERAL_MODELS = ("docs/own-model.md", "docs/reproducing.md")
+WITH_EXAMPLES = [
+    pytest.param(page, marks=[pytest.mark.slow] if page in TRAINING_SEVERAL_MODELS else [])
+    for page in sorted(PAGES)
+    if EXAMPLE.search(PAGES[page])
+]
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES)
 def test_examples_run(page, monkeypatch, tmp_path_factory, request):
     if "$SHOP" in PAGES[page]:
         monkeypatch.setenv("SHOP", request.getfixturevalue("postgres"))

@@ -41,7 +41,7 @@ def started():
         browser.driver.quit()
 
 
-@pytest.fixture(params=browsers.PROGRAMS)
+@pytest.fixture(params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
 def browser(request, started, lacking):
     if request.param not in started:
         started[request.param] = browsers.start(request.param)
