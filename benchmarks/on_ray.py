@@ -1,6 +1,6 @@
 """Link a large pair in one process, and then on two Ray nodes of this machine, where a worker is killed.
 
-Usage: python benchmarks/on_ray.py {graphs,tables} [--size N] [--store MIB...] [--data FOLDER]
+Usage: python benchmarks/on_ray.py graphs [--size N] [--store MIB...] [--data FOLDER]
 
 A peak is the highest resident memory that Linux saw in a process, shared pages included. A node's
 is the highest sum over its processes, sampled twice a second.
@@ -22,8 +22,6 @@ import peer
 import psutil
 import scale
 from measure import KGZOO, record, timed
-
-import kgzoo
 
 SECONDS_BETWEEN_LOOKS = 0.5
 BUSY_WORKER = "ray::work"
@@ -92,13 +90,8 @@ def on_two_nodes(command: list[str], folder: Path, store_mib: int, kill_after: f
     }
 
 
-def people_f1(folder: Path) -> float:
-    return kgzoo.score(folder / "found.tsv", folder / "links.tsv")["f1"]
-
-
 KINDS = {
     "graphs": Kind(scale.graphs, scale.ALIGN, scale.f1_of_new_links),
-    "tables": Kind(peer.tables, peer.COMMAND, people_f1),
 }
 
 
