@@ -137,7 +137,7 @@ class Project:
     def match(self, record: Mapping[str, Any], top_k: int = 5) -> list[Match]:
         """Look for a record among a link store's right side, or among a cluster store's records.
 
-        The store is not changed. The first call reads its index, and later ones take milliseconds.
+        The store is not changed. The first call reads its index, so later ones are faster.
 
         Args:
             record: values by column. It may have only some of the columns, of any of the store's sources.
