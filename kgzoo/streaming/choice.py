@@ -38,9 +38,7 @@ def streamed(
     ]
     obstacle = _obstacle(sources, files, out, arguments)
     if obstacle and memory:
-        raise KgzooError(
-            f"--memory cannot be kept, because {obstacle}. Leave it out to read everything whole."
-        )
+        raise _budget_not_kept(obstacle)
     if obstacle or not (
         memory or sum(file.stat().st_size for parts in files for file in parts) > SMALL_BYTES
     ):
@@ -63,12 +61,14 @@ def streamed(
             return run_streamed(tables, options, Path(str(out)), budget)
     except NotStreamable as reason:
         if memory:
-            raise KgzooError(
-                f"--memory cannot be kept, because {reason}. Leave it out to read everything whole."
-            ) from None
+            raise _budget_not_kept(str(reason)) from None
         if is_large:
             logger.info("Reading the tables whole, because %s.", reason)
         return None
+
+
+def _budget_not_kept(reason: str) -> KgzooError:
+    return KgzooError(f"--memory cannot be kept, because {reason}. Leave it out to read everything whole.")
 
 
 def _obstacle(

@@ -47,8 +47,11 @@ SHARD_SHARE = 0.25
 
 
 def memory_per_record(tables: Sequence[Table]) -> float:
-    text = sum(table.row_bytes * table.estimated_rows for table in tables)
-    return RECORD_BYTES + BYTES_PER_BYTE * text / sum(table.estimated_rows for table in tables)
+    return RECORD_BYTES + BYTES_PER_BYTE * _text_bytes(tables) / sum(table.estimated_rows for table in tables)
+
+
+def _text_bytes(tables: Sequence[Table]) -> int:
+    return sum(table.row_bytes * table.estimated_rows for table in tables)
 
 
 def run_streamed(tables: Sequence[Table], options: Options, out: Path, memory: float) -> dict[str, Any]:
@@ -60,8 +63,7 @@ def run_streamed(tables: Sequence[Table], options: Options, out: Path, memory: f
         repr((options.threshold, memory)),
         matcher.version(),
     ]
-    text_bytes = sum(table.row_bytes * table.estimated_rows for table in tables)
-    with workspace(out, fingerprint(inputs, settings), memory, text_bytes) as work:
+    with workspace(out, fingerprint(inputs, settings), memory, _text_bytes(tables)) as work:
         return _Run(work, tables, options, memory).finish(out)
 
 
