@@ -18,7 +18,7 @@ from kgzoo.text.dates import MONTH_LANGUAGES, DateStyle, read_date
 from kgzoo.text.placeholders import empty_marks
 from kgzoo.text.quantities import NumberStyle, read_number
 from kgzoo.text.short_forms import names_agree, organisations_agree, split_address, split_suffix
-from kgzoo.text.typed_values import CODE, DATE, KINDS, NUMBER, TEXT, Style, read_column
+from kgzoo.text.typed_values import CODE, DATE, KINDS, NUMBER, TEXT, Style, possible_styles, read_column
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 THIS_YEAR = date.today().year
@@ -186,3 +186,8 @@ def test_a_value_that_recurs_is_a_placeholder_only_if_it_identifies_nobody_where
     assert placeholders([*own, *["4990001"] * 30], roles.AMOUNT) == set()
     assert placeholders(["1900-01-01", "1950-03-02"], roles.BIRTH_DATE) == set()
     assert placeholders([*["1900-01-01"] * 3, "1950-03-02"], roles.BIRTH_DATE) == {"1900-01-01"}
+
+
+def test_a_heading_makes_dates_of_a_column_in_which_many_have_lost_a_digit():
+    texts = [f"19{year}0{year % 9 + 1}1{year % 9}"[: 7 if year % 5 < 2 else 8] for year in range(20, 100)]
+    assert [possible_styles(texts, heading)[0].kind for heading in ("date_of_birth", "x")] == [DATE, NUMBER]

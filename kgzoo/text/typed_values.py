@@ -19,6 +19,8 @@ SAMPLED = 200
 """Cells that decide a column's kind."""
 MOST = 0.7
 """A column is of a kind if this share of its cells is. The rest are slips and remarks."""
+MOST_IF_HEADED = 0.5
+"""That share, for dates under a heading that says so."""
 LONGEST_TYPED = 48
 """Longer text is no number, date or code."""
 KINDS = {
@@ -66,14 +68,15 @@ def possible_styles(texts: Sequence[str], heading: str = "", kind: str | None = 
     sample = [_normal(text) for text in texts[:: 1 + len(texts) // SAMPLED]]
     with_digits = [text for text in sample if _may_be_typed(text)]
 
-    def fits(style: Style) -> bool:
+    def fits(style: Style, share: float = MOST) -> bool:
         found = [typed for typed in map(_reader(style), with_digits) if typed]
         are_years = style.kind == DATE and all(len(spelling) == 4 for spelling, _ in found)
-        return len(found) >= MOST * len(sample) and not are_years
+        return len(found) >= share * len(sample) and not are_years
 
     if kind in (DATE, NUMBER) or (not kind and len(with_digits) >= MOST * len(sample)):
         dates = [Style(DATE, dates=style) for style in date_styles(texts, with_digits)]
-        if kind == DATE or (not kind and fits(dates[0])):
+        is_headed = KINDS.get(roles.role_in_heading(heading)) == DATE
+        if kind == DATE or (not kind and fits(dates[0], MOST_IF_HEADED if is_headed else MOST)):
             return dates
         numbers = [Style(NUMBER, numbers=style) for style in number_styles(with_digits, heading)]
         if kind or fits(numbers[0]):
