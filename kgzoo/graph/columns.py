@@ -1,7 +1,7 @@
 """Text by column. A distinct text is kept, and so worked on, once, however many cells hold it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, count
@@ -137,12 +137,18 @@ class Cells(Sequence[Literal]):
         ]
 
 
-def by_row(columns: Mapping[str, Column]) -> tuple[np.ndarray, np.ndarray]:
-    """All cells' owners, and their pairs of predicate and text, sorted by those three."""
+def _as_pairs(predicate: str, texts: Sequence[str]) -> list[tuple[str, str]]:
+    return [(predicate, text) for text in texts]
+
+
+def by_row(
+    columns: Mapping[str, Column], state: Callable[[str, Sequence[str]], list[Any]] = _as_pairs
+) -> tuple[np.ndarray, np.ndarray]:
+    """All cells' owners, and the statements of their predicate and text, sorted by those three."""
     owners, statements = [np.zeros(0, np.int64)], [objects([])]
     for predicate, column in sorted(columns.items()):
         owners.append(column.owners)
-        statements.append(objects([(predicate, text) for text in column.texts])[column.values])
+        statements.append(objects(state(predicate, column.texts))[column.values])
     order = np.argsort(joined := np.concatenate(owners), kind="stable")
     return joined[order], np.concatenate(statements)[order]
 

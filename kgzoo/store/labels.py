@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgzoo.graph.graph import Graph
+from kgzoo.graph.graph import Graph, literal_columns
 from kgzoo.graph.titles import inverse_title, plain_title
 from kgzoo.text.identifiers import is_iri, last_part
 
@@ -19,8 +19,9 @@ def labels_of(graph: Graph) -> list[str]:
     labels = [graph.names.get(entity, [""])[0] for entity in graph.entities]
     kinds = {entity: plain_title(kind) for entity, kind in graph.types}
     # A name that is only an identifier's end, such as a vocabulary's "d", would describe nobody.
-    with_literals = {literal.entity for literal in graph.literals} or set(graph.entities)
-    has_literals = np.array([entity in with_literals for entity in graph.entities], bool)
+    has_literals = np.full(len(graph), not graph.literals)
+    for column in literal_columns(graph).values():
+        has_literals[column.owners] = True
     # In the second round, what only its own values describe can be an owner too.
     for is_last_round in (False, True):
         is_nameless = np.array([not label for label in labels], bool)

@@ -2,14 +2,17 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
+from json.encoder import encode_basestring_ascii
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, predicates_of, with_roles
+from kgzoo.arrays import grouped
+from kgzoo.graph.columns import Cells, by_row
+from kgzoo.graph.graph import LEFT, RIGHT, SIDES, Graph, literal_columns, predicates_of, with_roles
 from kgzoo.graph.literals import Literal
 from kgzoo.graph.titles import titles_in
 from kgzoo.store.labels import labels_of
@@ -30,13 +33,26 @@ def records_of(graph: Graph, traits: Mapping[int, Mapping[str, Any]]) -> dict[st
     for position, marks in traits.items():
         further[graph.entities[position]].update(marks)
     records = {}
-    for entity, literals in groupby(graph.literals, key=itemgetter(0)):
-        values = [
-            (p, text, language, kind) if language or kind else (p, text)
-            for _, p, text, language, kind in literals
-        ]
-        records[entity] = _as_json({"values": values, **further.get(entity, {})})
+    for entity, values in _values_as_json(graph):
+        rest = f",{_as_json(further[entity])[1:]}" if entity in further else "}"
+        records[entity] = f'{{"values":[{",".join(values)}]{rest}'
     return records | {entity: _as_json(further[entity]) for entity in graph.position.keys() - records.keys()}
+
+
+def _values_as_json(graph: Graph) -> Iterator[tuple[str, list[str]]]:
+    """Each entity that has literals, with those in order. A table's are written once for each text."""
+    if isinstance(graph.literals, Cells):
+        owners, values = by_row(literal_columns(graph), _cells_as_json)
+        return filter(itemgetter(1), zip(graph.entities, grouped(owners, values, len(graph)), strict=True))
+    return (
+        (entity, [_as_json(literal[1:] if any(literal[3:]) else literal[1:3]) for literal in literals])
+        for entity, literals in groupby(graph.literals, key=itemgetter(0))
+    )
+
+
+def _cells_as_json(predicate: str, texts: Sequence[str]) -> list[str]:
+    start = f"[{_as_json(predicate)},"
+    return [f"{start}{text}]" for text in map(encode_basestring_ascii, texts)]
 
 
 def stored_records(store: Store, side: str) -> dict[str, str]:
@@ -114,6 +130,8 @@ def write_edges(store: Store, side: str, graph: Graph, columns: Sequence[str]) -
         ((side, *titled) for titled in titles_in(graph, predicates).items()),
     )
     known = dict(store.rows("SELECT identifier, number FROM predicates WHERE side = ?", side))
+    if not len(graph.triples):
+        return
     entities, relations = (
         numbers_of(store, side, graph.entities),
         np.array([known[r] for r in graph.relations], int),
