@@ -5,13 +5,16 @@ Usage: KGZOO_DATA=FOLDER python benchmarks/store.py [TASK...]
 Results go to benchmarks/results/store.json.
 """
 
+import csv
 import random
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -24,20 +27,24 @@ from kgzoo.formats.link_files import read_links
 
 SIZE = 100_000
 NEW = 0.01
-TASKS = {"ten columns": (), "four columns": ("given_name", "surname", "suburb", "postcode")}
+TASKS = {
+    "ten columns": ("align", ()),
+    "four columns": ("align", ("given_name", "surname", "suburb", "postcode")),
+    "ten columns, clustered": ("cluster", ()),
+}
 UPDATES = 3
 REQUESTS = 50
 
 
-def measure(columns: tuple[str, ...], folder: Path) -> dict:
+def measure(verb: str, columns: tuple[str, ...], folder: Path) -> dict:
     left, right, truth = people.invent(SIZE, columns)
 
-    def align(rows: int, name: str, store: str) -> dict:
+    def run(rows: int, name: str, store: str) -> dict:
         for file, table in (("left.csv", left), ("right.csv", right)):
             people.write(folder / file, table[:rows])
         command = [
             KGZOO,
-            "align",
+            verb,
             "left.csv",
             "right.csv",
             "--out",
@@ -51,27 +58,35 @@ def measure(columns: tuple[str, ...], folder: Path) -> dict:
 
     def scored(name: str) -> dict:
         """On all links, and on those with a new end, where an update could hide its faults."""
-        links = read_links(folder / f"{name}.tsv")
+        links = (read_links if verb == "align" else fellow_members)(folder / f"{name}.tsv")
         of_new = [[link for link in own if not new.isdisjoint(link[:2])] for own in (links, truth)]
         return {"f1": kgzoo.score(links, truth)["f1"], "f1_new": kgzoo.score(*of_new)["f1"]}
 
     old = round(SIZE * (1 - NEW))
     new = {row["id"] for table in (left, right) for row in table[old:]}
-    align(old, "old", "old.db")
+    run(old, "old", "old.db")
     updates = []
     for _ in range(UPDATES):
         shutil.copy(folder / "old.db", folder / "updated.db")
-        updates.append(align(SIZE, "update", "updated.db"))
+        updates.append(run(SIZE, "update", "updated.db"))
     result = {
         "updates": updates,
         "update": sorted(updates, key=lambda run: run["wall_seconds"])[UPDATES // 2] | scored("update"),
     }
-    result["unchanged"] = align(SIZE, "unchanged", "updated.db")
-    result["fresh"] = align(SIZE, "fresh", "fresh.db") | scored("fresh")
+    result["unchanged"] = run(SIZE, "unchanged", "updated.db")
+    result["fresh"] = run(SIZE, "fresh", "fresh.db") | scored("fresh")
     explained = timed([KGZOO, "explain", "--store", "updated.db", truth[0][0], "--json"], str(folder))
     result["explain"] = {"wall_seconds": explained["wall_seconds"]}
     result["store_mib"] = round((folder / "updated.db").stat().st_size / 2**20)
-    return result | served(folder / "updated.db", left, truth)
+    return result | served(folder / "updated.db", left, truth) if verb == "align" else result
+
+
+def fellow_members(file: Path) -> list[tuple[str, str]]:
+    """Every two members of a cluster, a left one first."""
+    clusters = defaultdict(list)
+    for row in csv.DictReader(file.read_text().splitlines(), delimiter="\t"):
+        clusters[row["cluster"]].append(row["id"])
+    return [pair for members in clusters.values() for pair in combinations(sorted(members), 2)]
 
 
 def served(store: Path, table: people.Table, truth: list[tuple[str, str]]) -> dict:
@@ -118,6 +133,6 @@ def seconds(action: Callable, inputs: list) -> dict:
 if __name__ == "__main__":
     for task in sys.argv[1:] or TASKS:
         with tempfile.TemporaryDirectory() as scratch:
-            measured = measure(TASKS[task], Path(scratch))
+            measured = measure(*TASKS[task], Path(scratch))
         record("store", task, measured)
         print(task, measured, flush=True)

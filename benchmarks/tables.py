@@ -495,6 +495,9 @@ def store() -> str:
         seconds = row[work]["wall_seconds"]
         return f"{seconds:.1f} ({seconds / row['fresh']['wall_seconds']:.2f})"
 
+    def waits(seconds: dict | None) -> str:
+        return "{median}, {slowest}".format_map(seconds) if seconds else "–"
+
     cells = {
         "Fresh run, seconds": lambda row: row["fresh"]["wall_seconds"],
         "Update, seconds (share of that)": lambda row: share(row, "update"),
@@ -502,8 +505,8 @@ def store() -> str:
         "`explain --store`": lambda row: share(row, "explain"),
         "Fresh run, F1 on all links and on the new": lambda row: scores(row["fresh"]),
         "Update, the same": lambda row: scores(row["update"]),
-        "Search, median and slowest seconds": lambda row: "{median}, {slowest}".format_map(row["search"]),
-        "Answer, the same": lambda row: "{median}, {slowest}".format_map(row["answer"]),
+        "Search, median and slowest seconds": lambda row: waits(row.get("search")),
+        "Answer, the same": lambda row: waits(row.get("answer")),
         "Store, MiB": lambda row: row["store_mib"],
     }
     return table(["", *tasks], ([name, *map(cell, tasks.values())] for name, cell in cells.items()))

@@ -10,6 +10,7 @@ from test_cluster import LEFT, RIGHT, cluster_of, groups, renamed, rows
 
 import kgzoo
 from kgzoo import KgzooError
+from kgzoo.linking.clusters import Clusters
 
 
 def ids(members):
@@ -134,3 +135,55 @@ def test_an_output_that_happens_to_hold_the_stores_mark_is_replaced():
     Path("merged.nt").write_text("kgzoo".rjust(73))
     kgzoo.cluster(rows(LEFT)).save_merged("merged.nt")
     assert Path("merged.nt").read_text().startswith("<urn:")
+
+
+@pytest.fixture
+def large_tables(monkeypatch, caplog):
+    monkeypatch.setattr("kgzoo.linking.affected.LEAST_ENTITIES", 0)
+    monkeypatch.setattr("kgzoo.linking.affected.CONTEXT", 100)
+    caplog.set_level("INFO", "kgzoo")
+    left, right = people(400)
+    left["a50"] = left["a50"] | {"note": "the only one"}
+    return left, right
+
+
+def clustered(left, right, is_one_table=False, **options):
+    write_rows("a.csv", rows(left, right) if is_one_table else rows(left))
+    write_rows("b.csv", rows(right))
+    return kgzoo.cluster(*["a.csv"] if is_one_table else ["a.csv", "b.csv"], **options)
+
+
+@pytest.mark.parametrize("how", [{}, {"is_one_table": True}, {"clean": True}, {"must_agree": "born"}])
+def test_large_tables_are_clustered_again_in_part(large_tables, caplog, how):
+    left, right = large_tables
+    late = right.pop("b7")
+    before = clustered(left, right, store="p.db", **how)
+    more = people(3, first=400)
+    left = {key: row for key, row in left.items() if key != "a1"} | more[0]
+    right |= more[1] | {"b7": late, "b3": right["b4"], "b4": right["b3"]}
+    updated = clustered(left, right, store="p.db", **how)
+    assert "Matching" in caplog.text and "anew" not in caplog.text
+    assert groups(updated) == groups(clustered(left, right, **how))
+    assert {frozenset(two) for two in [("a7", "b7"), ("a3", "b4"), ("a400", "b400")]} <= groups(updated)
+    assert len(set(before.members) & set(updated.members)) > 770
+    assert ids(updated.members)["b7"] == ids(before.members)["a7"]
+    assert updated.project.members == updated.members
+    assert "“born” is the same" in updated.explain("a400").sentence
+
+
+def test_an_edit_made_during_a_partial_update_holds(large_tables, caplog, monkeypatch):
+    left, right = large_tables
+    project, solve = clustered(left, right, store="p.db").project, Clusters.solve
+
+    def solve_while_another_splits(*arguments):
+        monkeypatch.setattr(Clusters, "solve", solve)
+        project.split("a20")
+        return solve(*arguments)
+
+    monkeypatch.setattr(Clusters, "solve", solve_while_another_splits)
+    more = people(1, first=400)
+    updated = clustered(left | more[0], right | more[1], store="p.db")
+    found = ids(project.members)
+    assert "Matching" in caplog.text and updated.members == project.members
+    assert found["a400"] == found["b400"]
+    assert len({found["a20"], found["b20"], found["a400"]}) == 3

@@ -194,6 +194,25 @@ def reordered(graph: Graph, entities: list[str], relations: list[str]) -> Graph:
     return replace(graph, entities=entities, relations=relations, triples=triples)
 
 
+def places_of(graph: Graph, entities: Iterable[str]) -> np.ndarray:
+    """Their numbers, sorted."""
+    return np.sort(_places(list(entities), graph.position))
+
+
+def subgraph(graph: Graph, places: np.ndarray) -> Graph:
+    """The records at these sorted places of a graph that has no edges."""
+    entities, inward = [graph.entities[place] for place in places.tolist()], np.full(len(graph), -1)
+    inward[places] = np.arange(len(places))
+    kept = (
+        (predicate, column.where(inward[column.owners] >= 0)) for predicate, column in graph._columns.items()
+    )
+    literals: Sequence[Literal] = Cells(entities, {p: column.moved(inward) for p, column in kept if column})
+    if not isinstance(graph.literals, Cells):
+        literals = [literal for literal in graph.literals if inward[graph.position[literal.entity]] >= 0]
+    types = [stated for stated in graph.types if inward[graph.position[stated[0]]] >= 0]
+    return replace(graph, entities=entities, ids={}, literals=literals, types=types)
+
+
 def with_roles(graph: Graph, name_roles: Mapping[str, str], styles: Mapping[str, Style]) -> Graph:
     """As `replace`, which would sort the literals again."""
     copy = Graph(

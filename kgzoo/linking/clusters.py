@@ -16,6 +16,7 @@ from kgzoo.graph.graph import Graph, described, reordered
 from kgzoo.graph.languages import all_in_one_script, are_compared_in_latin, scripts_differ
 from kgzoo.graph.pair import GraphPair
 from kgzoo.graph.union import fields_with_repeats
+from kgzoo.linking.affected import NEW_EVIDENCE, Affected, is_small_change
 from kgzoo.linking.arrivals import one_to_one
 from kgzoo.linking.decisions import SHOWN, Decisions
 from kgzoo.linking.links import link_task
@@ -29,9 +30,9 @@ from kgzoo.matching.comparisons.registry import Evidence, meanings_of
 from kgzoo.matching.consensus import SURE
 from kgzoo.matching.corrections import corrected_on_pairs
 from kgzoo.matching.linkage import Limits, Linkage
-from kgzoo.matching.matcher import Matcher
+from kgzoo.matching.matcher import Matcher, NotFitted
 from kgzoo.matching.measures import Measures
-from kgzoo.matching.members import equal_records
+from kgzoo.matching.members import by_first_member, equal_records
 from kgzoo.matching.partition import Partition
 from kgzoo.store import evidence
 from kgzoo.store.evidence import OVERLAP, StoredFeature
@@ -51,6 +52,10 @@ class _Weighed(NamedTuple):
     overlaps: np.ndarray
     readings: TwoReadings | None = None
 
+    def among(self, marks: np.ndarray) -> "_Weighed":
+        log_odds = {feature: values[marks] for feature, values in self.log_odds.items()}
+        return _Weighed(self.pairs[:, marks], self.probabilities[marks], log_odds, self.overlaps[marks])
+
 
 class Clusters(Resolver):
     """After `solve`, `ids` and `probabilities` have each of the [N] entities' cluster and its probability.
@@ -65,19 +70,24 @@ class Clusters(Resolver):
         self._earlier_ids: list[int | None] = [None] * len(sources.keys)
         self._linkage: Linkage
         self._last_id, self._equal = 0, no_pairs()
+        self._affected: Affected | None = None
+        self._outdated: np.ndarray | None = None
 
     def recall(self, store: Store, difference: Difference) -> None:
         """A record that is numbered by its row is known by its content, since rows move."""
         rows = store.rows(
-            "SELECT side, identifier, record, cluster, probability FROM members "
-            "JOIN entities ON number = entity"
+            "SELECT side, identifier, record, cluster FROM members JOIN entities ON number = entity"
         )
         by_key = {row[:2]: row[3] for row in rows}
         self._last_id = store.fact("last_cluster") or 0
-        if difference.is_none and store.fact("threshold") == self.options.threshold:
-            self.is_anew, self.facts = False, {"fields": store.fact("fields")}
-            return self._read_members(store)
-        by_content = {(side, record): cluster for side, _, record, cluster, _ in rows}
+        if store.fact("threshold") == self.options.threshold:
+            self.is_anew, self.facts = not difference.is_none, {"fields": store.fact("fields")}
+            if difference.is_none:
+                return self._read_members(store)
+            if not store.fact("has_two_readings") and is_small_change(store, self.sources, difference):
+                self._affected = Affected.read(store, self.sources, difference)
+                self._read_members(store)
+        by_content = {(side, record): cluster for side, _, record, cluster in rows}
         for name, reading in self.sources.readings.items():
             for entity in (entity for table in reading.tables if not table.key for entity in table.entities):
                 by_key[name, entity] = by_content.get((name, self.sources.records[name].get(entity)))
@@ -85,17 +95,53 @@ class Clusters(Resolver):
 
     def solve(self, decisions: Decisions) -> None:
         self.settle(statements := [*decisions.answers, *decisions.seeds, *decisions.same_as])
-        if not self.is_anew:
-            return
+        if self._affected:
+            try:
+                return self._update(self._affected, statements)
+            except NotFitted:
+                logger.info(NEW_EVIDENCE)
+                self._affected, self._outdated, self.is_anew = None, None, True
+        if self.is_anew:
+            self._weighed = self._align() if self._is_alignment else self._cluster(bool(statements))
+            self._partition()
+
+    @property
+    def _is_alignment(self) -> bool:
+        """Without text, nothing would tell the duplicates within a source."""
         graphs = self.sources.graphs.values()
-        # Without text, nothing would tell the duplicates within a source.
-        is_alignment = len(graphs) == 2 and (
-            self.options.clean or not any(described(g).values for g in graphs)
+        return len(graphs) == 2 and (self.options.clean or not any(described(g).values for g in graphs))
+
+    def _update(self, affected: Affected, statements: Sequence[Statement]) -> None:
+        """Cluster what the change bears on with the store's matcher. All other clusters stay as they are."""
+        part, inside, conflicts = Clusters(affected.part()), affected.inside, set(self.conflicts)
+        part.settle([statement for statement in statements if statement not in conflicts])
+        part._weighed = part._align(affected.matcher) if part._is_alignment else part._score(affected.matcher)
+        labels, probabilities = part._members()
+        weighed = part._weighed._replace(pairs=inside[part._weighed.pairs])
+        first_members = inside[by_first_member(labels)]
+        is_renewed = affected.renewed(
+            np.c_[weighed.pairs, np.array([inside, first_members])],
+            np.r_[weighed.probabilities, np.ones(len(inside))],
         )
-        self._weighed = self._align() if is_alignment else self._cluster(bool(statements))
-        self._partition()
+        self._weighed = weighed.among(is_renewed[weighed.pairs].any(0))
+        self.is_anew, self._outdated = False, affected.last.stored_pairs[:, affected.outdated(is_renewed)]
+        # A negative label is none of the ids that stay.
+        self.ids[is_renewed] = -1 - first_members[is_renewed[inside]]
+        self.probabilities[is_renewed] = probabilities[is_renewed[inside]]
+        self.ids = self._ids(self.ids)
+
+    def _score(self, matcher: Matcher) -> _Weighed:
+        measures = self.measure(self.sources.graphs, matcher)[0]
+        scores = matcher.score(measures)
+        probabilities = scores.probabilities * self._allowed(measures.pairs)
+        return _Weighed(measures.pairs, probabilities, scores.log_odds, scores.overlaps)
 
     def take_later_answers(self, store: Store) -> None:
+        if self._affected:
+            self._affected = Affected.read(store, self.sources, Difference(None, {}, 0))
+            self._last_id = store.fact("last_cluster")
+            self.solve(Decisions.stored(store))
+            return self.write(store, self._stored_numbers)
         if not self.is_anew:
             return self._read_members(store)
         self.settle(list(chain(*Decisions.stored(store))))
@@ -105,10 +151,11 @@ class Clusters(Resolver):
         self.write(store, self._stored_numbers)
 
     def _read_members(self, store: Store) -> None:
+        """A new record is in cluster 0."""
         query = "SELECT side, identifier, cluster, probability FROM members JOIN entities ON number = entity"
         by_key = {row[:2]: row[2:] for row in store.rows(query)}
         self.ids, self.probabilities = map(
-            np.array, zip(*map(by_key.__getitem__, self.sources.keys), strict=True)
+            np.array, zip(*(by_key.get(key, (0, 0.0)) for key in self.sources.keys), strict=True)
         )
 
     def _join_equal_records(self) -> None:
@@ -117,6 +164,11 @@ class Clusters(Resolver):
         self.together = self._linkage.labels
 
     def _partition(self) -> None:
+        labels, self.probabilities = self._members()
+        self.ids = self._ids(labels)
+
+    def _members(self) -> tuple[np.ndarray, np.ndarray]:
+        """The [N] labels of the clusters, and the members' probabilities."""
         weighed = self._weighed
         partition = Partition.of(*weighed[:2], self.together, self.limits, self.options.threshold)
         probabilities = partition.probabilities
@@ -125,7 +177,7 @@ class Clusters(Resolver):
             most = max(round(readings.doubt, 3), round(1 - readings.doubt, 3), self.options.threshold)
             probabilities = np.where(is_in_doubt, probabilities.clip(max=most), probabilities)
         is_given = np.isinf(partition.doubts) & (np.bincount(self.given)[self.given] > 1)
-        self.ids, self.probabilities = self._ids(partition.labels), np.where(is_given, 1, probabilities)
+        return partition.labels, np.where(is_given, 1, probabilities)
 
     def settle(self, statements: Sequence[Statement]) -> None:
         """Make the statements hold, an earlier one first. Known members get one `given` label."""
@@ -156,23 +208,31 @@ class Clusters(Resolver):
         self._linkage, self._decided = linkage, (np.sort(ends[holds]).T, is_same[holds])
         self.limits = Limits(origins, self.options.clean, ends[holds & ~is_same], sources.rules)
 
-    def measure(self, by_name: Mapping[str, Graph]) -> tuple[Measures, dict[str, Statistics], ClusterSearch]:
-        """Find the candidates and compare them. Equal records then have one label in `together`."""
+    def measure(
+        self, by_name: Mapping[str, Graph], matcher: Matcher | None = None
+    ) -> tuple[Measures, dict[str, Statistics], ClusterSearch]:
+        """Find the candidates and compare them. Equal records then have one label in `together`.
+
+        The graphs may be a part of those that a `matcher` was fitted on.
+        """
         as_written, numbering = list(by_name.values()), self.sources.numbering
         graphs = all_in_one_script(as_written)
-        for graph in () if self.options.clean else graphs:
+        for graph in () if self.options.clean or matcher else graphs:
             keep_fields(graph, fields_with_repeats(graph))
         meanings = (
             meanings_of(numbering.unite(as_written), self.options.encoder) if self.options.encoder else None
         )
-        evidence = Evidence(union := numbering.unite(graphs), with_text=True, meanings=meanings)
+        union = numbering.unite(graphs)
+        union = replace(union, whole=matcher.frequencies) if matcher else union
+        evidence = Evidence(union, with_text=True, meanings=meanings)
         self._equal = equal_records(union)
         self._join_equal_records()
         search = ClusterSearch(evidence, self.together, self.limits, self._allowed)
-        return *Measures.of(search.candidates(self._decided[0]), evidence), search
+        candidates = search.candidates(self._decided[0])
+        return *Measures.of(candidates, evidence, matcher.statistics if matcher else None), search
 
     def write(self, store: Store, numbers: np.ndarray) -> None:
-        if not self.is_anew:
+        if not (self.is_anew or self._affected):
             return
         self._stored_numbers = numbers
         store.rows("DELETE FROM members")
@@ -189,7 +249,7 @@ class Clusters(Resolver):
             questions=nothing - 1,
             points=points,
         )
-        evidence.write_candidates(store, new, outdated=None)
+        evidence.write_candidates(store, new, self._outdated)
 
     def _cluster(self, has_decisions: bool) -> _Weighed:
         if self.options.model:
@@ -233,7 +293,8 @@ class Clusters(Resolver):
         if not np.isnan(known).all():
             scores = corrected_on_pairs(scores, known)
         matcher = replace(matcher, scales=scores.scales, extras=scores.extras)
-        self.facts = {"fields": search.evidence.compared_fields()}
+        has_two_readings = bool(readings) or self.graphs is not self.sources.graphs
+        self.facts = {"fields": search.evidence.compared_fields(), "has_two_readings": has_two_readings}
         matcher = replace(matcher, frequencies=search.evidence.frequencies())
         self.keep(matcher, self._in_order(), as_one=True, in_latin=are_compared_in_latin(graphs.values()))
         probabilities = scores.probabilities * self._allowed(measures.pairs)
@@ -248,7 +309,7 @@ class Clusters(Resolver):
         is_among = [np.isin(key @ pairs, key @ decided[:, marks]) for marks in (is_same, ~is_same)]
         return np.select(is_among, [1, 0], np.nan)
 
-    def _align(self) -> _Weighed:
+    def _align(self, matcher: Matcher | None = None) -> _Weighed:
         """Two clean sources are what `align` solves, with all that it knows of languages and of seeds."""
         given, limits, numbering = self.given, self.limits, self.sources.numbering
         in_order = [
@@ -264,8 +325,8 @@ class Clusters(Resolver):
         task = link_task(
             self.sources, GraphPair("your sources", left, right, seeds), seeds, rejected, one_to_one=True
         )
-        solution = solve(task, self.options)
-        self.facts = {"fields": solution.fields}
+        solution = solve(task, self.options, matcher)
+        self.facts = {"fields": solution.fields, "has_two_readings": False}
         self.keep(solution.matcher, self._in_order(), as_one=False, in_latin=solution.in_latin)
         found = solution.found
         overlaps = np.full(len(solution.probabilities), solution.overlap)

@@ -3,13 +3,14 @@
 import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from kgzoo.graph.columns import Column
 from kgzoo.graph.fields import FieldReading, fields_of, read_as
-from kgzoo.graph.graph import RIGHT, Graph, of_columns, with_texts
+from kgzoo.graph.graph import LEFT, RIGHT, Graph, of_columns, places_of, subgraph, with_texts
 from kgzoo.linking.sources import Sources
 from kgzoo.matching import index
 from kgzoo.matching.index import Index
@@ -19,6 +20,9 @@ from kgzoo.store.arrays import FREQUENCIES, read_array, write_array
 from kgzoo.store.store import LINKS, Store
 from kgzoo.text.scripts import romanised
 from kgzoo.text.typed_values import Style
+
+LOOKALIKES = 3
+"""For a changed record, from each index. So many also show whether it has namesakes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,20 +88,41 @@ def write_index(
 
     An edited record stays under its old terms too. That only makes it a candidate more often.
     """
-    numbers = np.where(sources.wanted, numbers, -1)
-    for place, name in enumerate(searched_sources(store.kind, sources.graphs)):
-        graph, listed = sources.graphs[name], numbers[sources.numbers[name]]
+    numbers, begun = np.where(sources.wanted, numbers, -1), set[str]()
+    for name, graph in sources.graphs.items():
+        listed = numbers[sources.numbers[name]]
         if renewed is not None:
-            entities = sorted(renewed[name])
-            listed = listed[[graph.position[entity] for entity in entities]]
-            graph = SourceReading.stored(store, name).graph(
-                [graph.values.get(entity, ()) for entity in entities]
-            )
-        for kind, entries in zip(index.KINDS, index.index_entries(graph, listed), strict=True):
-            write_array(store, kind, entries, is_whole=renewed is None and not place)
+            graph, places = _as_stored(store, name, graph, renewed[name])
+            listed = listed[places]
+        for array, entries in zip(_arrays(store, name), index.index_entries(graph, listed), strict=True):
+            write_array(store, array, entries, is_whole=renewed is None and array not in begun)
+            begun.add(array)
     # By this a running service notices an update, also if the file was made anew.
     store.state(index=secrets.token_hex(8))
 
 
-def read_indexes(store: Store) -> list[Index]:
-    return [Index(read_array(store, kind)) for kind in index.KINDS]
+def read_indexes(store: Store, source: str = RIGHT) -> list[Index]:
+    """Those that list the source."""
+    return [Index(read_array(store, array)) for array in _arrays(store, source)]
+
+
+def lookalikes(store: Store, sources: Sources, renewed: Mapping[str, Collection[str]]) -> np.ndarray:
+    """The store's numbers of the records that are most like the `renewed`, and might be their matches."""
+    found = list[int]()
+    for name in (name for name in renewed if renewed[name]):
+        graph, _ = _as_stored(store, name, sources.graphs[name], renewed[name])
+        indexes = read_indexes(store, LEFT if name == RIGHT else RIGHT)
+        found += chain(*index.nearest_to_each(graph, indexes, LOOKALIKES))
+    return np.array(found, int)
+
+
+def _arrays(store: Store, source: str) -> list[str]:
+    """Only updates search the left side of links, so it has indexes of its own."""
+    return [f"left {kind}" if (store.kind, source) == (LINKS, LEFT) else kind for kind in index.KINDS]
+
+
+def _as_stored(store: Store, name: str, graph: Graph, entities: Collection[str]) -> tuple[Graph, np.ndarray]:
+    """These records of a source, read as the store's were, and their places in the graph."""
+    places = places_of(graph, entities)
+    read_as(part := subgraph(graph, places), SourceReading.stored(store, name).fields)
+    return part, places

@@ -12,19 +12,17 @@ import numpy as np
 from kgzoo.formats.cluster_files import Statement
 from kgzoo.graph.graph import LEFT, RIGHT, SIDES
 from kgzoo.graph.pair import GraphPair
-from kgzoo.linking.affected import RIVALRY, affected, connected, is_small_change
+from kgzoo.linking.affected import NEW_EVIDENCE, Affected, LastRun, is_small_change
 from kgzoo.linking.decisions import SHOWN, Decisions
-from kgzoo.linking.fitted import read_matcher
 from kgzoo.linking.identifiers import Pair
 from kgzoo.linking.resolver import Difference, Resolver
 from kgzoo.linking.solver import Solution, left_is_larger, solve_links
 from kgzoo.linking.sources import Sources
 from kgzoo.linking.verdicts import Verdicts, question_places
 from kgzoo.matching.candidate_search import LinkTask
-from kgzoo.matching.comparisons.base import no_pairs
 from kgzoo.matching.findings import describe_relations
-from kgzoo.matching.matcher import Matcher, NotFitted
-from kgzoo.store import decisions, evidence, records
+from kgzoo.matching.matcher import NotFitted
+from kgzoo.store import evidence
 from kgzoo.store.evidence import OVERLAP, StoredFeature
 from kgzoo.store.store import LINKS, Store
 
@@ -72,20 +70,6 @@ class Settled(NamedTuple):
         )
 
 
-class _LastRun(NamedTuple):
-    """A store's [2, P] `pairs` in this run's numbers, with −1 for an entity that has gone, and in its own."""
-
-    pairs: np.ndarray
-    stored_pairs: np.ndarray
-    probabilities: np.ndarray
-    decided: np.ndarray
-    """[2, D] seeds and answers."""
-    changed: np.ndarray
-    """The entities whose records or answers are new."""
-    matcher: Matcher | None
-    """It is read only if something has changed."""
-
-
 class Links(Resolver):
     """After `solve`, `verdicts` has the links. Those of a store stay where nothing bears on them."""
 
@@ -94,38 +78,16 @@ class Links(Resolver):
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
         self.pair = GraphPair("your graphs", sources.graphs[LEFT], sources.graphs[RIGHT])
-        self._last: _LastRun | None = None
+        self._last: LastRun | None = None
+        self._affected: Affected | None = None
+        self._outdated: np.ndarray | None = None
         self._solution: Solution | None = None
 
     def recall(self, store: Store, difference: Difference) -> None:
-        unlearned = decisions.unlearned(store)
-        can_keep = not (difference.cause or self.options.model or self.options.encoder)
-        if not (
-            difference.is_none or (can_keep and is_small_change(self.pair, difference.size + len(unlearned)))
-        ):
-            return
-        numbers = np.concatenate(
-            [records.numbers_of(store, side, self.sources.graphs[side].entities) for side in SIDES]
-        )
-        inward = np.full(store.value("SELECT max(number) FROM entities") + 1, -1)
-        inward[numbers[numbers >= 0]] = np.flatnonzero(numbers >= 0)
-        pairs, probabilities = evidence.read_candidates(store)
-        decided = store.rows("SELECT left, right FROM answers UNION SELECT left, right FROM seeds")
-        renewed = [
-            self.sources.number((side, entity)) for side in SIDES for entity in difference.renewed[side]
-        ]
-        changed = np.setdiff1d(
-            np.r_[np.array(renewed, int), inward[np.array(list(unlearned), int)].ravel()], -1
-        )
-        matcher = None if difference.is_none else read_matcher(store)
-        self._last = _LastRun(
-            inward[pairs],
-            pairs,
-            probabilities,
-            inward[np.array(decided, int).reshape(-1, 2).T],
-            changed,
-            matcher,
-        )
+        if difference.is_none:
+            self._last = LastRun.read(store, self.sources)
+        elif is_small_change(store, self.sources, difference):
+            self._affected = Affected.read(store, self.sources, difference)
         self.facts = {name: store.fact(name) for name in _FACTS}
 
     def settle(self, decisions: Decisions) -> None:
@@ -140,12 +102,17 @@ class Links(Resolver):
     def solve(self, decisions: Decisions) -> None:
         self.settle(decisions)
         try:
-            if self._last:
-                self._update(self._last)
+            if self._affected:
+                self._update(self._affected)
+            elif self._last:
+                self.is_anew = False
+                self.verdicts = Verdicts(
+                    self.sources, self.task.pair, self._last.pairs, self._last.probabilities
+                )
             else:
                 self._fit()
         except NotFitted:
-            logger.info("Linking everything anew, because the new records bring new kinds of evidence.")
+            logger.info(NEW_EVIDENCE)
             self._fit()
         self.links = self.verdicts.links
 
@@ -164,57 +131,35 @@ class Links(Resolver):
             solution.matcher, SIDES[::-1] if is_swapped else SIDES, as_one=False, in_latin=solution.in_latin
         )
 
-    def _update(self, last: _LastRun) -> None:
+    def _update(self, affected: Affected) -> None:
         """Score what the change bears on with the store's matcher."""
-        self._is_outdated, pairs, probabilities = (
-            np.zeros(len(last.probabilities), bool),
-            no_pairs(),
-            np.zeros(0),
+        part = GraphPair(self.pair.name, *affected.part().graphs.values())
+        task = self.task.on(part, affected.inside)
+        solution = solve_links(task, self.options, self.facts["is_swapped"], affected.matcher)
+        found = replace(solution.found, pairs=affected.inside[solution.found.pairs])
+        is_renewed = affected.renewed(found.pairs, solution.probabilities)
+        is_new, is_kept = is_renewed[found.pairs].any(0), ~affected.outdated(is_renewed)
+        self._solution = replace(
+            solution,
+            found=found.among(is_new),
+            probabilities=solution.probabilities[is_new],
+            conflicts=solution.conflicts[:, is_new],
         )
-        if last.matcher:
-            count, rivals = (
-                self.pair.entity_count,
-                np.c_[last.pairs[:, last.probabilities >= RIVALRY], last.decided],
-            )
-            has_lost_an_end = (rivals < 0).any(0)
-            touched, rivals = (
-                np.setdiff1d(np.r_[last.changed, rivals[:, has_lost_an_end].ravel()], -1),
-                rivals[:, ~has_lost_an_end],
-            )
-            part, inside = affected(self.pair, touched, rivals)
-            logger.info("Matching %s of the %s entities again.", f"{len(inside):,}", f"{count:,}")
-            solution = solve_links(
-                self.task.on(part, inside), self.options, self.facts["is_swapped"], last.matcher
-            )
-            found = replace(solution.found, pairs=inside[solution.found.pairs])
-            is_renewed = connected(
-                touched, np.c_[rivals, found.pairs[:, solution.probabilities >= RIVALRY]], count
-            )
-            self._is_outdated = is_renewed[last.pairs].any(0) & np.isin(last.pairs, inside).all(0)
-            self._is_outdated |= np.isin(last.pairs, np.r_[last.changed, -1]).any(0)
-            is_new = is_renewed[found.pairs].any(0)
-            pairs, probabilities = found.pairs[:, is_new], solution.probabilities[is_new]
-            self._solution = replace(
-                solution,
-                found=found.among(is_new),
-                probabilities=probabilities,
-                conflicts=solution.conflicts[:, is_new],
-            )
-        self.is_anew, is_kept = False, ~self._is_outdated
+        last = affected.last
+        self.is_anew, self._outdated = False, last.stored_pairs[:, ~is_kept]
         self.verdicts = Verdicts(
             self.sources,
             self.task.pair,
-            np.c_[last.pairs[:, is_kept], pairs],
-            np.r_[last.probabilities[is_kept], probabilities],
+            np.c_[last.pairs[:, is_kept], found.pairs[:, is_new]],
+            np.r_[last.probabilities[is_kept], solution.probabilities[is_new]],
         )
 
     def write(self, store: Store, numbers: np.ndarray) -> None:
         if not self._solution:
             return
-        outdated = self._last.stored_pairs[:, self._is_outdated] if self._last and not self.is_anew else None
         answered = evidence.answered_candidates(store)
         store.for_each("DELETE FROM candidates WHERE left = ? AND right = ?", answered.pairs.T.tolist())
-        evidence.write_candidates(store, self._candidates(self._solution, numbers), outdated)
+        evidence.write_candidates(store, self._candidates(self._solution, numbers), self._outdated)
         if not self.is_anew:
             evidence.choose(store, numbers[self.verdicts.pairs[:, self.verdicts.chosen]])
         evidence.keep_answered(store, answered)

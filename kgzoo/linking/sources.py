@@ -28,6 +28,7 @@ from kgzoo.graph.graph import (
     literal_columns,
     predicates_of,
     spelt_edges,
+    subgraph,
     with_roles,
 )
 from kgzoo.graph.ontology import Terms, with_inherited_names
@@ -158,6 +159,20 @@ class Sources:
                 traits[place]["rules"] = {rule.name: rule.values[number] for rule in self.rules}
             records[name] = records_of(self.graphs[name], traits)
         return records
+
+    def part(self, inside: np.ndarray) -> Self:
+        """The entities with these sorted numbers, of sources that have no edges."""
+        places = {name: np.flatnonzero(np.isin(numbers, inside)) for name, numbers in self.numbers.items()}
+        graphs = {name: subgraph(graph, places[name]) for name, graph in self.graphs.items()}
+        numbers = [inside.searchsorted(self.numbers[name][places[name]]) for name in graphs]
+        part = replace(self, graphs=graphs, readings={})
+        vars(part).update(
+            numbering=Numbering(self.numbering.order, numbers),
+            terms=Terms(*(marks[inside] for marks in self.terms)),
+            wanted=self.wanted[inside],
+            rules=[replace(rule, values=rule.values[inside]) for rule in self.rules],
+        )
+        return part
 
     def may_match(self, pairs: np.ndarray) -> np.ndarray:
         """[P] marks on the [2, P] pairs that no rule forbids, and whose kinds of term agree."""

@@ -12,7 +12,7 @@ import numpy as np
 from kgzoo.arrays import fingerprint
 from kgzoo.errors import KgzooError, listed
 from kgzoo.formats.review_sheet import NO, YES
-from kgzoo.graph.graph import Graph
+from kgzoo.graph.graph import Graph, places_of, subgraph
 from kgzoo.linking.arrivals import compare, stored_sources
 from kgzoo.linking.decisions import SHOWN, Decisions, Stated
 from kgzoo.linking.fitted import write_index, write_matcher
@@ -162,7 +162,8 @@ def _write_sources(store: Store, sources: Sources, difference: Difference | None
         )
         written = {entity: present[entity] for entity in difference.renewed[name]} if difference else present
         decisions.note_edits(store, name, written)
-        records.write_entities(store, name, graph, written, wanted)
+        described = subgraph(graph, places_of(graph, written)) if difference else graph
+        records.write_entities(store, name, described, written, wanted)
         records.remove_entities(store, name, set(store.identifiers(name)) - present.keys())
         records.write_edges(store, name, graph, list(sources.readings[name].columns))
     store.rows("DELETE FROM edges WHERE subject NOT IN (SELECT number FROM entities WHERE is_present)")
