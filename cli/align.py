@@ -8,6 +8,7 @@ import click
 import kgzoo
 from kgzoo.files import all_or_nothing
 from kgzoo.formats.link_files import Publishing, link_format
+from kgzoo.formats.parquet_parts import in_parts
 from kgzoo.formats.sssom import NO_LICENSE
 from kgzoo.formats.table_writer import Destination, check_table_name
 from kgzoo.graph.graph import SIDES
@@ -16,6 +17,7 @@ from kgzoo.store.store import LINKS
 from kgzoo.streaming.choice import streamed
 
 from .linking_options import (
+    OUT,
     SOURCE,
     TABLE,
     check_files,
@@ -23,6 +25,7 @@ from .linking_options import (
     linking_options,
     memory_option,
     merging_options,
+    part_rows_option,
     report_options,
     store_option,
     two_sides_options,
@@ -36,9 +39,10 @@ from .output import key_values, print_json, print_table
 @linking_options
 @two_sides_options
 @memory_option
+@part_rows_option
 @click.option(
     "--out",
-    type=TABLE,
+    type=OUT,
     required=True,
     help="The links: .tsv, .csv, .xlsx, .parquet, .sssom.tsv, .nt, .rdf or a database table.",
 )
@@ -68,6 +72,7 @@ def align(
     prefixes: dict[str, str],
     license: str,
     memory: float | None,
+    part_rows: int | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -94,9 +99,9 @@ def align(
         candidates=candidates,
     )
     sides = [options.pop(side) for side in SIDES]
-    if summary := streamed(LINKS, sides, out, memory, options | further):
-        return _print(summary, out, merged, options, as_json)
-    with all_or_nothing():
+
+    @all_or_nothing()
+    def link_whole(table: Destination) -> dict[str, Any]:
         alignment = kgzoo.align(*sides, **options)
         summary = dict(alignment.summary)
         if changes:
@@ -115,7 +120,11 @@ def align(
             alignment.save_candidates(candidates, top_k)
         if options["review"]:
             summary["questions"] = alignment.save_review(options["review"], review_size)
-        alignment.save(out, bases=options["bases"], prefixes=prefixes, license=license)
+        alignment.save(table, bases=options["bases"], prefixes=prefixes, license=license)
+        return summary
+
+    with in_parts(out, part_rows) as table:
+        summary = streamed(LINKS, sides, table, memory, options | further) or link_whole(table)
     _print(summary, out, merged, options, as_json)
 
 

@@ -7,19 +7,21 @@ import click
 
 import kgzoo
 from kgzoo.files import all_or_nothing
+from kgzoo.formats.parquet_parts import in_parts
 from kgzoo.formats.table_writer import Destination, check_table_name
 from kgzoo.runtime import rarer_collections
 from kgzoo.store.store import CLUSTERS
 from kgzoo.streaming.choice import streamed
 
 from .linking_options import (
+    OUT,
     SOURCE,
-    TABLE,
     check_files,
     check_rules,
     linking_options,
     memory_option,
     merging_options,
+    part_rows_option,
     report_options,
     store_option,
 )
@@ -30,7 +32,7 @@ from .output import print_json, print_table
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...", type=SOURCE)
 @click.option(
     "--out",
-    type=TABLE,
+    type=OUT,
     required=True,
     help="Each entity's cluster: .tsv, .csv, .xlsx, .parquet or a database table.",
 )
@@ -40,6 +42,7 @@ from .output import print_json, print_table
 @store_option
 @linking_options
 @memory_option
+@part_rows_option
 @rarer_collections()
 def cluster(
     sources: tuple[str, ...],
@@ -52,6 +55,7 @@ def cluster(
     report: Path | None,
     review_size: int,
     memory: float | None,
+    part_rows: int | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -69,9 +73,9 @@ def cluster(
     further = dict(
         changes=changes, merged=merged, provenance=provenance, save_matcher=save_matcher, report=report
     )
-    if summary := streamed(CLUSTERS, sources, out, memory, options | further):
-        return _print(summary, out, merged, options, as_json)
-    with all_or_nothing():
+
+    @all_or_nothing()
+    def cluster_whole(table: Destination) -> dict[str, Any]:
         found = kgzoo.cluster(*sources, **options)
         if changes:
             found.save_changes(changes)
@@ -86,7 +90,11 @@ def cluster(
         summary = dict(found.summary)
         if options["review"]:
             summary["questions"] = found.save_review(options["review"], review_size)
-        found.save(out)
+        found.save(table)
+        return summary
+
+    with in_parts(out, part_rows) as table:
+        summary = streamed(CLUSTERS, sources, table, memory, options | further) or cluster_whole(table)
     _print(summary, out, merged, options, as_json)
 
 

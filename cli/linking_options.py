@@ -35,6 +35,7 @@ class _Table(click.Path):
 
 FILE = _File(dir_okay=False, path_type=Path)
 TABLE = _Table(dir_okay=False, path_type=Path)
+OUT = _Table(path_type=Path)
 SOURCE = click.Path()
 SHARE = click.FloatRange(0, 1)
 
@@ -50,6 +51,9 @@ def together(*options: Callable) -> Callable:
 
 id_option = click.option(
     "--id", multiple=True, metavar="COLUMN", help="A record table's ids. Default: found."
+)
+part_rows_option = click.option(
+    "--part-rows", type=click.IntRange(1), metavar="N", help="Make --out a folder of Parquet files of N rows."
 )
 memory_option = click.option(
     "--memory",

@@ -238,3 +238,19 @@ def test_namesakes_do_not_crowd_out_a_duplicate_whose_name_is_misspelt():
     ]
     found = kgzoo.cluster([{"id": n} | row for n, row in enumerate(people + copies)])
     assert Counter(map(len, found.clusters.values())) == {1: 20_700, 2: 300}
+
+
+@pytest.mark.parametrize(("command", "how"), [("align", SHARDS), ("cluster", ())])
+def test_an_output_in_parts_has_the_rows_of_one_file_and_replaces_only_its_own(small, cli, command, how):
+    arguments = (command, "left.csv", "right.csv", *how, "--out")
+    cli(*arguments, "whole.parquet")
+    whole = pd.read_parquet("whole.parquet")
+    for rows in (100, 250):
+        cli(*arguments, "parts.parquet", "--part-rows", rows)
+        assert len(list(Path("parts.parquet").iterdir())) == -(-len(whole) // rows)
+    assert pd.read_parquet("parts.parquet").equals(whole)
+    assert not list(Path().glob(".whole*"))
+    assert "is a folder" in cli.error(*arguments, "parts.parquet")
+    assert ".parquet" in cli.error(*arguments, "parts.csv", "--part-rows", 9)
+    Path("parts.parquet/notes.txt").touch()
+    assert "would be lost" in cli.error(*arguments, "parts.parquet", "--part-rows", 9)
