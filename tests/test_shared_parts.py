@@ -29,6 +29,7 @@ from kgzoo.training import (
 from kgzoo.training.adam import FusedAdam
 from kgzoo.training.prediction import noise_contrast, sampled_cross_entropy
 from kgzoo.zoo.models.bootea.network import seed_bonus
+from kgzoo.zoo.models.gmnn.joint_decoding import assigned
 from kgzoo.zoo.models.gmnn.network import GraphMatching, topic_graphs
 from kgzoo.zoo.models.gmnn.spec import GmnnSettings
 from kgzoo.zoo.models.hman.network import relation_cells
@@ -207,7 +208,8 @@ def test_a_topic_graph_has_an_entity_its_neighbours_and_their_edges():
 
 def test_room_to_spare_in_the_topic_graphs_changes_no_score():
     tight, roomy = (
-        GraphMatching(TINY, np.zeros((0, 1), int), GmnnSettings(width=4, members=size)) for size in (3, 7)
+        GraphMatching(kgzoo.Task(TINY, "all", 0), np.zeros((0, 1), int), GmnnSettings(width=4, members=size))
+        for size in (3, 7)
     )
     roomy.set_weights(tight.get_weights())
     arguments = tf.constant(unit(normal(6, 4))), [0, 1, 2], [3, 4, 5]
@@ -273,3 +275,11 @@ def test_a_models_own_scores_of_pairs_rank_before_its_vectors():
 def test_bad_scores_of_pairs_are_refused(pairs, scores):
     with pytest.raises(kgzoo.KgzooError, match="pair"):
         kgzoo.evaluate(kgzoo.Embeddings(np.ones((600, 2)), pairs=pairs, pair_scores=scores), DEMO)
+
+
+def test_a_joint_assignment_gives_up_a_best_candidate_that_another_needs_more():
+    candidates, probabilities = (
+        np.array([[5, 6], [5, 6], [5, 6]]),
+        np.array([[0.6, 0.4], [0.9, 0.1], [0.2, 0]]),
+    )
+    assert assigned(candidates, probabilities).tolist() == [[False, True], [True, False], [False, False]]

@@ -29,8 +29,9 @@ ON_TRIPLES = {
     "transedge",
     "transedge-semi",
     "rsn",
+    "je",
 }
-BASELINES = {"gcn-align", "mugnn", "rgcn", "mraea", "kecg", "alinet", "kbat", "hman", *ON_TRIPLES}
+BASELINES = {"gcn-align", "mugnn", "rgcn", "mraea", "kecg", "alinet", "kbat", "hman", "naea", *ON_TRIPLES}
 EPOCHS = dict.fromkeys(MODELS, 12) | dict.fromkeys(ON_TRIPLES, 100)
 LIGHTER = {
     "rsn": {"width": 32, "batch_size": 512, "negatives": 32, "learning_rate": 0.02},

@@ -17,11 +17,13 @@ from kgzoo.zoo.models.hgcn import spec as hgcn
 from kgzoo.zoo.models.hman import spec as hman
 from kgzoo.zoo.models.iptranse import spec as iptranse
 from kgzoo.zoo.models.jape import spec as jape
+from kgzoo.zoo.models.je import spec as je
 from kgzoo.zoo.models.kbat import spec as kbat
 from kgzoo.zoo.models.kecg import spec as kecg
 from kgzoo.zoo.models.lightea import spec as lightea
 from kgzoo.zoo.models.mraea import spec as mraea
 from kgzoo.zoo.models.mugnn import spec as mugnn
+from kgzoo.zoo.models.naea import spec as naea
 from kgzoo.zoo.models.names_only import spec as names_only
 from kgzoo.zoo.models.rdgcn import spec as rdgcn
 from kgzoo.zoo.models.rgcn import spec as rgcn
@@ -72,6 +74,9 @@ _SPECS: list[ModelSpec[Any]] = [
     transr.SPEC,
     conve.SPEC,
     gmnn.SPEC,
+    gmnn.JOINT,
+    je.SPEC,
+    naea.SPEC,
 ]
 MODELS = {spec.name: spec for spec in _SPECS}
 

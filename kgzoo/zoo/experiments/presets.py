@@ -65,6 +65,7 @@ RREA = _row("RREA (basic)", "rrea-basic", (0.715, 0.713, 0.739, 0.753, 0.839))
 CAECGAT = _row("CAECGAT", "caecgat", (0.756, 0.836, 0.947), "translations")
 GAT = _row("GAT", "caecgat", (0.639, 0.724, 0.862), "translations", cross_gate=False)
 BOOTEA = _row("BootEA", "bootea", (0.629, 0.622, 0.653, 0.747, 0.761))
+NAEA = _row("NAEA", "naea", (0.650, 0.641, 0.673, 0.767, 0.778))
 WITH_NAMES = [
     _row("GMNN", "gmnn", (0.679, 0.740, 0.894), "translations"),
     _row("RDGCN", "rdgcn", (0.708, 0.767, 0.886), "translations"),
@@ -150,6 +151,7 @@ PRESETS = {
             MRAEA,
             RREA,
             BOOTEA,
+            NAEA,
             _row("TransEdge (semi)", "transedge-semi", (0.735, 0.719, 0.710, 0.788, 0.792), "relation seeds"),
             MRAEA_SEMI,
             _row("RREA (semi)", "rrea-semi", (0.801, 0.802, 0.827, 0.854, 0.874)),
@@ -182,13 +184,16 @@ PRESETS = {
     "caecgat-table-3": Plan(
         "CAECGAT and earlier models",
         [
+            _row("JE", "je", (0.213, 0.189, 0.154)),
             _row("MTransE", "mtranse", (0.308, 0.279, 0.244)),
             _row("IPTransE", "iptranse", (0.406, 0.367, 0.333)),
             BOOTEA,
             *STRUCTURAL,
             *WITH_NAMES,
             _row("HMAN", "hman", (0.562, 0.567, 0.540), "attributes"),
+            NAEA,
             MRAEA_SEMI,
+            _row("GM-EHD-JEA", "gm-ehd-jea", (0.736, 0.792, 0.924), "translations"),
             CAECGAT,
         ],
         DBP15K,

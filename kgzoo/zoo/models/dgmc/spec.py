@@ -27,7 +27,18 @@ class DgmcSettings(NameSettings, BaselineSettings):
 SPEC = ModelSpec(
     "dgmc",
     "kgzoo.zoo.models.dgmc.network:build",
-    recipes={"default": DgmcSettings(width=768, name_width=1024, learning_rate=0.0005, epochs=30)},
+    recipes={
+        "default": DgmcSettings(width=768, name_width=1024, learning_rate=0.0005, epochs=30),
+        "paper": DgmcSettings(
+            width=256,
+            depth=3,
+            dropout=0.5,
+            learning_rate=0.001,
+            refining_rate=0.001,
+            preliminary_share=0.5,
+            epochs=200,
+        ),
+    },
     decoder="nearest",
     summary="Matches by names, refined until neighbourhoods agree",
     citation="Fey, Lenssen, Morris, Masci and Kriege. Deep Graph Matching Consensus. ICLR 2020.",

@@ -58,11 +58,9 @@ def name_candidates(pair: GraphPair, names: np.ndarray, most: int) -> np.ndarray
 class GraphMatching(keras.layers.Layer):
     """Judges a pair by matching its two topic graphs, node by node and then as wholes (Section 3)."""
 
-    def __init__(
-        self, pair: GraphPair, candidates: np.ndarray, settings: GmnnSettings, **kwargs: Any
-    ) -> None:
+    def __init__(self, task: Task, candidates: np.ndarray, settings: GmnnSettings, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.members, self.edges = map(stored, topic_graphs(pair, settings.members))
+        self.members, self.edges = map(stored, topic_graphs(task.pair, settings.members))
         self.candidates, self.batch_size, self.negatives = (
             stored(candidates),
             settings.batch_size,
@@ -135,23 +133,30 @@ class GraphMatching(keras.layers.Layer):
             states = present * hop(tf.concat([states, *(tf.matmul(mean, states) for mean in means)], 2))
         return tf.concat([tf.reduce_max(states, 1), tf.reduce_sum(states, 1) / tf.reduce_sum(present, 1)], 1)
 
+    def probabilities(self, vectors: np.ndarray, left: np.ndarray) -> np.ndarray:
+        """[n, k] for the candidates of these [n] left entities."""
+        most = self.candidates.shape[1]
+        pairs, table = np.c_[left.repeat(most), self.candidates.numpy()[left].ravel()], tf.constant(vectors)
+        blocks = np.split(pairs, range(PAIRS_AT_ONCE, len(pairs), PAIRS_AT_ONCE))
+        logits = tf.concat([self.logits(table, *block.T) for block in blocks], 0)
+        return tf.nn.softmax(tf.reshape(logits, [len(left), most])).numpy()
+
     def with_pairs(self, embeddings: Embeddings) -> Embeddings:
         count, most = self.candidates.shape
-        pairs, vectors = (
-            np.c_[np.arange(count).repeat(most), self.candidates.numpy().ravel()],
-            embeddings.vectors,
-        )
-        blocks, table = np.split(pairs, range(PAIRS_AT_ONCE, len(pairs), PAIRS_AT_ONCE)), tf.constant(vectors)
-        logits = tf.concat([self.logits(table, *block.T) for block in blocks], 0)
-        shares = tf.nn.softmax(tf.reshape(logits, [count, most]))
-        return replace(embeddings, pairs=pairs, pair_scores=shares.numpy().ravel())
+        pairs = np.c_[np.arange(count).repeat(most), self.candidates.numpy().ravel()]
+        shares = self.probabilities(embeddings.vectors, np.arange(count))
+        return replace(embeddings, pairs=pairs, pair_scores=shares.ravel())
 
 
 def build(task: Task, settings: GmnnSettings) -> Aligner:
+    return build_with(GraphMatching, task, settings)
+
+
+def build_with(kind: type[GraphMatching], task: Task, settings: GmnnSettings) -> Aligner:
     pair, names = task.pair, name_vectors(task, settings)
     features = tf.Variable(names, trainable=False)
     network = DirectedConvolutions(pair, names.shape[1], settings.width, HOPS)
-    matching = GraphMatching(pair, name_candidates(pair, names, settings.candidates), settings)
+    matching = kind(task, name_candidates(pair, names, settings.candidates), settings)
 
     def forward(run: Pass) -> list[tf.Tensor]:
         states = network.spread(tf.convert_to_tensor(features), run, settings.dropout)

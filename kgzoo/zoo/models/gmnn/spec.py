@@ -22,6 +22,16 @@ class GmnnSettings(NameSettings, BaselineSettings, DecaySettings):
     """The dropout rate of the convolutions over names."""
 
 
+class JointSettings(GmnnSettings):
+    threshold: float = Field(default=0.75, ge=0.5, le=1)
+    """A match of a higher probability is easy, and is evidence for the others."""
+    rounds: int = Field(default=3, ge=0, le=100)
+    """The most times that the hard entities are judged again."""
+
+    def uses(self) -> list[str]:
+        return ["self-training", "one-to-one decoding"]
+
+
 SPEC = ModelSpec(
     "gmnn",
     "kgzoo.zoo.models.gmnn.network:build",
@@ -30,4 +40,13 @@ SPEC = ModelSpec(
     summary="Matches the small graphs around two entities, name by name",
     citation="Xu, Wang, Yu, Feng, Song, Wang and Yu. Cross-lingual Knowledge Graph Alignment via Graph "
     "Matching Neural Network. ACL 2019.",
+)
+JOINT = ModelSpec(
+    "gm-ehd-jea",
+    "kgzoo.zoo.models.gmnn.joint_decoding:build",
+    recipes={"default": JointSettings(**SPEC.recipes["default"].model_dump())},
+    decoder="nearest",
+    summary="GMNN, decoded from easy matches to hard ones, and one to one",
+    citation="Xu, Song, Feng, Song and Yu. Coordinated Reasoning for Cross-Lingual Knowledge Graph "
+    "Alignment. AAAI 2020.",
 )

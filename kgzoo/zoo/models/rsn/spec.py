@@ -21,7 +21,19 @@ SPEC = ModelSpec(
     "rsn",
     "kgzoo.zoo.models.rsn.network:build",
     recipes={
-        "default": RsnSettings(width=256, batch_size=1024, learning_rate=0.002, dropout=0.5, epochs=6000)
+        "default": RsnSettings(width=256, batch_size=1024, learning_rate=0.002, dropout=0.5, epochs=6000),
+        "paper": RsnSettings(
+            width=256,
+            steps=7,
+            depth=2,
+            depth_bias=0.9,
+            batch_size=512,
+            negatives=8192,
+            learning_rate=0.003,
+            final_pace=1,
+            dropout=0.5,
+            epochs=30_000,
+        ),
     },
     decoder="nearest",
     summary="A recurrent network over walks that cross between the graphs",
