@@ -15,7 +15,7 @@ from kgzoo.formats.rdf import Statement, Value
 from kgzoo.formats.records import Records
 from kgzoo.formats.triple_tables import TYPE, Triple, find_value_predicates
 from kgzoo.graph.columns import Cells, Column, with_columns
-from kgzoo.graph.graph import Graph, Side
+from kgzoo.graph.graph import Graph, Side, TimedEdge
 from kgzoo.graph.literals import Literal
 from kgzoo.progress import steps
 from kgzoo.text.words import composed
@@ -48,6 +48,8 @@ class KeptTable(NamedTuple):
 class Draft:
     entities: list[str] = field(default_factory=list)
     edges: list[Triple] = field(default_factory=list)
+    times: list[TimedEdge] = field(default_factory=list)
+    """Those whose object turns out to be a value are left out."""
     literals: list[Literal] = field(default_factory=list)
     cells: dict[str, Column] = field(default_factory=dict)
     """The literals of the record tables, by predicate. Their owners are places in `entities`."""
@@ -101,8 +103,16 @@ class Draft:
     def graph(self, side: Side, is_table: bool) -> Graph:
         """Identifiers that differ only in how their accents are stored are one entity."""
         literals = self._all_literals()
+        edges = set(self.edges if self.times else ())
+        times = [timed for timed in self.times if timed[:3] in edges]
         graph = Graph.from_triples(
-            side, self.edges, self.entities, literals=literals, types=self.types, is_table=is_table
+            side,
+            self.edges,
+            self.entities,
+            literals=literals,
+            types=self.types,
+            is_table=is_table,
+            times=times,
         )
         accented = sorted(filterfalse(str.isascii, graph.entities))
         spelling = {composed(entity): entity for entity in accented}
@@ -119,6 +129,9 @@ class Draft:
             literals=[literal._replace(entity=spelt(literal.entity)) for literal in literals],
             types=[(spelt(entity), kind) for entity, kind in self.types],
             is_table=is_table,
+            times=(
+                (spelt(head), relation, spelt(tail), start, end) for head, relation, tail, start, end in times
+            ),
         )
 
     def _all_literals(self) -> Sequence[Literal]:

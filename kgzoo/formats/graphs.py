@@ -15,10 +15,11 @@ from urllib.parse import unquote
 from kgzoo.errors import KgzooError, listed
 from kgzoo.formats import grids, property_graphs, rdf
 from kgzoo.formats.addresses import ENGINES, database_table
-from kgzoo.formats.cells import is_missing
+from kgzoo.formats.cells import cell_text, is_missing
 from kgzoo.formats.databases import read_table
 from kgzoo.formats.dialects import SAMPLE_ROWS
 from kgzoo.formats.draft import Draft, KeptTable, ReadOptions
+from kgzoo.formats.edge_times import add_times, names_a_time
 from kgzoo.formats.grids import Grid
 from kgzoo.formats.headers import has_heading_word, header_place, holds_triples, plainly_holds_records
 from kgzoo.formats.packed import Parcel, Unpacked, decode, extension, unpack
@@ -88,6 +89,7 @@ class _Reader:
     def __init__(self, source: str, options: ReadOptions) -> None:
         self.source, self.options, self.draft = source, options, Draft()
         self.triples: list[Triple] = []
+        self.further_headings: list[str] = []
         self.tables: list[Records] = []
         self.parsers: list[Callable[[], Iterable[Statement]]] = []
         self.has_edge_tables = False
@@ -173,7 +175,7 @@ class _Reader:
             self.source,
             graph,
             draft.notes,
-            headings,
+            headings + self.further_headings,
             draft.columns,
             draft.tables,
             None if is_table else statements,
@@ -207,7 +209,18 @@ class _Reader:
                 self.draft.notes.append(
                     f"{grid.source}: triples in {chosen}. If it holds records, give --id."
                 )
-            self.triples += checked_triples(f"{grid.source}, line", table)
+            triples = list(checked_triples(f"{grid.source}, line", table))
+            further = {
+                heading: [cells[place] if place < len(cells) else "" for _, cells in table.rows]
+                for place, heading in enumerate(table.header or ())
+                if place not in table.places
+            }
+            self._add_triples(grid.source, triples, further)
+
+    def _add_triples(self, source: str, triples: list[Triple], further: dict[str, list[str]]) -> None:
+        self.triples += triples
+        self.further_headings += further
+        add_times(self.draft, source, triples, further, self.options.ignore)
 
     def _add_frame(self, frame: Any) -> None:
         grid = grids.frame_grid(frame.head(SAMPLE_ROWS), self.source, "table")
@@ -218,8 +231,13 @@ class _Reader:
         else:
             is_triples = len(header) == len(COLUMNS) and not plainly_holds_records(grid, self.options.id)
         if is_triples:
-            columns = (frame[frame.columns[place]] for place in places or range(len(COLUMNS)))
-            self._add_rows(zip(*columns, strict=True))
+            places = places or list(range(len(COLUMNS)))
+            further = {
+                heading: [cell_text(cell) for cell in frame[frame.columns[place]]]
+                for place, heading in enumerate(header)
+                if place not in places and names_a_time(heading)
+            }
+            self._add_rows(zip(*(frame[frame.columns[place]] for place in places), strict=True), further)
         else:
             self.add_grids([grids.frame_grid(frame, self.source, "table")], are_several=False)
 
@@ -227,7 +245,7 @@ class _Reader:
         self.tables += property_graphs.networkx_tables(graph, source)
         self.has_edge_tables = True
 
-    def _add_rows(self, source: Iterable[Any]) -> None:
+    def _add_rows(self, source: Iterable[Any], further: dict[str, list[str]] | None = None) -> None:
         rows = list(source)
         if rows and all(isinstance(row, Mapping) for row in rows):
             return self.add_grids(
@@ -242,7 +260,8 @@ class _Reader:
             self.parsers.append(lambda: map(rdf.from_rdflib, rows))
         else:
             texts = (["" if is_missing(cell) else str(cell) for cell in row] for row in rows)
-            self.triples += checked_triples(f"{self.source}, row", enumerate(texts, 1))
+            triples = list(checked_triples(f"{self.source}, row", enumerate(texts, 1)))
+            self._add_triples(self.source, triples, further or {})
 
 
 def parts_of_one_table(folder: Path) -> list[Path]:

@@ -1,6 +1,6 @@
 """The two folder layouts of the field's benchmarks: the id layout and OpenEA's."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from kgzoo.formats.tables import Table
 from kgzoo.graph.graph import SIDES, Graph, Side
 from kgzoo.graph.literals import Literal
 from kgzoo.graph.pair import GraphPair, no_links
+from kgzoo.text.times import YEAR, read_intervals
 
 TRIPLE = ("head", "relation", "tail")
 
@@ -22,7 +23,15 @@ def read_folder(folder: Path, name: str, fold: int = 1) -> tuple[GraphPair, bool
     splits: list[Path | None]
     if (folder / "triples_1").exists():
         graphs, separator = [_id_graph(folder, side, n) for n, side in enumerate(SIDES, 1)], None
-        splits, all_links = [folder / "sup_ent_ids", None, folder / "ref_ent_ids"], folder / "ref_ent_ids"
+        ending = (
+            "pairs"
+            if (folder / "ref_pairs").exists() and not (folder / "sup_ent_ids").exists()
+            else "ent_ids"
+        )
+        splits, all_links = (
+            [folder / f"sup_{ending}", None, folder / f"ref_{ending}"],
+            folder / f"ref_{ending}",
+        )
         has_folds = False
     elif (folder / "rel_triples_1").exists():
         graphs, separator = [_openea_graph(folder, side, n) for n, side in enumerate(SIDES, 1)], "\t"
@@ -70,8 +79,9 @@ def write_id_layout(pair: GraphPair, folder: Path) -> None:
 
 def _id_graph(folder: Path, side: Side, n: int) -> Graph:
     entities, relations = _iris(folder / f"ent_ids_{n}"), _iris(folder / f"rel_ids_{n}")
-    table, triples = Table.of_benchmark(folder / f"triples_{n}", TRIPLE, separator=None), []
-    for line, (head, relation, tail) in table.rows:
+    table = Table.of_benchmark(folder / f"triples_{n}", TRIPLE, separator=None, optional=("start", "end"))
+    triples, timed = [], []
+    for line, (head, relation, tail, *times) in table.rows:
         if not (head + relation + tail).isdigit():
             raise table.error(line, "ids must be whole numbers. Remove any header; name things in ent_ids_N.")
         if entities:
@@ -80,7 +90,37 @@ def _id_graph(folder: Path, side: Side, n: int) -> Graph:
                 raise table.error(line, f"entity {missing} is not in ent_ids_{n}. Add it there.")
             head, tail = entities[head], entities[tail]
         triples.append((head, relations.get(relation, relation), tail))
-    return replace(Graph.from_triples(side, _not_empty(table, triples), entities.values()), ids=entities)
+        if times:
+            timed.append((triples[-1], times[0], times[-1]))
+    time_of = _times(folder / "time_id", table, {cell for _, *cells in timed for cell in cells})
+    timed_edges = ((*triple, time_of[start], time_of[end]) for triple, start, end in timed)
+    graph = Graph.from_triples(side, _not_empty(table, triples), entities.values(), times=timed_edges)
+    return replace(graph, ids=entities)
+
+
+def _times(path: Path, triples: Table, cells: set[str]) -> dict[str, int]:
+    """Whole numbers are ids of the file at `path`. Without it, each stands for a year of its own."""
+    texts = dict(zip(cells, cells, strict=True))
+    if cells and all(map(str.isdigit, cells)):
+        if not path.exists():
+            return {cell: YEAR * int(cell) for cell in cells}
+        rows = Table.of_benchmark(path, ("id", "time"), free_text_last=True).rows
+        texts = {"0": ""} | dict(_id_first([row for _, row in rows], cells))
+        if missing := cells - texts.keys():
+            raise KgzooError(
+                f"{triples.source} has the time {min(missing)}, which {path} lacks. Add it there."
+            )
+    intervals = read_intervals(set(texts.values()))
+    return {cell: intervals[text][0] for cell, text in texts.items()}
+
+
+def _id_first(rows: list[list[str]], used: Collection[str] = ()) -> list[list[str]]:
+    """Some data sets put the name before the id. Where both are numbers, the ids in use tell."""
+    first, second = ({row[place] for row in rows} for place in (0, 1))
+    are_ids = [
+        all(map(str.isdigit, cells)) and cells.issuperset(set(used) - {"0"}) for cells in (first, second)
+    ]
+    return [row[::-1] for row in rows] if are_ids == [False, True] else rows
 
 
 def _iris(path: Path) -> dict[str, str]:
@@ -90,7 +130,8 @@ def _iris(path: Path) -> dict[str, str]:
     table = Table.of_benchmark(path, ("id", "IRI"))
     iris: dict[str, str] = {}
     ids: dict[str, str] = {}
-    for line, (key, iri) in table.rows:
+    rows = list(table.rows)
+    for (line, _), (key, iri) in zip(rows, _id_first([row for _, row in rows]), strict=True):
         if not key.isdigit():
             raise table.error(line, f"the id {key!r} is not a whole number. Put ids first, with no header.")
         if iris.setdefault(key, iri) != iri or ids.setdefault(iri, key) != key:

@@ -10,6 +10,7 @@ from kgzoo.errors import KgzooError
 from kgzoo.formats import triple_tables
 from kgzoo.formats.cells import parts_of
 from kgzoo.formats.draft import Draft, KeptTable, ReadOptions
+from kgzoo.formats.edge_times import add_times, names_a_time
 from kgzoo.formats.records import Records
 from kgzoo.formats.references import targets
 from kgzoo.formats.tables import find_columns, plain_heading
@@ -58,7 +59,8 @@ class RecordGraph:
         if not places:
             return None
         ends = [table.header[place] for place in places]
-        is_plain = plain_heading(ends[0]).startswith(("source", "startid")) or len(table.header) <= 3
+        further = [heading for heading in table.header if heading not in ends and not names_a_time(heading)]
+        is_plain = plain_heading(ends[0]).startswith(("source", "startid")) or len(further) <= 1
         return ends if is_plain else None
 
     def _entities(self, table: Records) -> list[str]:
@@ -85,7 +87,11 @@ class RecordGraph:
                     "Warning: %s", _which_table(table, heading, found) + " Until then it is left out."
                 )
         plain = [heading for heading in headings if heading not in references]
-        if len(references) == 2 and all(re.fullmatch(RELATION, plain_heading(heading)) for heading in plain):
+        # A row with an id of its own and a date, such as an order, is a thing to be matched.
+        untimed = [heading for heading in plain if key or not names_a_time(heading)]
+        if len(references) == 2 and all(
+            re.fullmatch(RELATION, plain_heading(heading)) for heading in untimed
+        ):
             return self._add_edges(table, list(references), [[other] for other in references.values()])
 
         entities = self._entities(table)
@@ -134,10 +140,14 @@ class RecordGraph:
     def _add_edges(self, table: Records, ends: Sequence[str], tables: Sequence[Sequence[Records]]) -> None:
         places = find_columns(table.header, {"type": RELATION})
         heads, tails = (self._end_entities(table, *end) for end in zip(ends, tables, strict=True))
-        for head, tail, (_, cells) in zip(heads, tails, table.rows, strict=True):
-            if head and tail:
-                self.draft.edges.append((head, (cells[places[0]] if places else "") or table.name, tail))
+        edges = [
+            (head, (cells[places[0]] if places else "") or table.name, tail)
+            for head, tail, (_, cells) in zip(heads, tails, table.rows, strict=True)
+        ]
+        self.draft.edges += [edge for edge in edges if edge[0] and edge[2]]
         self.draft.notes.append(f"{table.source}: {len(table.rows):,} edges from {ends[0]!r} to {ends[1]!r}.")
+        further = {heading: table.column(heading) for heading in table.header if heading not in ends}
+        add_times(self.draft, table.source, edges, further, self.options.ignore)
 
     def _end_entities(self, table: Records, heading: str, tables: Sequence[Records]) -> Iterator[str]:
         """An id that no table has is an entity of its own."""

@@ -17,8 +17,8 @@ logger = logging.getLogger(__name__)
 EXTENSIONS = (".tsv", ".csv", ".txt", ".tab", "")
 MAX_TITLE_ROWS = 10
 """A header is looked for no further down than this."""
-_VAGUENESS = {"source": 1, "id": 2}
-"""These headings may also stand for where a row came from, and for its number."""
+_VAGUENESS = dict.fromkeys(("start", "from", "end", "to"), 1) | {"source": 2, "id": 3}
+"""These headings may also stand for when a row holds, for where it came from, and for its number."""
 
 Columns = Mapping[str, str]
 """Each wanted column's name, with a pattern of the headings that stand for it."""
@@ -64,11 +64,17 @@ class Table:
 
     @classmethod
     def of_benchmark(
-        cls, path: Path, columns: Sequence[str], separator: str | None = "\t", free_text_last: bool = False
+        cls,
+        path: Path,
+        columns: Sequence[str],
+        separator: str | None = "\t",
+        free_text_last: bool = False,
+        optional: Sequence[str] = (),
     ) -> Self:
         """A benchmark's file, which has no header and no quoting. Its rows can be read once.
 
-        With `free_text_last`, the last column may be empty or hold the separator.
+        With `free_text_last`, the last column may be empty or hold the separator. A row may go on with the
+        `optional` columns.
         """
         width = len(columns)
 
@@ -76,7 +82,9 @@ class Table:
             for line, cells in plain_rows(read_text(path), separator, width if free_text_last else 0):
                 if free_text_last and len(cells) == width - 1:
                     cells.append("")
-                if len(cells) != width or "" in (cells[:-1] if free_text_last else cells):
+                if not width <= len(cells) <= width + len(optional) or "" in (
+                    cells[:-1] if free_text_last else cells
+                ):
                     raise table.width_error(line, filled(cells), "Separate the columns by one tab each.")
                 yield line, cells
 
@@ -126,12 +134,13 @@ def find_column(header: Sequence[str], pattern: str) -> int | None:
 def find_columns(header: Sequence[str], columns: Columns) -> list[int] | None:
     """Where the wanted columns are, if each has a heading of its own.
 
-    A column's own name wins over any other heading that fits, and `id` or `source` yields to any other.
+    A column's own name wins over any other heading that fits, and a vague one yields to any other.
     """
     plain, places = list(map(plain_heading, header)), []
+    vagueness = _VAGUENESS | {"source": 0} if "target" in plain else _VAGUENESS
     for name, pattern in columns.items():
         fitting = [place for place, heading in enumerate(plain) if re.fullmatch(pattern, heading)]
-        fitting.sort(key=lambda place: (plain[place] != name, _VAGUENESS.get(plain[place], 0)))
+        fitting.sort(key=lambda place: (plain[place] != name, vagueness.get(plain[place], 0)))
         places += fitting[:1]
     return places if len(set(places)) == len(columns) else None
 

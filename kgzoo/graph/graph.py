@@ -22,6 +22,8 @@ Side = typing.Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
 LEFT, RIGHT = SIDES
 _NOT_GIVEN: Mapping[str, Any] = MappingProxyType({})
+_NO_TIMES = np.zeros((0, 5), np.int64)
+TimedEdge = tuple[str, str, str, int, int]
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -42,6 +44,8 @@ class Graph:
         is_table: the source did not tell values from entities, so an edge's object may be either.
         name_roles: `name`, `part` of a name or `value` by predicate, where its own words are not to decide.
         styles: by predicate, how `align` and `cluster` read its values. They set it.
+        times: when edges hold, as sorted [M, 5] rows of an edge, its start and its end. A time is a number
+            YYYYMMDD, in which an unstated month or day is 00. An unknown one is 0.
 
     Example:
         >>> born = kgzoo.Literal("ada", "born", "1815")
@@ -59,6 +63,7 @@ class Graph:
     is_table: bool
     name_roles: Mapping[str, str]
     styles: Mapping[str, Style]
+    times: np.ndarray
 
     def __init__(
         self,
@@ -74,6 +79,7 @@ class Graph:
         is_table: bool = False,
         name_roles: Mapping[str, str] = _NOT_GIVEN,
         styles: Mapping[str, Style] = _NOT_GIVEN,
+        times: np.ndarray = _NO_TIMES,
     ) -> None:
         if attributes is not _NOT_GIVEN:
             literals = with_attributes(literals, attributes)
@@ -82,7 +88,7 @@ class Graph:
         # They are sorted so that a file's order reaches no model.
         literals = literals if isinstance(literals, Cells) else _in_order(literals)
         statements = {"literals": literals, "types": _in_order(types)}
-        edges = {"entities": entities, "relations": relations, "triples": triples}
+        edges = {"entities": entities, "relations": relations, "triples": triples, "times": times}
         vars(self).update(edges | statements, ids=dict(ids), is_table=is_table)
         vars(self).update(name_roles=dict(name_roles), styles=dict(styles))
 
@@ -96,6 +102,7 @@ class Graph:
         literals: Collection[Literal] = (),
         types: Collection[tuple[str, str]] = (),
         is_table: bool = False,
+        times: Iterable[TimedEdge] = (),
     ) -> Self:
         """Number a graph's identifiers, in the order of their hash.
 
@@ -106,16 +113,23 @@ class Graph:
             literals: the values, each a `kgzoo.Literal`.
             types: pairs of an entity and its class.
             is_table: whether an edge's object may be a value.
+            times: edges with a start and an end, each a number such as 19991231, 19990000 or, if unknown, 0.
         """
-        rows = list(triples)
+        timed = [edge for edge in times if any(edge[3:])]
+        rows = [*triples, *timed]
         heads, kinds, tails = (list(map(itemgetter(column), rows)) for column in range(3))
         owners = literals.entities if isinstance(literals, Cells) else map(itemgetter(0), literals)
         nodes = _hash_order(side, chain(heads, tails, owners, map(itemgetter(0), types), entities))
         relations = _hash_order(side, kinds)
         node, relation = _positions(nodes), _positions(relations)
-        numbered = unique_rows(np.c_[_places(heads, node), _places(kinds, relation), _places(tails, node)])
-        graph = cls(nodes, relations, numbered, literals=literals, types=types, is_table=is_table)
-        vars(graph).update(position=node)
+        numbered = np.c_[_places(heads, node), _places(kinds, relation), _places(tails, node)]
+        intervals = np.array([edge[3:] for edge in timed], np.int64).reshape(-1, 2)
+        graph = cls(
+            nodes, relations, unique_rows(numbered), literals=literals, types=types, is_table=is_table
+        )
+        vars(graph).update(
+            position=node, times=unique_rows(np.c_[numbered[len(rows) - len(timed) :], intervals])
+        )
         return graph
 
     @cached_property
@@ -177,6 +191,14 @@ def spelt_edges(graph: Graph) -> Iterator[tuple[str, str, str]]:
     return ((entities[h], relations[r], entities[t]) for h, r, t in graph.triples.tolist())
 
 
+def spelt_times(graph: Graph) -> Iterator[TimedEdge]:
+    """The timed edges by identifier."""
+    entities, relations = graph.entities, graph.relations
+    return (
+        (entities[h], relations[r], entities[t], start, end) for h, r, t, start, end in graph.times.tolist()
+    )
+
+
 def predicates_of(graph: Graph) -> set[str]:
     """Those of the edges and of the literals."""
     return {*graph.relations, *literal_columns(graph)}
@@ -189,9 +211,11 @@ def moved_to(side: Side, graph: Graph) -> Graph:
 
 def reordered(graph: Graph, entities: list[str], relations: list[str]) -> Graph:
     entity, relation = new_places(graph.entities, entities), new_places(graph.relations, relations)
-    heads, kinds, tails = graph.triples.T
-    triples = unique_rows(np.c_[entity[heads], relation[kinds], entity[tails]])
-    return replace(graph, entities=entities, relations=relations, triples=triples)
+    triples, times = (
+        unique_rows(np.c_[entity[rows[:, 0]], relation[rows[:, 1]], entity[rows[:, 2]], rows[:, 3:]])
+        for rows in (graph.triples, graph.times)
+    )
+    return replace(graph, entities=entities, relations=relations, triples=triples, times=times)
 
 
 def places_of(graph: Graph, entities: Iterable[str]) -> np.ndarray:
@@ -200,7 +224,7 @@ def places_of(graph: Graph, entities: Iterable[str]) -> np.ndarray:
 
 
 def subgraph(graph: Graph, places: np.ndarray) -> Graph:
-    """The records at these sorted places of a graph that has no edges."""
+    """The entities at these sorted places, and the edges among them. All relations stay."""
     entities, inward = [graph.entities[place] for place in places.tolist()], np.full(len(graph), -1)
     inward[places] = np.arange(len(places))
     kept = (
@@ -210,7 +234,13 @@ def subgraph(graph: Graph, places: np.ndarray) -> Graph:
     if not isinstance(graph.literals, Cells):
         literals = [literal for literal in graph.literals if inward[graph.position[literal.entity]] >= 0]
     types = [stated for stated in graph.types if inward[graph.position[stated[0]]] >= 0]
-    return replace(graph, entities=entities, ids={}, literals=literals, types=types)
+    ids = {key: entity for key, entity in graph.ids.items() if inward[graph.position[entity]] >= 0}
+    triples, times = (rows[(inward[rows[:, :3:2]] >= 0).all(1)] for rows in (graph.triples, graph.times))
+    for rows in (triples, times):
+        rows[:, :3:2] = inward[rows[:, :3:2]]
+    return replace(
+        graph, entities=entities, triples=triples, times=times, ids=ids, literals=literals, types=types
+    )
 
 
 def with_roles(graph: Graph, name_roles: Mapping[str, str], styles: Mapping[str, Style]) -> Graph:
@@ -223,6 +253,7 @@ def with_roles(graph: Graph, name_roles: Mapping[str, str], styles: Mapping[str,
         is_table=graph.is_table,
         name_roles=name_roles,
         styles=styles,
+        times=graph.times,
     )
     vars(copy).update(
         literals=graph.literals, types=graph.types, position=graph.position, _columns=graph._columns

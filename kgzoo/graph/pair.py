@@ -9,13 +9,15 @@ import numpy as np
 
 from kgzoo.arrays import fingerprint, unique_rows
 from kgzoo.errors import KgzooError, unknown
-from kgzoo.graph.graph import Graph
+from kgzoo.graph.graph import Graph, subgraph
 from kgzoo.text.frequencies import Fitted, Frequencies
 
 Candidates = Literal["test", "all"]
 Entities = Sequence[int] | np.ndarray
 Pools = tuple[np.ndarray, np.ndarray]
 """The sorted numbers of the left and of the right entities that may be matched."""
+PROTOCOL = ("few_seeds", "wrong_seeds", "dangling")
+"""The arguments of `load_dataset` that make a benchmark harder."""
 
 
 def no_links() -> np.ndarray:
@@ -32,6 +34,9 @@ class Source:
     fold: int = 1
     holdout: float | None = None
     validation: bool = False
+    few_seeds: float | None = None
+    wrong_seeds: float | None = None
+    dangling: float | None = None
 
     def split_arguments(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key != "dataset"}
@@ -52,6 +57,7 @@ class GraphPair:
         relation_links: [links, 2] relations that are known to be the same.
         distractors: entities that are test candidates too, though they have no test link.
         whole: if the graphs are only a part of a task, how often terms occur in all of it. `align` sets it.
+        dangling: test candidates that are known to have no partner. If it is given, answers may abstain.
 
     Example:
         >>> left = kgzoo.Graph.from_triples("left", [("ada", "knows", "charles")])
@@ -72,6 +78,7 @@ class GraphPair:
     relation_links: np.ndarray = field(default_factory=no_links, repr=False)
     distractors: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64), repr=False)
     whole: Fitted | None = field(default=None, repr=False, kw_only=True)
+    dangling: np.ndarray | None = field(default=None, repr=False, kw_only=True)
 
     @property
     def graphs(self) -> tuple[Graph, Graph]:
@@ -98,6 +105,12 @@ class GraphPair:
         """[T, 3] sorted rows of head, relation and tail."""
         shift = np.array([len(self.left), len(self.left.relations), len(self.left)])
         return np.concatenate([self.left.triples, self.right.triples + shift])
+
+    @property
+    def times(self) -> np.ndarray:
+        """[M, 5] sorted rows of head, relation, tail, start and end, for the edges that have a time."""
+        shift = np.array([len(self.left), len(self.left.relations), len(self.left), 0, 0])
+        return np.concatenate([self.left.times, self.right.times + shift])
 
     @cached_property
     def edges(self) -> np.ndarray:
@@ -131,7 +144,8 @@ class GraphPair:
     def pools(self, candidates: Candidates) -> tuple[np.ndarray, np.ndarray]:
         """The left and the right entities that are open to matching under a protocol."""
         if candidates == "test":
-            entities = np.union1d(self.test, self.distractors)
+            others = self.distractors if self.dangling is None else np.r_[self.distractors, self.dangling]
+            entities = np.union1d(self.test, others)
             return entities[entities < len(self.left)], entities[entities >= len(self.left)]
         left, right = self.sides
         return np.setdiff1d(left, self.train), np.setdiff1d(right, self.train)
@@ -152,7 +166,17 @@ class GraphPair:
 
     def fingerprints(self) -> dict[str, str]:
         graphs = [part for graph in self.graphs for part in (graph.entities, graph.relations, graph.triples)]
-        return {"data": fingerprint(*graphs), "split": fingerprint(self.train, self.valid, self.test)}
+        times = {"times": fingerprint(self.times)} if has_times(self) else {}
+        return {
+            "data": fingerprint(*graphs),
+            "split": fingerprint(self.train, self.valid, self.test),
+            **times,
+        }
+
+
+def has_times(pair: GraphPair) -> bool:
+    """Times are evidence only if both graphs have some."""
+    return all(len(graph.times) for graph in pair.graphs)
 
 
 def frequencies_of(pair: GraphPair) -> Frequencies:
@@ -172,6 +196,27 @@ def edges_alone(pair: GraphPair) -> GraphPair:
     """The same edges between nameless entities, which are cheap to send to a worker."""
     left, right = (Graph([""] * len(graph), graph.relations, graph.triples) for graph in pair.graphs)
     return GraphPair(pair.name, left, right)
+
+
+def without_entities(pair: GraphPair, entities: np.ndarray) -> GraphPair:
+    """The pair less these entities, with their edges and their links."""
+    is_kept = ~np.isin(np.arange(pair.entity_count), entities)
+    left, right = (
+        subgraph(g, np.flatnonzero(is_kept[side])) for g, side in zip(pair.graphs, pair.sides, strict=True)
+    )
+    numbers = np.cumsum(is_kept) - 1
+    renumbered = {
+        name: numbers[rows[is_kept[rows] if rows.ndim == 1 else is_kept[rows].all(1)]]
+        for name in ("train", "valid", "test", "distractors", "dangling")
+        if (rows := getattr(pair, name)) is not None
+    }
+    return replace(pair, left=left, right=right, **renumbered)
+
+
+def without_links(links: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Those of the [n, 2] links that are not among the [m, 2] others."""
+    key = [2**32, 1]
+    return links[~np.isin(links @ key, others @ key)]
 
 
 def split_links(links: np.ndarray, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:

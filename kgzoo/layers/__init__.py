@@ -12,6 +12,7 @@ from kgzoo.layers.neighbour_sum import NeighbourSum
 from kgzoo.layers.proxy_matching import ProxyMatching
 from kgzoo.layers.reflection_aggregate import ReflectionAggregate, reflect
 from kgzoo.layers.relational_convolution import RelationalConvolution
+from kgzoo.layers.time_embedding import TimeEmbedding, time_adjacency
 from kgzoo.layers.transformation import Transformation
 from kgzoo.layers.translation import translation_gaps
 
@@ -25,10 +26,12 @@ __all__ = [
     "ProxyMatching",
     "ReflectionAggregate",
     "RelationalConvolution",
+    "TimeEmbedding",
     "Transformation",
     "fused_kernels",
     "neighbour_adjacency",
     "reflect",
     "relational_adjacency",
+    "time_adjacency",
     "translation_gaps",
 ]

@@ -69,6 +69,8 @@ class Clusters(Resolver):
         super().__init__(sources)
         self._earlier_ids: list[int | None] = [None] * len(sources.keys)
         self._linkage: Linkage
+        self.ids: np.ndarray
+        self.probabilities: np.ndarray
         self._last_id, self._equal = 0, no_pairs()
         self._affected: Affected | None = None
         self._outdated: np.ndarray | None = None

@@ -133,8 +133,8 @@ class Links(Resolver):
 
     def _update(self, affected: Affected) -> None:
         """Score what the change bears on with the store's matcher."""
-        part = GraphPair(self.pair.name, *affected.part().graphs.values())
-        task = self.task.on(part, affected.inside)
+        part = affected.part().graphs
+        task = self.task.on(GraphPair(self.pair.name, part[LEFT], part[RIGHT]), affected.inside)
         solution = solve_links(task, self.options, self.facts["is_swapped"], affected.matcher)
         found = replace(solution.found, pairs=affected.inside[solution.found.pairs])
         is_renewed = affected.renewed(found.pairs, solution.probabilities)

@@ -28,6 +28,7 @@ from kgzoo.graph.graph import (
     literal_columns,
     predicates_of,
     spelt_edges,
+    spelt_times,
     subgraph,
     with_roles,
 )
@@ -161,7 +162,7 @@ class Sources:
         return records
 
     def part(self, inside: np.ndarray) -> Self:
-        """The entities with these sorted numbers, of sources that have no edges."""
+        """The entities with these sorted numbers."""
         places = {name: np.flatnonzero(np.isin(numbers, inside)) for name, numbers in self.numbers.items()}
         graphs = {name: subgraph(graph, places[name]) for name, graph in self.graphs.items()}
         numbers = [inside.searchsorted(self.numbers[name][places[name]]) for name in graphs]
@@ -267,7 +268,13 @@ def _without_edges(side: Side, graph: Graph, edges: set[Triple]) -> Graph:
     kept = (edge for edge in spelt_edges(graph) if edge not in edges)
     entities = set(graph.entities) - {thing for _, _, thing in edges}
     return Graph.from_triples(
-        side, kept, entities, literals=graph.literals, types=graph.types, is_table=graph.is_table
+        side,
+        kept,
+        entities,
+        literals=graph.literals,
+        types=graph.types,
+        is_table=graph.is_table,
+        times=(timed for timed in spelt_times(graph) if timed[:3] not in edges),
     )
 
 

@@ -166,7 +166,8 @@ def _write_sources(store: Store, sources: Sources, difference: Difference | None
         records.write_entities(store, name, described, written, wanted)
         records.remove_entities(store, name, set(store.identifiers(name)) - present.keys())
         records.write_edges(store, name, graph, list(sources.readings[name].columns))
-    store.rows("DELETE FROM edges WHERE subject NOT IN (SELECT number FROM entities WHERE is_present)")
+    for table in ("edges", "times"):
+        store.rows(f"DELETE FROM {table} WHERE subject NOT IN (SELECT number FROM entities WHERE is_present)")
     decisions.mark_dormant(store)
     store.state(**_facts(sources))
 
@@ -216,6 +217,8 @@ def _seeds_fingerprint(store: Store) -> str:
 def _how_read(graph: Graph) -> dict[str, Any]:
     ends, triples = np.unique(graph.triples[:, ::2], return_inverse=True)
     edges = fingerprint([graph.entities[end] for end in ends], graph.relations, triples, graph.triples[:, 1])
+    if len(graph.times):
+        edges += fingerprint(ends.searchsorted(graph.times[:, :3:2]), graph.times[:, [1, 3, 4]])
     styles = json.loads(json.dumps(graph.styles))
     return {
         "styles": styles,

@@ -20,6 +20,7 @@ _NEW_TABLES = (
     "CREATE TABLE delivered_members (side TEXT, identifier TEXT, cluster INTEGER NOT NULL, "
     "PRIMARY KEY (side, identifier)) WITHOUT ROWID",
     "CREATE TABLE edited (entity INTEGER PRIMARY KEY, time TEXT NOT NULL)",
+    "CREATE TABLE times (subject INTEGER, predicate INTEGER, object INTEGER, start INTEGER, end INTEGER)",
 )
 _SETTINGS: dict[str, object] = {
     "model": None,

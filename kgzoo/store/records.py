@@ -122,7 +122,10 @@ def remove_entities(store: Store, side: str, gone: Iterable[str]) -> None:
 
 def write_edges(store: Store, side: str, graph: Graph, columns: Sequence[str]) -> None:
     """Replace the side's predicates and edges. The `columns` keep their order."""
-    store.rows("DELETE FROM edges WHERE predicate IN (SELECT number FROM predicates WHERE side = ?)", side)
+    for table in ("edges", "times"):
+        store.rows(
+            f"DELETE FROM {table} WHERE predicate IN (SELECT number FROM predicates WHERE side = ?)", side
+        )
     store.rows("DELETE FROM predicates WHERE side = ?", side)
     predicates = dict.fromkeys([*columns, *sorted(predicates_of(graph))])
     store.for_each(
@@ -136,11 +139,12 @@ def write_edges(store: Store, side: str, graph: Graph, columns: Sequence[str]) -
         numbers_of(store, side, graph.entities),
         np.array([known[r] for r in graph.relations], int),
     )
-    heads, kinds, tails = graph.triples.T
-    edges = np.c_[entities[heads], relations[kinds], entities[tails]]
-    store.for_each(
-        "INSERT INTO edges VALUES (?, ?, ?)", map(np.ndarray.tolist, edges[np.lexsort(edges.T[::-1])])
-    )
+    for table, rows in (
+        ("edges VALUES (?, ?, ?)", graph.triples),
+        ("times VALUES (?, ?, ?, ?, ?)", graph.times),
+    ):
+        edges = np.c_[entities[rows[:, 0]], relations[rows[:, 1]], entities[rows[:, 2]], rows[:, 3:]]
+        store.for_each(f"INSERT INTO {table}", map(np.ndarray.tolist, edges[np.lexsort(edges.T[::-1])]))
 
 
 def read_graph(store: Store, side: str) -> Graph:
@@ -150,11 +154,14 @@ def read_graph(store: Store, side: str) -> Graph:
         stated = defaultdict(list, json.loads(record))
         literals += [Literal(entity, *value) for value in stated["values"]]
         types += [(entity, kind) for kind in stated["types"]]
-    edges = store.rows(
-        "SELECT head.identifier, predicates.identifier, tail.identifier FROM edges "
-        "JOIN predicates ON predicates.number = predicate JOIN entities AS head ON head.number = subject "
-        "JOIN entities AS tail ON tail.number = object WHERE predicates.side = ?",
-        side,
+    edges, times = (
+        store.rows(
+            f"SELECT head.identifier, predicates.identifier, tail.identifier {columns_and_table} "
+            "JOIN predicates ON predicates.number = predicate JOIN entities AS head ON head.number = subject "
+            "JOIN entities AS tail ON tail.number = object WHERE predicates.side = ?",
+            side,
+        )
+        for columns_and_table in ("FROM edges", ", start, end FROM times")
     )
     read_as = store.fact("graphs")[side]
     graph = Graph.from_triples(
@@ -164,6 +171,7 @@ def read_graph(store: Store, side: str) -> Graph:
         literals=literals,
         types=types,
         is_table=read_as["is_table"],
+        times=times,
     )
     styles = {predicate: Style.from_json(style) for predicate, style in read_as["styles"].items()}
     return with_roles(graph, read_as["name_roles"], styles)

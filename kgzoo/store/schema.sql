@@ -31,6 +31,8 @@ CREATE TABLE edges (
     subject INTEGER, predicate INTEGER, object INTEGER, PRIMARY KEY (subject, predicate, object)
 ) WITHOUT ROWID;
 CREATE INDEX edges_by_object ON edges (object);
+-- `start` and `end` are numbers YYYYMMDD, or 0 if unknown.
+CREATE TABLE times (subject INTEGER, predicate INTEGER, object INTEGER, start INTEGER, end INTEGER);
 
 -- `points` holds little-endian float32 log-odds in the order of the fact `features`.
 -- A pair that an answer has settled keeps what it had before. A seed has no points.

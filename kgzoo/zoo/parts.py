@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from kgzoo.arrays import unique_rows, unit
 from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.errors import KgzooError
-from kgzoo.graph.graph import Graph
+from kgzoo.graph.graph import subgraph
 from kgzoo.graph.pair import GraphPair
 from kgzoo.matching.consensus import Consensus
 from kgzoo.matching.rounds import reach_consensus
@@ -91,14 +91,9 @@ def _restrict(task: Task, members: np.ndarray, seeds: np.ndarray, seed: int) -> 
     """The task on the sorted `members` alone, numbered anew. It has no test links."""
     pair, place = task.pair, np.full(task.pair.entity_count, -1)
     place[members] = np.arange(len(members))
-    graphs: list[Graph] = []
-    for graph, side in zip(pair.graphs, pair.sides, strict=True):
-        inside = place[side] >= 0
-        triples = graph.triples[inside[graph.triples[:, ::2]].all(1)]
-        triples[:, ::2] = (np.cumsum(inside) - 1)[triples[:, ::2]]
-        entities = [graph.entities[i] for i in np.flatnonzero(inside)]
-        literals = [literal for literal in graph.literals if inside[graph.position[literal.entity]]]
-        graphs.append(Graph(entities, graph.relations, triples, literals=literals))
+    graphs = [
+        subgraph(g, np.flatnonzero(place[side] >= 0)) for g, side in zip(pair.graphs, pair.sides, strict=True)
+    ]
     train = unique_rows(place[seeds][(place[seeds] >= 0).all(1)])
     names = task.names and [task.names[i] for i in members]
     attributes = task.attributes

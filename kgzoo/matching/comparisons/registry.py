@@ -27,6 +27,7 @@ from kgzoo.matching.comparisons.names import Names
 from kgzoo.matching.comparisons.neighbourhoods import Structure
 from kgzoo.matching.comparisons.neighbours import Degrees, MatchedNeighbours
 from kgzoo.matching.comparisons.references import References
+from kgzoo.matching.comparisons.times import Times
 from kgzoo.matching.comparisons.translations import Sounds, TranslatedWords
 from kgzoo.matching.comparisons.types import Types
 from kgzoo.matching.comparisons.values import SharedValues
@@ -40,6 +41,7 @@ SIGNALS: list[type[Signal]] = [
     MatchedNeighbours,
     Degrees,
     SpreadLabels,
+    Times,
     Vectors,
     Names,
     SharedValues,
