@@ -10,12 +10,14 @@ from kgzoo.zoo.experiments.plan import MAX_RUNS
 from kgzoo.zoo.experiments.presets import PRESETS
 
 from .output import (
+    both_protocols_option,
     candidates_option,
     decoder_option,
     holdout_option,
     json_option,
     key_values,
     print_json,
+    protocol_options,
     ray_option,
     validation_option,
 )
@@ -42,11 +44,13 @@ PRESET_LIST = "\b\nPresets:\n" + "\n".join(f"  {name:<17} {plan.title}" for name
 @click.option("--fold", "folds", type=click.IntRange(1, 5), multiple=True, help="Of OpenEA's five splits.")
 @holdout_option
 @validation_option
+@protocol_options
 @click.option("--pick-best", is_flag=True, help="Tune first, then score the best setting on the test links.")
 @click.option("--recipe", metavar="[paper|fast]", help="For the models that have it.")
 @click.option("--names", metavar="FILE|translated", help="For the models that read names.")
 @click.option("--extras", metavar="DIR", help="Holds a folder of extras for each data set, by its name.")
 @candidates_option
+@both_protocols_option
 @decoder_option
 @click.option("--out", type=Path, default="runs/benchmark", show_default=True, metavar="DIR")
 @ray_option

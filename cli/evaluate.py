@@ -7,7 +7,14 @@ import click
 import kgzoo
 from kgzoo.matching.ranks import DIRECTIONS
 
-from .output import candidates_option, decoder_option, json_option, moved_data_option, print_result
+from .output import (
+    both_protocols_option,
+    candidates_option,
+    decoder_option,
+    json_option,
+    moved_data_option,
+    print_result,
+)
 
 
 @click.command()
@@ -15,6 +22,7 @@ from .output import candidates_option, decoder_option, json_option, moved_data_o
 @moved_data_option
 @decoder_option
 @candidates_option
+@both_protocols_option
 @click.option("--direction", type=click.Choice(DIRECTIONS), default=DIRECTIONS[0], show_default=True)
 @json_option
 def evaluate(run: str, as_json: bool, **options: Any) -> None:

@@ -1,12 +1,13 @@
 """Options and printing that several commands share."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import click
 from tabulate import tabulate
 
+from kgzoo.graph.pair import PROTOCOL
 from kgzoo.matching.decoders import DECODERS
 
 BESIDE = {
@@ -56,6 +57,24 @@ candidates_option = click.option(
     type=click.Choice(["test", "all"]),
     help="Match only the entities of test links, as papers do, or every unseeded entity.",
 )
+both_protocols_option = click.option(
+    "--both-protocols/--one-protocol",
+    default=True,
+    help="Also score among the other --candidates. Default: yes.",
+)
+
+
+def protocol_options(command: Callable) -> Callable:
+    share = click.FloatRange(0, 1, max_open=True)
+    for option in (
+        click.option(
+            "--dangling", type=share, metavar="SHARE", help="These test links lose an end. Gives F1."
+        ),
+        click.option("--wrong-seeds", type=share, metavar="SHARE", help="These seeds swap their partners."),
+        click.option("--few-seeds", type=float, metavar="N|SHARE", help="Keep only so many of the seeds."),
+    ):
+        command = option(command)
+    return command
 
 
 def print_json(content: dict[str, Any]) -> None:
@@ -74,6 +93,11 @@ def print_result(result: dict[str, Any], as_json: bool) -> None:
         ("Data set", "{dataset}" + (" (generated)" if result["dataset"] == "demo" else "")),
         ("Uses", ", ".join(result["uses"])),
     ]
+    protocol = [f"--{key.replace('_', '-')} {result[key]:g}" for key in PROTOCOL if key in result]
+    if protocol:
+        rows.append(("Protocol", " ".join(protocol)))
+    if "seeds_set_aside" in result:
+        rows.append(("Seeds set aside", "{seeds_set_aside:,}"))
     if result["queries"]:
         rows += [
             ("Scored on", "{queries:,} {scored_on}, {direction}"),
@@ -83,6 +107,8 @@ def print_result(result: dict[str, Any], as_json: bool) -> None:
             ("MRR", "{mrr:.4f}"),
             ("Mean rank", "{mean_rank:.1f}"),
         ]
+        if "f1" in result:
+            rows.append(("With abstention", "precision {precision:.4f}, recall {recall:.4f}, F1 {f1:.4f}"))
         for key, label in BESIDE.items():
             if key in result:
                 rows.append(

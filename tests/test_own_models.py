@@ -106,7 +106,7 @@ def test_vectors_and_models_score_as_their_run_does():
 def test_the_score_beside_a_result_is_that_of_the_other_protocol(decoder):
     job = Job.plan(MODELS["concord-lite"], PAIR)
     embeddings = job.embed()
-    _, beside = job.score(embeddings, decoder, whole=Answers.decoded(embeddings, PAIR, decoder).matrix)
+    _, beside = job.score(embeddings, decoder, whole=Answers.decoded(embeddings, job, decoder).matrix)
     among_all = kgzoo.evaluate(embeddings, PAIR, decoder=decoder, candidates="all")
     assert (beside["all_candidates"]["mrr"], among_all["candidate_count"]) == (among_all["mrr"], 219)
     assert among_all["test_candidates"]["mrr"] == kgzoo.evaluate(embeddings, PAIR, decoder=decoder)["mrr"]

@@ -54,6 +54,7 @@ class ChosenModel:
             seed=options.seed,
             names=names,
             parts=options.parts,
+            trusts_seeds=True,
         )
         self.embedder = Embedder(self._embed, spec.trains, starts_from_matches=spec is not concord.LITE)
 

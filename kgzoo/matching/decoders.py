@@ -127,8 +127,8 @@ DECODERS: dict[str, Callable[[Embeddings, GraphPair, Pools], ScoreFormula]] = {
 }
 ONE_TO_ONE = {"sinkhorn", "datti", "consensus", "consensus-text"}
 READS_TEXT = {"consensus-text"}
-SKIPS_SEEDED = {"consensus", "consensus-text"}
-"""These score a pair alike whether or not the pools hold the seeded entities."""
+BY_CONSENSUS = {"consensus", "consensus-text"}
+"""These read seeds and times, give beliefs, and score a pair alike whether the pools hold seeds or not."""
 
 
 def check_decoder(name: str) -> str:

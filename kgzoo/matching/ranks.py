@@ -8,8 +8,9 @@ import numpy as np
 from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.compute.search.score_matrix import ScoreMatrix, is_approximate
 from kgzoo.errors import KgzooError, unknown
-from kgzoo.graph.pair import Candidates, GraphPair
-from kgzoo.matching.decoders import SKIPS_SEEDED, decode
+from kgzoo.graph.pair import Candidates, GraphPair, without_links
+from kgzoo.matching.consensus import MAJORITY
+from kgzoo.matching.decoders import BY_CONSENSUS, decode
 
 Direction = Literal["left-to-right", "right-to-left"]
 DIRECTIONS: tuple[Direction, Direction] = ("left-to-right", "right-to-left")
@@ -82,7 +83,7 @@ def decode_for_test(
     # Where links are not one to one, a seeded entity can have a test link too.
     ends = checked_test_links(pair).T
     left, right = (np.union1d(*both) for both in zip(pair.pools(candidates), ends, strict=True))
-    if whole and candidates == "all" and decoder in SKIPS_SEEDED:
+    if whole and candidates == "all" and decoder in BY_CONSENSUS:
         return whole.within((left, right))
     return decode(decoder, embeddings, pair, (left, right))
 
@@ -102,4 +103,28 @@ def measure(
     if direction == "right-to-left":
         matrix, links = matrix.transposed(), links[:, ::-1]
     sizes = {"queries": len(links), "candidate_count": matrix.shape[1]}
-    return {**sizes, **rank(matrix, links).scores(), "approximate": int(is_approximate(matrix.pools))}
+    scores = rank(matrix, links).scores()
+    if pair.dangling is not None:
+        scores |= with_abstention(matrix, links, pair.dangling, has_beliefs=decoder in BY_CONSENSUS)
+    return {**sizes, **scores, "approximate": int(is_approximate(matrix.pools))}
+
+
+def with_abstention(
+    matrix: ScoreMatrix, links: np.ndarray, dangling: np.ndarray, has_beliefs: bool
+) -> dict[str, float]:
+    """Precision, recall and F1 of the answers for the links' first ends and for the dangling entities.
+
+    An answer is a belief above one half or, from a decoder without beliefs, a mutual best match.
+    """
+    if has_beliefs:
+        rows, columns = matrix.formula.listed[:, matrix.formula.listed_scores > MAJORITY]
+        answers = np.c_[matrix.pools[0][rows], matrix.pools[1][columns]]
+    else:
+        answers = matrix.mutual_best()
+    answers = answers[np.isin(answers[:, 0], np.r_[links[:, 0], dangling])]
+    right = len(answers) - len(without_links(answers, links))
+    return {
+        "precision": right / max(1, len(answers)),
+        "recall": right / len(links),
+        "f1": 2 * right / (len(answers) + len(links)),
+    }

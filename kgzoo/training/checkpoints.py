@@ -35,6 +35,14 @@ def restore(model: Any, path: Path) -> int:
         return int(saved["epochs_done"])
 
 
+def trained_weights(model: Any, path: Path) -> list[np.ndarray | None]:
+    """For each trainable weight of the model, what the checkpoint has under its name, in whatever shape."""
+    with reading(path), np.load(path) as saved:
+        state = _state_of_format_1(model) if "arr_0" in saved else _state(model)
+        names = {id(variable): name for name, variable in state.items()}
+        return [saved.get(names[id(weight)]) for weight in model.trainable_weights]
+
+
 def _state(model: Any) -> dict[str, Any]:
     """Unlike its weights, a model's `variables` include the states of its seed generators."""
     return (

@@ -31,8 +31,10 @@ class SelfTraining(keras.callbacks.Callback):
         self.pair, self.pools, self.epochs, self.decoder = pair, pools, epochs, decoder
 
     def on_epoch_begin(self, epoch: int, logs: dict | None = None) -> None:
-        if epoch not in self.epochs:
-            return
+        if epoch in self.epochs:
+            self.add_matches()
+
+    def add_matches(self) -> None:
         known = self.model.links.numpy() if self.decoder == "csls" else self.pair.train
         left, right = (np.setdiff1d(pool, known) for pool in self.pools)
         if len(left) and len(right):

@@ -1,7 +1,7 @@
 """A model, set up for a pair of graphs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,8 +15,9 @@ from kgzoo.errors import KgzooError
 from kgzoo.files import PathLike
 from kgzoo.formats.extras import with_extra_attributes, with_relation_links
 from kgzoo.formats.name_files import with_names
-from kgzoo.graph.pair import Candidates, Entities, GraphPair, no_links
+from kgzoo.graph.pair import Candidates, Entities, GraphPair, has_times, no_links, without_links
 from kgzoo.matching.ranks import DIRECTIONS, measure
+from kgzoo.matching.wrong_seeds import checked_seeds
 from kgzoo.runtime import release_free_pages
 from kgzoo.text import ngrams
 from kgzoo.zoo.datasets.catalog import TRANSLATIONS, locate_names
@@ -50,6 +51,8 @@ class Job:
     extras_folder: Path | None = None
     xla: bool | None = None
     """Whether XLA compiles the step. None leaves that to the model, whose default is to do so on a GPU."""
+    known: np.ndarray = field(default_factory=no_links)
+    """[links, 2] that an earlier run, from which this one starts, was given. They are not scored."""
 
     @classmethod
     def plan(
@@ -66,6 +69,7 @@ class Job:
         parts: int | None = None,
         xla: bool | None = None,
         ngram_version: int = ngrams.VERSION,
+        trusts_seeds: bool = False,
     ) -> Self:
         """Check the request and read what the model needs. `names` may also list one for each entity."""
         check_seed(seed)
@@ -83,6 +87,8 @@ class Job:
             )
 
         seen = pair if chosen.reads_seeds() else pair.without_seeds()
+        if chosen.checks_seeds() and not trusts_seeds:
+            seen = replace(seen, train=checked_seeds(seen))
         if extras and spec.reads_extra("attributes"):
             seen = with_extra_attributes(seen, Path(extras))
         if extras and spec.reads_extra("relation seeds"):
@@ -124,6 +130,7 @@ class Job:
             "seed links": len(task.pair.train),
             "names": task.names,
             "translations": self.names_file and self.names_file.name == TRANSLATIONS,
+            "times": self.settings.reads_times() and has_times(task.pair),
             "attributes": task.attributes is not None,
             "relation seeds": self.spec.reads_extra("relation seeds") and len(task.pair.relation_links),
         }
@@ -177,10 +184,21 @@ class Job:
 
         return embed_in_parts(self.task, self.settings, self.parts, embed_part)
 
-    @property
+    @cached_property
     def decoded_pair(self) -> GraphPair:
         """What a decoder reads. A model that goes without seeds is also scored without them."""
-        return self.pair if self.settings.reads_seeds() else self.pair.without_seeds()
+        pair = self.pair if self.settings.reads_seeds() else self.pair.without_seeds()
+        seeds = self.task.pair.train if self.settings.checks_seeds() else pair.train
+        return replace(pair, train=seeds, test=without_links(pair.test, self.known))
+
+    @property
+    def wrong_seeds(self) -> np.ndarray:
+        """The [links, 2] seeds that were set aside."""
+        return (
+            without_links(self.pair.train, self.task.pair.train)
+            if self.settings.checks_seeds()
+            else no_links()
+        )
 
     def score(
         self,
@@ -189,12 +207,17 @@ class Job:
         candidates: Candidates | None = None,
         direction: str = DIRECTIONS[0],
         whole: ScoreMatrix | None = None,
+        both_protocols: bool = True,
     ) -> tuple[dict[str, float], Comparisons]:
         """The scores on the test links, and those that stand beside them."""
         pair, task = self.decoded_pair, self.task
         candidates = candidates or task.candidates
         metrics = measure(embeddings, pair, decoder, candidates, direction, whole)
-        beside = other_candidates(embeddings, pair, decoder, candidates, direction, whole)
+        beside = (
+            other_candidates(embeddings, pair, decoder, candidates, direction, whole)
+            if both_protocols
+            else {}
+        )
         if task.names:
             encoder = self.settings if isinstance(self.settings, NameSettings) else NameSettings()
             beside |= names_only(encoded_names(task, encoder), pair, candidates, direction)

@@ -12,6 +12,7 @@ import numpy as np
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.pair_arrays import json_array, pair_from_arrays, pair_to_arrays
+from kgzoo.graph.pair import no_links
 from kgzoo.zoo.job import Job
 from kgzoo.zoo.migrations import KERAS_FORMAT, migrate_keras_config
 from kgzoo.zoo.registry import MODELS
@@ -26,6 +27,7 @@ def job_to_config(job: Job) -> dict[str, Any]:
     arrays = pair_to_arrays(replace(task.pair, train=job.pair.train, valid=job.pair.valid))
     arrays |= {"names": json_array(task.names), "withheld": np.asarray(task.withheld, np.int64)}
     arrays |= {_KEPT + name: array for name, array in task._kept.items()}
+    arrays |= {"seeds": task.pair.train, "known": job.known}
     if task.attributes is not None:
         arrays["attributes"] = task.attributes
     # Keras would walk a list number by number, so the arrays go into one string.
@@ -60,7 +62,9 @@ def job_from_config(config: dict[str, Any]) -> Job:
         arrays = dict(stored)
     pair = pair_from_arrays(arrays)
     task = Task(
-        pair if settings.reads_seeds() else pair.without_seeds(),
+        replace(pair, train=arrays.get("seeds", pair.train))
+        if settings.reads_seeds()
+        else pair.without_seeds(),
         config["candidates"],
         config["seed"],
         json.loads(arrays["names"].tobytes()),
@@ -70,4 +74,6 @@ def job_from_config(config: dict[str, Any]) -> Job:
     )
     task._kept.update({key.removeprefix(_KEPT): arrays[key] for key in arrays if key.startswith(_KEPT)})
     names_file = Path(config["names_file"]) if config["names_file"] else None
-    return Job(spec, recipe, settings, pair, task, names_file=names_file)
+    return Job(
+        spec, recipe, settings, pair, task, names_file=names_file, known=arrays.get("known", no_links())
+    )

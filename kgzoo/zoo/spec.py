@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 class Settings(pydantic.BaseModel):
     """The base of a model's typed settings. Each field's docstring is its help text.
 
-    Override `reads_names`, `reads_attributes`, `reads_seeds` or `uses` to say what the model rests on.
+    Override `reads_names`, `reads_attributes`, `reads_times`, `reads_seeds` or `uses` to say what
+    the model rests on.
 
     Example:
         >>> class Mine(kgzoo.Settings):
@@ -43,6 +44,14 @@ class Settings(pydantic.BaseModel):
 
     def needs_seeds(self) -> bool:
         return self.reads_seeds()
+
+    def checks_seeds(self) -> bool:
+        """If so, the seeds that the graphs contradict are set aside before the model is built."""
+        return False
+
+    def reads_times(self) -> bool:
+        """Whether a result rests on the edges' times, if the graphs have any."""
+        return False
 
     def reads_names(self) -> bool:
         return False

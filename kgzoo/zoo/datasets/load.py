@@ -9,6 +9,7 @@ from kgzoo.formats.layouts import read_folder
 from kgzoo.graph.pair import GraphPair, Source, scored_on
 from kgzoo.zoo.datasets.catalog import DATASETS, locate
 from kgzoo.zoo.datasets.generate import generate
+from kgzoo.zoo.datasets.protocols import with_dangling, with_few_seeds, with_wrong_seeds
 
 DEFAULT_TRAIN_RATIO = 0.3
 
@@ -21,6 +22,9 @@ def load_dataset(
     fold: int = 1,
     holdout: float | None = None,
     validation: bool = False,
+    few_seeds: float | None = None,
+    wrong_seeds: float | None = None,
+    dangling: float | None = None,
 ) -> GraphPair:
     """Load a pair of graphs with its links.
 
@@ -33,6 +37,9 @@ def load_dataset(
         fold: which of OpenEA's five splits to take.
         holdout: to tune, score this share of the training links in place of the test links.
         validation: to tune, score the data set's validation links in place of the test links.
+        few_seeds: keep only this many of the seeds or, if it is below 1, this share.
+        wrong_seeds: this share of the seeds swap their partners.
+        dangling: this share of the test links lose one end. Results then have precision, recall and F1.
 
     Returns:
         A `GraphPair` with its training, validation and test links.
@@ -65,4 +72,11 @@ def load_dataset(
         pair = scored_on(pair.valid, pair)
     if holdout is not None:
         pair = pair.hold_out(holdout, seed)
-    return replace(pair, source=Source(where, seed, train_ratio, fold, holdout, validation))
+    if dangling is not None:
+        pair = with_dangling(pair, dangling, seed)
+    if few_seeds is not None:
+        pair = with_few_seeds(pair, few_seeds, seed)
+    if wrong_seeds is not None:
+        pair = with_wrong_seeds(pair, wrong_seeds, seed)
+    source = Source(where, seed, train_ratio, fold, holdout, validation, few_seeds, wrong_seeds, dangling)
+    return replace(pair, source=source)

@@ -35,6 +35,10 @@ def benchmark(
     train_ratios: Sequence[float] = (),
     holdout: float | None = None,
     validation: bool = False,
+    few_seeds: float | None = None,
+    wrong_seeds: float | None = None,
+    dangling: float | None = None,
+    both_protocols: bool = True,
     pick_best: bool = False,
     recipe: str | None = None,
     decoder: str | None = None,
@@ -58,6 +62,10 @@ def benchmark(
         train_ratios: shares of the links to train on, a row for each.
         holdout: to tune, score this share of the training links in place of the test links.
         validation: to tune, score the data sets' validation links in place of the test links.
+        few_seeds: keep only this many of the seeds or, if it is below 1, this share.
+        wrong_seeds: this share of the seeds swap their partners.
+        dangling: this share of the test links lose one end. Results then have precision, recall and F1.
+        both_protocols: False skips the scores among the other candidates, which take a decoding of their own.
         pick_best: tune first, then score only each model's best setting on the test links. By default
             it tunes on validation links, and where there are none on a fifth of the training links.
         recipe: for the models that have it.
@@ -81,6 +89,7 @@ def benchmark(
         raise KgzooError("--validation and --holdout each choose the links to tune on. Give one of them.")
     if seeds < 1:
         raise KgzooError(f"A benchmark needs at least one seed, not {seeds}.")
+    protocol = {"few_seeds": few_seeds, "wrong_seeds": wrong_seeds, "dangling": dangling}
     plan = _rows(list(map(_portable, _listed(models))), preset, has_extras=bool(extras))
     plan = replace(
         plan,
@@ -90,6 +99,9 @@ def benchmark(
         candidates=candidates,
         names=os.fspath(names) if names else None,
         extras=os.fspath(extras) if extras else None,
+        measures=plan.measures if dangling is None else ("f1", "precision", "recall", "hits@1"),
+        protocol={name: value for name, value in protocol.items() if value is not None},
+        both_protocols=both_protocols,
     )
     sweeps = {key: _listed(values) for key, values in (settings or {}).items()}
     plan = plan.varied(sweeps, train_ratios, recipe, decoder and check_decoder(decoder))
@@ -99,8 +111,9 @@ def benchmark(
         raise KgzooError("--pick-best needs values to choose among. Give some, as in --set dropout=0.2,0.5.")
     if pick_best and holdout is None and not validation:
         holdout, validation = DEFAULT_HOLDOUT, True
-    # A published figure is one of test links, so it does not stand beside these.
+    # A published figure is one of test links under the usual protocol, so it does not stand beside others.
     unpublished = [replace(row, published={}) for row in plan.rows]
+    plan = replace(plan, rows=unpublished) if plan.protocol else plan
     tuning = replace(plan, rows=unpublished, holdout=holdout, validation=validation)
 
     folder, stem = Path(out), preset or "summary"
@@ -144,10 +157,11 @@ def _rows(models: Sequence[Model], preset: str | None, has_extras: bool) -> Plan
 
 
 def _test_the_best(plan: Plan, tuned: Summary, folder: Path) -> Summary:
-    """For each model and data set, the setting with the best mean Hits@1, trained again on all seeds."""
+    """For each model and data set, the setting with the best mean score, trained again on all seeds."""
     best: dict[tuple[str, str], Entry] = {}
+    goal = "f1" if "dangling" in plan.protocol else "hits@1"
     whole = [entry for entry in tuned.entries if not entry.failed]
-    for entry in sorted(whole, key=lambda entry: [-entry.mean("hits@1"), -entry.mean("mrr")]):
+    for entry in sorted(whole, key=lambda entry: [-entry.mean(goal), -entry.mean("mrr")]):
         best.setdefault((entry.row.unswept.title, entry.dataset), entry)
     winners = {(entry.row.title, entry.dataset) for entry in best.values()}
     cells = [

@@ -82,6 +82,9 @@ class Plan:
     holdout: float | None = None
     validation: bool = False
     """With a `holdout` too, that serves the data sets that have no validation links."""
+    protocol: Mapping[str, float] = field(default_factory=dict)
+    """`few_seeds`, `wrong_seeds` and `dangling`, as `load_dataset` takes them."""
+    both_protocols: bool = True
 
     @property
     def is_tuning(self) -> bool:

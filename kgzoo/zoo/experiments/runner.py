@@ -39,6 +39,8 @@ _NOT_IN_KEY = {
     "xla",
     "beside",
     "serving_version",
+    "start_from",
+    "wrong_seeds",
 }
 """Where the inputs lie does not matter, since the record has their fingerprints."""
 _load = lru_cache(maxsize=2)(load_dataset)
@@ -105,7 +107,9 @@ def _spread(plan: Plan, cells: Sequence[Cell], known: Mapping[str, Result]) -> I
 
 
 def _split(plan: Plan, cell: Cell) -> GraphPair:
-    load = partial(_load, cell.dataset, seed=cell.seed, train_ratio=cell.row.train_ratio, fold=cell.fold)
+    load = partial(
+        _load, cell.dataset, seed=cell.seed, train_ratio=cell.row.train_ratio, fold=cell.fold, **plan.protocol
+    )
     if plan.validation and (plan.holdout is None or len(load().valid)):
         return load(validation=True)
     return load(holdout=plan.holdout)
@@ -134,11 +138,12 @@ def _run(plan: Plan, cell: Cell, known: Mapping[str, Result], checkpoints: Path 
         extras=Path(plan.extras, pair.name) if plan.extras and row.takes_extras else None,
     )
     record = Record.of(job, row.decoder or job.spec.decoder)
-    key = _key(record)
+    # Abstention without any dangling entity leaves the fingerprints as they are.
+    key = _key(record) + ("" if plan.both_protocols else "-one") + ("" if pair.dangling is None else "-f1")
     if key in known:
         return known[key]
     embeddings = job.embed(checkpoints / f"{key}.npz" if checkpoints else None, progress=False)
-    metrics, beside = job.score(embeddings, record.decoder)
+    metrics, beside = job.score(embeddings, record.decoder, both_protocols=plan.both_protocols)
     return {
         **record.label(metrics, record.decoder, record.candidates, DIRECTIONS[0]),
         **beside,

@@ -20,6 +20,9 @@ MEASURES = {
     "hits@1": "Hits@1",
     "hits@10": "Hits@10",
     "mrr": "MRR",
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
     "shape_cosine": "shape, cosine",
     "shape_l2": "shape, L2",
 }
@@ -46,7 +49,7 @@ class Entry:
         if measure in COMPARISONS:
             values = [result[measure]["hits@1"] for result in self.results if measure in result]
         else:
-            values = [result[measure] for result in self.results if result[measure] is not None]
+            values = [result[measure] for result in self.results if result.get(measure) is not None]
         return {
             "mean": float(np.mean(values)) if values else None,
             "deviation": float(np.std(values, ddof=1)) if len(values) > 1 else None,
@@ -146,6 +149,9 @@ class Summary:
             f"Mean ± standard deviation over {over}. Figures in brackets are published, not measured here. "
             "A column for other candidates ranks the same vectors again, with no new training."
         )
+        if self.plan.protocol:
+            options = (f"--{name.replace('_', '-')} {value:g}" for name, value in self.plan.protocol.items())
+            yield f"The protocol is {' '.join(options)}."
         if self.plan.is_tuning:
             kinds = {result["scored_on"] for entry in self.entries for result in entry.results}
             yield f"These are scores on {' and '.join(sorted(kinds))}, not on test links."

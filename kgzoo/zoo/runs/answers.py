@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -18,9 +18,10 @@ from kgzoo.errors import KgzooError, nearest_spelling, unknown
 from kgzoo.files import staged
 from kgzoo.formats.pair_arrays import json_array
 from kgzoo.graph.graph import SIDES, Side
-from kgzoo.graph.pair import GraphPair
+from kgzoo.graph.pair import GraphPair, no_links
 from kgzoo.matching.decoders import decode
 from kgzoo.text.identifiers import last_part
+from kgzoo.zoo.job import Job
 
 LARGE_VECTORS = 2**25
 """Bytes. From here on, a run keeps its vectors to three digits, in half the room."""
@@ -52,6 +53,27 @@ class Match(NamedTuple):
     score: float
 
 
+class Training(NamedTuple):
+    """What else a run needs to be scored again, or to start another. Links are [n, 2].
+
+    Attributes:
+        relations: each side's identifiers, in the order of the model's rows.
+        seeds: those that it trained and decoded with.
+        wrong_seeds: those that it set aside.
+        known: all that it, or a run from which it started, was given.
+    """
+
+    relations: list[list[str]]
+    seeds: np.ndarray
+    wrong_seeds: np.ndarray
+    known: np.ndarray
+
+    @classmethod
+    def of(cls, pair: GraphPair) -> Self:
+        """Of a run that took the pair's seeds as they are."""
+        return cls([graph.relations for graph in pair.graphs], pair.train, no_links(), pair.train)
+
+
 @dataclass(frozen=True, eq=False)
 class Answers:
     """`entities` lists each side's identifiers in the order of the embeddings' rows, left first."""
@@ -59,11 +81,16 @@ class Answers:
     entities: dict[Side, list[str]]
     embeddings: Embeddings
     formula: ScoreFormula
+    training: Training | None = None
+    """A run of 21c26b3 or before has none."""
 
     @classmethod
-    def decoded(cls, embeddings: Embeddings, pair: GraphPair, decoder: str) -> Self:
+    def decoded(cls, embeddings: Embeddings, job: Job, decoder: str) -> Self:
+        pair = job.decoded_pair
+        given = job.pair.train if job.settings.reads_seeds() else no_links()
+        training = Training.of(pair)._replace(wrong_seeds=job.wrong_seeds, known=np.r_[given, job.known])
         entities: dict[Side, list[str]] = {"left": pair.left.entities, "right": pair.right.entities}
-        return cls(entities, embeddings, decode(decoder, embeddings, pair, pair.sides).formula)
+        return cls(entities, embeddings, decode(decoder, embeddings, pair, pair.sides).formula, training)
 
     @property
     def matrix(self) -> ScoreMatrix:
@@ -108,7 +135,10 @@ class Answers:
         about = dict(vars(self.embeddings))
         arrays = {key: about.pop(key) for key in ("vectors", *_OPTIONAL_ARRAYS)}
         arrays["vectors"] = np.ascontiguousarray(arrays["vectors"], self.stored_type)
-        header = {"entities": self.entities, "embeddings": about}
+        header: dict[str, Any] = {"entities": self.entities, "embeddings": about}
+        if self.training:
+            header["relations"], *links = self.training
+            arrays |= dict(zip(Training._fields[1:], links, strict=True))
         with staged(path) as draft:
             np.savez(
                 draft,
@@ -127,7 +157,10 @@ class Answers:
                 **{key: saved.get(key) for key in _OPTIONAL_ARRAYS},
                 **header["embeddings"],
             )
-            return cls(header["entities"], embeddings, ScoreFormula.from_arrays(saved))
+            training = None
+            if "relations" in header:
+                training = Training(header["relations"], *(saved[name] for name in Training._fields[1:]))
+            return cls(header["entities"], embeddings, ScoreFormula.from_arrays(saved), training)
 
     @cached_property
     def _positions(self) -> dict[Side, dict[str, int]]:

@@ -12,7 +12,7 @@ from kgzoo.compute.search.embeddings import Embeddings, checked_embeddings
 from kgzoo.errors import KgzooError
 from kgzoo.formats.name_files import with_names
 from kgzoo.graph.pair import GraphPair
-from kgzoo.matching.decoders import SKIPS_SEEDED, check_decoder
+from kgzoo.matching.decoders import BY_CONSENSUS, check_decoder
 from kgzoo.matching.ranks import DIRECTIONS, measure
 from kgzoo.text.encoders import encode_names
 from kgzoo.zoo.datasets.load import load_dataset
@@ -32,6 +32,7 @@ def evaluate(
     decoder: str | None = None,
     candidates: str | None = None,
     direction: str = DIRECTIONS[0],
+    both_protocols: bool = True,
 ) -> dict[str, Any]:
     """Score a run, a model or vectors on the test links.
 
@@ -45,6 +46,7 @@ def evaluate(
         decoder: how candidates are ranked. The default is the run's or the spec's, else `nearest`.
         candidates: `test` or `all`. The default is the run's or the model's, else `test`.
         direction: `left-to-right` or `right-to-left`.
+        both_protocols: False skips the scores among the other candidates, which take a decoding of their own.
 
     Returns:
         `hits@1`, `hits@10`, `mrr` and `mean_rank`, with the labels of their protocol.
@@ -60,24 +62,24 @@ def evaluate(
     if isinstance(run, str | os.PathLike):
         run = load(run, dataset)
     if isinstance(run, Run):
-        return _of_run(run, dataset, decoder, candidates, direction)
+        return _of_run(run, dataset, decoder, candidates, direction, both_protocols)
     if getattr(run, "job", None):
-        return _of_built(run, dataset, decoder, candidates, direction)
+        return _of_built(run, dataset, decoder, candidates, direction, both_protocols)
     if dataset is None:
         raise KgzooError("Vectors, or a model of your own, need their data: kgzoo.evaluate(vectors, pair).")
     pair = dataset if isinstance(dataset, GraphPair) else load_dataset(dataset)
-    return _of_vectors(_vectors(run, pair), pair, decoder or "nearest", candidates, direction)
+    return _of_vectors(_vectors(run, pair), pair, decoder or "nearest", candidates, direction, both_protocols)
 
 
 def _of_run(
-    run: Run, dataset: Dataset | None, decoder: str | None, candidates: str | None, direction: str
+    run: Run, dataset: Dataset | None, decoder: str | None, candidates: str | None, direction: str, both: bool
 ) -> dict[str, Any]:
     record, decoder = run.record, check_decoder(decoder or run.record.decoder)
     embeddings, pair = reopen(run, dataset)
     protocol = pair.choose_candidates(candidates or record.candidates)
     whole = run._answers.matrix if decoder == record.decoder else None
     metrics = measure(embeddings, pair, decoder, protocol, direction, whole)
-    beside = other_candidates(embeddings, pair, decoder, protocol, direction, whole)
+    beside = other_candidates(embeddings, pair, decoder, protocol, direction, whole) if both else {}
     if (protocol, direction) == (record.candidates, DIRECTIONS[0]) and "names_only" in record.beside:
         beside["names_only"] = record.beside["names_only"]
     elif (vectors := _name_vectors(record, embeddings, pair)) is not None:
@@ -102,7 +104,12 @@ def _name_vectors(record: Record, embeddings: Embeddings, pair: GraphPair) -> np
 
 
 def _of_built(
-    model: Any, dataset: Dataset | None, decoder: str | None, candidates: str | None, direction: str
+    model: Any,
+    dataset: Dataset | None,
+    decoder: str | None,
+    candidates: str | None,
+    direction: str,
+    both: bool,
 ) -> dict[str, Any]:
     job: Job = model.job
     record = Record.of(job, check_decoder(decoder or job.spec.decoder))
@@ -115,12 +122,12 @@ def _of_built(
             raise KgzooError(f"The model was trained on {leaked:,} of these test links. Give its own split.")
         job, record.source = replace(job, pair=pair), pair.source
     protocol = job.pair.choose_candidates(candidates or job.task.candidates)
-    metrics, beside = job.score(model.embeddings(), record.decoder, protocol, direction)
+    metrics, beside = job.score(model.embeddings(), record.decoder, protocol, direction, both_protocols=both)
     return record.label(metrics, record.decoder, protocol, direction) | beside | {"run": None}
 
 
 def _of_vectors(
-    embeddings: Embeddings, pair: GraphPair, decoder: str, candidates: str | None, direction: str
+    embeddings: Embeddings, pair: GraphPair, decoder: str, candidates: str | None, direction: str, both: bool
 ) -> dict[str, Any]:
     """What the vectors were made from is not known, so `uses` lists only what the decoder adds."""
     protocol = pair.choose_candidates(candidates)
@@ -133,11 +140,11 @@ def _of_vectors(
         decoder=check_decoder(decoder),
         dataset=pair.name,
         source=pair.source,
-        fingerprints={},
-        uses=["seed links"] if decoder in SKIPS_SEEDED and len(pair.train) else [],
+        fingerprints={**pair.fingerprints()},
+        uses=["seed links"] if decoder in BY_CONSENSUS and len(pair.train) else [],
     )
     metrics = measure(embeddings, pair, decoder, protocol, direction)
-    beside = other_candidates(embeddings, pair, decoder, protocol, direction)
+    beside = other_candidates(embeddings, pair, decoder, protocol, direction) if both else {}
     return (
         record.label(metrics, decoder, protocol, direction)
         | beside

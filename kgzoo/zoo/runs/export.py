@@ -16,9 +16,17 @@ from kgzoo.graph.graph import SIDES
 from kgzoo.runtime import prepare_tensorflow
 from kgzoo.zoo.runs.answers import Answers
 from kgzoo.zoo.runs.folder import SERVING_VERSION, RunFolder
+from kgzoo.zoo.runs.record import Record
 
 if TYPE_CHECKING:
     import keras
+
+
+def save_outputs(answers: Answers, model: "keras.Model | None", record: Record, folder: RunFolder) -> None:
+    answers.save(folder.answers)
+    record.versions["tensorflow"] = metadata.version("tensorflow")
+    export(answers, model, folder)
+    record.serving_version = SERVING_VERSION
 
 
 def export(answers: Answers, model: "keras.Model | None", folder: RunFolder) -> None:

@@ -4,10 +4,11 @@ import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib import metadata
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from kgzoo.arrays import fingerprint
 from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.compute.search.products import gpu_is_present
 from kgzoo.errors import KgzooError
@@ -19,11 +20,13 @@ from kgzoo.zoo.datasets.load import load_dataset
 from kgzoo.zoo.device import device_name, warn_of_unused_gpu
 from kgzoo.zoo.job import Job, check_seed
 from kgzoo.zoo.registry import Model, find_model
-from kgzoo.zoo.runs import export
 from kgzoo.zoo.runs.answers import Answers, shortened
-from kgzoo.zoo.runs.folder import SERVING_VERSION, RunFolder
+from kgzoo.zoo.runs.export import save_outputs
+from kgzoo.zoo.runs.folder import RunFolder
+from kgzoo.zoo.runs.loading import load
 from kgzoo.zoo.runs.record import Record
 from kgzoo.zoo.runs.run import Dataset, Run
+from kgzoo.zoo.runs.warm_start import WarmStart
 from kgzoo.zoo.spec import ModelSpec
 
 if TYPE_CHECKING:
@@ -34,6 +37,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 LONG_RUN = 50_000_000
 """Edges times epochs above which a CPU run takes minutes."""
+INHERITED = ("translations", "attributes", "relation seeds", "self-training", "test-only candidates")
+"""What an earlier run's weights pass on of what they rest on."""
 
 
 def build(
@@ -100,6 +105,8 @@ def fit(
     settings: Mapping[str, Any] | None = None,
     parts: int | None = None,
     xla: bool | None = None,
+    start_from: "PathLike | Run | None" = None,
+    both_protocols: bool = True,
     callbacks: Sequence["keras.callbacks.Callback"] = (),
     tensorboard: PathLike | None = None,
     resume: bool = False,
@@ -122,6 +129,9 @@ def fit(
         decoder: how candidates are ranked. The default is the model's own.
         parts: how many parts to train in. The default is 1 up to 500,000 entities.
         xla: True compiles the step as a GPU runs it, on any device. The default is True on a GPU.
+        start_from: a run of this model, or a pretrained one. Its weights are carried over by identifier, and
+            its recipe and settings hold unless others are given.
+        both_protocols: False skips the scores among the other candidates, which take a decoding of their own.
         callbacks: Keras callbacks for `model.fit`.
         tensorboard: a folder for TensorBoard's logs.
         resume: go on from the folder's last checkpoint, or make again what a finished run has lost.
@@ -139,12 +149,19 @@ def fit(
     if tensorboard:
         require("tensorboard", "analysis", "--tensorboard")
     check_backend()
+    earlier_run = start_from if start_from is None or isinstance(start_from, Run) else load(start_from)
     if job := getattr(model, "job", None):
         _check_fits_built(job, dataset, recipe, candidates, names, extras, settings, parts, seed)
         if xla is not None:
             job.model.use_xla(xla)
     else:
         spec, pair = find_model(cast(Model, model)), _pair(dataset, seed)
+        if (
+            earlier_run
+            and earlier_run.record.model == spec.name
+            and recipe in (None, earlier_run.record.recipe)
+        ):
+            recipe, settings = earlier_run.record.recipe, earlier_run.record.settings | dict(settings or {})
         resumed = _folder(out, spec, pair).resumed_options(spec.name, recipe) if resume else {}
         job = Job.plan(
             spec,
@@ -159,7 +176,11 @@ def fit(
             **{"recipe": recipe, **resumed},
         )
     record = Record.of(job, check_decoder(decoder or job.spec.decoder))
-    folder = _folder(out, job.spec, job.pair)
+    folder, warm_start = _folder(out, job.spec, job.pair), None
+    if earlier_run:
+        _check_start(earlier_run, job, folder)
+        warm_start = WarmStart.of(earlier_run, job.pair)
+        job = _started_from(warm_start, job, record)
     with folder.claim():
         earlier = folder.earlier_run(record, resume, overwrite)
         is_repair = bool(earlier and earlier.finished)
@@ -174,6 +195,8 @@ def fit(
 
         with _timed(record, "build"):
             aligner = _keras_model(job)
+            if warm_start and aligner and not (earlier and folder.checkpoint.exists()):
+                warm_start.apply(aligner)
         record.device, record.xla = device_name(), _is_compiled(job, aligner)
         _announce(job, aligner, record)
         if not is_repair:  # What is left of a finished run stays until its replacement is ready.
@@ -189,9 +212,11 @@ def fit(
         logger.info("Scoring and exporting.")
         with _timed(record, "evaluate"):
             embeddings = shortened(embeddings)
-            answers = Answers.decoded(embeddings, job.decoded_pair, record.decoder)
-            if len(job.pair.test):
-                record.metrics, record.beside = job.score(embeddings, record.decoder, whole=answers.matrix)
+            answers = Answers.decoded(embeddings, job, record.decoder)
+            if len(job.decoded_pair.test):
+                record.metrics, record.beside = job.score(
+                    embeddings, record.decoder, whole=answers.matrix, both_protocols=both_protocols
+                )
         with _timed(record, "export"):
             save_outputs(answers, aligner, record, folder)
         record.finished = True
@@ -211,6 +236,40 @@ def _check_fits_built(job: Job, dataset: Dataset, *options: Any) -> None:
         )
     if dataset != "demo" and _pair(dataset, job.task.seed).fingerprints() != job.pair.fingerprints():
         raise KgzooError(f"This model was built for {job.pair.name} and its split. Build it for this data.")
+
+
+def _check_start(earlier: Run, job: Job, folder: RunFolder) -> None:
+    name = earlier.record.model
+    if name != job.spec.name:
+        raise KgzooError(f"{earlier.path} is a run of {name}, not of {job.spec.name}. Fit that model.")
+    if not job.spec.trains or max(job.parts, earlier.record.parts) > 1:
+        how = "is trained in parts here" if job.spec.trains else "has no weights"
+        raise KgzooError(f"{name} {how}, so it cannot start from a run. Leave --start-from out.")
+    if earlier.path.resolve() == folder.path.resolve():
+        raise KgzooError(f"{folder.path} is the run to start from, and would be lost. Choose another --out.")
+
+
+def _started_from(start: WarmStart, job: Job, record: Record) -> Job:
+    """The job that scores none of the earlier run's seeds. The record takes on what that run rested on."""
+    earlier = start.run.record
+    record.start_from = str(start.run.path)
+    record.fingerprints["earlier run"] = fingerprint(
+        [earlier.model_dump_json(include={"fingerprints", "settings", "seed"})]
+    )
+    inherited = earlier.label({}, earlier.decoder, "all", "")["uses"]
+    record.uses = list(
+        dict.fromkeys([*record.uses, "an earlier run", *(use for use in inherited if use in INHERITED)])
+    )
+    started = replace(job, known=start.known)
+    if built := vars(job).get("model"):
+        vars(started)["model"], built.job = built, started
+    if left_out := len(job.pair.test) - len(started.decoded_pair.test):
+        logger.warning(
+            "Warning: %s test links were seeds of %s, so they are not scored.",
+            f"{left_out:,}",
+            start.run.path,
+        )
+    return started
 
 
 def _pair(dataset: Dataset, seed: int) -> GraphPair:
@@ -240,6 +299,8 @@ def _announce(job: Job, aligner: "Aligner | None", record: Record) -> None:
         record.device,
         ", compiled by XLA" if record.xla else "",
     )
+    if record.wrong_seeds:
+        logger.info("The graphs contradict %s of the seeds, which are set aside.", f"{record.wrong_seeds:,}")
     warn_of_unused_gpu()
     if aligner and on_gpu:
         logger.info("A GPU adds in no fixed order, so two runs with one seed differ a little.")
@@ -248,13 +309,6 @@ def _announce(job: Job, aligner: "Aligner | None", record: Record) -> None:
     is_long = aligner and not on_gpu and len(pair.edges) * aligner.epochs > LONG_RUN
     if is_long and job.recipe != "fast" and "fast" in job.spec.recipes:
         logger.info("This recipe is slow on a CPU. --recipe fast takes a fraction of the time.")
-
-
-def save_outputs(answers: Answers, aligner: "Aligner | None", record: Record, folder: RunFolder) -> None:
-    answers.save(folder.answers)
-    record.versions["tensorflow"] = metadata.version("tensorflow")
-    export.export(answers, aligner, folder)
-    record.serving_version = SERVING_VERSION
 
 
 @contextmanager

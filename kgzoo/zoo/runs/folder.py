@@ -47,7 +47,11 @@ class RunFolder:
         """What `Job.plan` takes from the run to go on with."""
         if not self.record.exists() or (earlier := Record.load(self.record)).model != model:
             return {}
-        return {"recipe": recipe or earlier.recipe, "ngram_version": earlier.ngram_version}
+        return {
+            "recipe": recipe or earlier.recipe,
+            "ngram_version": earlier.ngram_version,
+            "trusts_seeds": not earlier.wrong_seeds,
+        }
 
     def earlier_run(self, wanted: Record, resume: bool, overwrite: bool) -> Record | None:
         """The run to go on with, if there is one. Refuses to lose anything unasked; changes nothing."""

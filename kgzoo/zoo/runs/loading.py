@@ -9,7 +9,7 @@ from kgzoo.errors import KgzooError
 from kgzoo.files import cache_folder, check_cache, staged
 from kgzoo.runtime import load_keras
 from kgzoo.zoo.runs.answers import Answers
-from kgzoo.zoo.runs.fitting import save_outputs
+from kgzoo.zoo.runs.export import save_outputs
 from kgzoo.zoo.runs.folder import RunFolder
 from kgzoo.zoo.runs.pretrained import WEIGHTS, load_weights, manifest, verified_folder
 from kgzoo.zoo.runs.record import Record
@@ -68,7 +68,7 @@ def unpack(shelved: Path, target: Path, dataset: Dataset | None = None) -> None:
     weights = load_weights(shelved / WEIGHTS, [variable.numpy() for variable in aligner.trainable_weights])
     for variable, values in zip(aligner.trainable_weights, weights, strict=True):
         variable.assign(values)
-    answers = Answers.decoded(aligner.embeddings(), job.decoded_pair, record.decoder)
+    answers = Answers.decoded(aligner.embeddings(), job, record.decoder)
     _, record.beside = job.score(answers.embeddings, record.decoder, whole=answers.matrix)
     with staged(target) as draft:
         folder = RunFolder(draft)

@@ -12,8 +12,8 @@ import pydantic
 from kgzoo.errors import KgzooError
 from kgzoo.files import staged
 from kgzoo.formats.packed import read_text
-from kgzoo.graph.pair import Candidates, Source
-from kgzoo.matching.decoders import ONE_TO_ONE, READS_TEXT
+from kgzoo.graph.pair import PROTOCOL, Candidates, Source
+from kgzoo.matching.decoders import BY_CONSENSUS, ONE_TO_ONE, READS_TEXT
 from kgzoo.text import ngrams
 from kgzoo.zoo.job import Job
 from kgzoo.zoo.migrations import RUN_FORMAT, migrate_record
@@ -40,6 +40,9 @@ class Record(pydantic.BaseModel):
     source: Source | None
     names_file: str | None = None
     extras_folder: str | None = None
+    start_from: str | None = None
+    wrong_seeds: int = 0
+    """How many were set aside."""
     fingerprints: dict[str, str | None]
     uses: list[str]
     versions: dict[str, str] = pydantic.Field(default_factory=library_versions)
@@ -66,6 +69,7 @@ class Record(pydantic.BaseModel):
             source=job.pair.source,
             names_file=os.path.abspath(job.names_file) if job.names_file else None,
             extras_folder=os.path.abspath(job.extras_folder) if job.extras_folder else None,
+            wrong_seeds=len(job.wrong_seeds),
             fingerprints=job.fingerprints(),
             uses=job.uses,
         )
@@ -80,7 +84,8 @@ class Record(pydantic.BaseModel):
         found = [
             f"{key} {mine[key]}, not {theirs[key]}" for key in mine if theirs.get(key, mine[key]) != mine[key]
         ]
-        changed = [key for key, value in self.fingerprints.items() if other.fingerprints.get(key) != value]
+        parts = {"times": None, "earlier run": None} | self.fingerprints
+        changed = [key for key, value in parts.items() if other.fingerprints.get(key) != value]
         return found + [f"another fingerprint of the {key}" for key in changed]
 
     def label(self, metrics: dict[str, Any], decoder: str, candidates: str, direction: str) -> dict[str, Any]:
@@ -90,6 +95,7 @@ class Record(pydantic.BaseModel):
         by_protocol = {
             "names": decoder in READS_TEXT,
             "attributes": decoder in READS_TEXT,
+            "times": decoder in BY_CONSENSUS and "times" in self.fingerprints,
             "one-to-one decoding": decoder in ONE_TO_ONE,
             "test-only candidates": saw_test,
             "approximate search": self._is_approximate(metrics, decoder),
@@ -102,8 +108,15 @@ class Record(pydantic.BaseModel):
             "direction": direction,
             "scored_on": self._scored_on(),
             "uses": self.uses + [use for use in by_protocol if by_protocol[use] and use not in self.uses],
+            **self._protocol(),
             **scores,
         }
+
+    def _protocol(self) -> dict[str, Any]:
+        """Only what departs from the usual."""
+        protocol = {name: getattr(self.source, name, None) for name in PROTOCOL}
+        protocol |= {"seeds_set_aside": self.wrong_seeds or None, "start_from": self.start_from}
+        return {name: value for name, value in protocol.items() if value is not None}
 
     def _scored_on(self) -> str:
         if self.source and self.source.validation:

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +14,7 @@ from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.errors import KgzooError
 from kgzoo.files import PathLike, reading
 from kgzoo.graph.graph import Side
-from kgzoo.graph.pair import GraphPair, Source
+from kgzoo.graph.pair import GraphPair, Source, without_links
 from kgzoo.matching.findings import AlignedRelation, Link, describe_links, describe_relations
 from kgzoo.matching.ranks import DIRECTIONS
 from kgzoo.matching.rounds import reach_consensus
@@ -54,6 +56,12 @@ class Run:
         record = self.record
         result = record.label(record.metrics or _UNSCORED, record.decoder, record.candidates, DIRECTIONS[0])
         return result | record.beside | {"run": str(self.path)}
+
+    @property
+    def wrong_seeds(self) -> list[tuple[str, str]]:
+        """The left and right identifiers of the seeds that it set aside."""
+        training, entities = self._answers.training, [*chain(*self._answers.entities.values())]
+        return [(entities[left], entities[right]) for left, right in training.wrong_seeds] if training else []
 
     @property
     def saved_model(self) -> Path:
@@ -136,6 +144,8 @@ class Run:
             how = "was trained in parts" if self.record.parts > 1 else "has no weights"
             raise KgzooError(f"{self.record.model} {how}, so this run has no Keras model. Use its `embed`.")
         job.model.restore(RunFolder(self.path).checkpoint)
+        if training := self._answers.training:
+            job.model.job = replace(job, known=training.known)
         return job.model
 
     def __repr__(self) -> str:
@@ -156,8 +166,8 @@ def own_pair(record: Record, name: object, dataset: Dataset | None) -> GraphPair
     else:
         source = record.source or Source("")
         pair = load_dataset(dataset or source.dataset, **source.split_arguments())
-    for part, found in pair.fingerprints().items():
-        if found != record.fingerprints[part]:
+    for part, found in ({"times": None} | pair.fingerprints()).items():
+        if found != record.fingerprints.get(part):
             given = pair.source.dataset if pair.source else pair.name
             raise KgzooError(
                 f"{given} is not what {name} was trained on: the fingerprint of the {part} differs. "
@@ -189,6 +199,7 @@ def own_job(
         **record.model_dump(include={"recipe", "settings", "seed", "candidates", "parts", "ngram_version"}),
         names=names or record.names_file,
         extras=extras or record.extras_folder,
+        trusts_seeds=not record.wrong_seeds,
     )
     fingerprints = job.fingerprints()
     for part in ("names", "extras"):
@@ -202,4 +213,6 @@ def own_job(
 def reopen(run: Run, dataset: Dataset | None) -> tuple[Embeddings, GraphPair]:
     """A run's vectors with the data that they belong to."""
     pair = own_pair(run.record, run.path, dataset)
+    if training := run._answers.training:
+        pair = replace(pair, train=training.seeds, test=without_links(pair.test, training.known))
     return run._answers.embeddings, pair

@@ -19,20 +19,28 @@ from kgzoo.zoo.spec import ModelSpec, Settings, Task
 CITATION = "kgzoo's own, from the ideas of PARIS, LightEA, DATTI and Sinkhorn; see docs/consensus.md."
 
 
-class AttributeSettings(Settings):
+class SharedSettings(Settings):
     attributes: bool = False
     """Let the values of the data set's attributes count too."""
+    check_seeds: bool = True
+    """Set aside the seeds that the graphs contradict, if there are signs of many."""
+
+    def checks_seeds(self) -> bool:
+        return self.check_seeds and self.reads_seeds()
+
+    def reads_times(self) -> bool:
+        return True
 
     def reads_attributes(self) -> bool:
         return self.attributes
 
 
-class LiteSettings(AttributeSettings):
+class LiteSettings(SharedSettings):
     width: int = Field(default=256, ge=8, le=4096)
     """Size of the seeds' random labels."""
 
 
-class ConcordSettings(AttributeSettings, rrea.RreaSettings):
+class ConcordSettings(SharedSettings, rrea.RreaSettings):
     def uses(self) -> list[str]:
         return ["self-training"]
 
