@@ -18,9 +18,9 @@ IN_TWO_FORMS = ("gcn-align", f"gcn-align {EXTRAS}", f"mugnn {EXTRAS}", "rgcn", "
 BASELINES = (*IN_TWO_FORMS, "mraea", "mraea-semi", "kbat", "transe", "mtranse")
 SHORTENED = (
     "bootea",
-    *(f"{model} {TRANSLATED}" for model in ("rdgcn", "hgcn", "dgmc", "gmnn", "mraea-text")),
+    *(f"{model} {TRANSLATED}" for model in ("rdgcn", "hgcn", "dgmc", "gmnn", "gm-ehd-jea", "mraea-text")),
     *(f"{model} {EXTRAS}" for model in ("jape", "transedge", "transedge-semi", "hman")),
-    *("rsn", "iptranse", "transr", "conve"),
+    *("rsn", "iptranse", "transr", "conve", "je", "naea"),
 )
 """The papers' other systems, in a shortened schedule."""
 DATTI = "--decoder datti"
@@ -42,6 +42,18 @@ ON_BOTH_PATHS = (
     *(f"{model} --dataset zh_en --recipe fast" for model in ("rrea-semi", "gcn-align", "mugnn", "rgcn")),
     f"caecgat --dataset zh_en {TRANSLATED}",
 )
+ONCE = "--one-protocol"
+BEST = ("concord-lite", "concord", "rrea-semi --recipe fast", "lightea-semi --recipe fast")
+"""The best that read only the structure, and that take minutes."""
+SEED_PROTOCOLS = ("--few-seeds 150", "--few-seeds 0.6", "--wrong-seeds 0.4")
+DANGLING = "--dangling 0.3"
+TRUSTING = "concord-lite --set check_seeds=false"
+TEMPORAL = ("concord-lite", "concord", "rrea-semi --recipe fast")
+REPEATED = (
+    *("rrea-basic --recipe fast", "rrea-semi --recipe fast"),
+    *(f"rrea-text --recipe fast {TRANSLATED}", f"caecgat {TRANSLATED}"),
+)
+FIVE_SEEDS = range(5)
 
 GROUPS: dict[str, dict[str, list[str]]] = {
     "rrea-paper": {
@@ -103,6 +115,19 @@ GROUPS: dict[str, dict[str, list[str]]] = {
         f"{model.format(dataset=dataset)} --dataset {dataset}": []
         for dataset in DBP15K
         for model in SHORTENED
+    },
+    "protocols": {
+        f"{model} --dataset zh_en {protocol} {ONCE}": []
+        for model in BEST
+        for protocol in (*SEED_PROTOCOLS, DANGLING)
+    }
+    | {f"{TRUSTING} --dataset zh_en {SEED_PROTOCOLS[-1]} {ONCE}": []}
+    | {f"{model} --dataset beta {ONCE}": [] for model in TEMPORAL},
+    "five-seeds": {
+        f"{model} --dataset {dataset} --seed {seed} {ONCE}": []
+        for dataset in DBP15K
+        for model in REPEATED
+        for seed in FIVE_SEEDS[1:]
     },
     "both-paths": {f"{run} {path}": [] for run in ON_BOTH_PATHS for path in ("--no-xla", "--xla")}
     | {"rrea-semi --dataset contea_fr_en --set epochs=2 --set rounds=2 --xla": []},

@@ -19,7 +19,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from groups import GROUPS
+from groups import GROUPS, ONCE
 
 RESULTS = Path(__file__).parent / "results"
 KGZOO = str(Path(sys.executable).with_name("kgzoo"))
@@ -87,18 +87,22 @@ def measure(options: str, variants: list[str]) -> dict[str, Any]:
     return result
 
 
+def is_whole(options: str, result: dict[str, Any]) -> bool:
+    """Whether it has the scores of both protocols, or was not to."""
+    return bool(result) and (ONCE in options or "all_candidates" in result or "test_candidates" in result)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("group", choices=GROUPS)
     parser.add_argument("--only", default="", help="run only the commands that match this pattern")
-    parser.add_argument("--missing", action="store_true", help="skip the commands that have a result")
+    parser.add_argument("--missing", action="store_true", help="skip the commands that have all their scores")
     parser.add_argument("--busy", action="store_true")
     arguments = parser.parse_args()
     path = RESULTS / f"{arguments.group}.json"
     for options, variants in GROUPS[arguments.group].items():
-        if re.search(arguments.only, options) and not (
-            arguments.missing and f"kgzoo fit {options}" in read(path)
-        ):
+        is_done = is_whole(options, read(path).get(f"kgzoo fit {options}", {}))
+        if re.search(arguments.only, options) and not (arguments.missing and is_done):
             result = measure(options, variants)
             if arguments.busy:
                 result |= {"busy_seconds": result["wall_seconds"], "wall_seconds": None, "seconds": None}
