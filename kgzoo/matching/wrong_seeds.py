@@ -32,9 +32,8 @@ def checked_seeds(pair: GraphPair) -> np.ndarray:
     no_vectors = Embeddings(np.zeros((pair.entity_count, 0), np.float32))
     found = reach_consensus(no_vectors, replace(pair, train=seeds[shared > 0]), pair.sides)
     unconfirmed = without_links(doubted, found.pairs.T[found.beliefs > PLAUSIBLE])
-    is_contradicted = np.isin(unconfirmed, found.surest).any(1)
-    # Where consensus finds little, its silence says nothing against a seed.
-    wrong = unconfirmed if 2 * is_contradicted.sum() > len(unconfirmed) else unconfirmed[is_contradicted]
+    # A true seed that consensus cannot find is worth most, so only a contradicted one goes.
+    wrong = unconfirmed[np.isin(unconfirmed, found.surest).any(1)]
     mended = found.surest[np.isin(found.surest, wrong).all(1)]
     return unique_rows(np.r_[without_links(seeds, wrong), mended])
 
