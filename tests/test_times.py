@@ -224,3 +224,19 @@ def test_the_layer_gives_the_mean_of_shared_periods_and_is_saved():
     assert vectors == {"a": 3, "b": 3, "c": 0, "x": 4, "y": 4}
     with pytest.raises(kgzoo.KgzooError, match="has no times"):
         time_adjacency(untimed(pair))
+
+
+def test_namesakes_in_a_file_of_ids_stay_two_entities(write):
+    files = LAYOUT | {"ent_ids_1": "0\tAnn Lee\n1\tAnn Lee\n", "triples_1": "0\t0\t1\n"}
+    assert sorted(kgzoo.load_dataset(write(files)).left.entities) == ["Ann Lee", "Ann Lee (1)"]
+
+
+def test_a_table_with_a_start_and_an_end_is_of_edges_only_if_it_says_no_more(write):
+    files = {
+        "people.csv": "id,name\nann,Ann Lee\nbob,Bob Ray\n",
+        "calls.csv": "from,to,type,date\nann,bob,rang,2001-02-03\n",
+        "staff.csv": "first_name,last_name,start,end\nCy,Orr,1990,1995\nDi,Poe,1991,1999\n",
+    }
+    graph = read_side(write(files), "left", ReadOptions()).graph
+    assert list(spelt_times(graph)) == [("ann", "rang", "bob", 20010203, 20010203)]
+    assert {"Orr", "1999"} <= {literal.text for literal in graph.literals}

@@ -19,7 +19,7 @@ from kgzoo.formats.cells import cell_text, is_missing
 from kgzoo.formats.databases import read_table
 from kgzoo.formats.dialects import SAMPLE_ROWS
 from kgzoo.formats.draft import Draft, KeptTable, ReadOptions
-from kgzoo.formats.edge_times import add_times, names_a_time
+from kgzoo.formats.edge_times import add_times, may_name_a_time
 from kgzoo.formats.grids import Grid
 from kgzoo.formats.headers import has_heading_word, header_place, holds_triples, plainly_holds_records
 from kgzoo.formats.packed import Parcel, Unpacked, decode, extension, unpack
@@ -235,7 +235,7 @@ class _Reader:
             further = {
                 heading: [cell_text(cell) for cell in frame[frame.columns[place]]]
                 for place, heading in enumerate(header)
-                if place not in places and names_a_time(heading)
+                if place not in places and may_name_a_time(heading)
             }
             self._add_rows(zip(*(frame[frame.columns[place]] for place in places), strict=True), further)
         else:

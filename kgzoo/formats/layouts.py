@@ -13,6 +13,7 @@ from kgzoo.formats.tables import Table
 from kgzoo.graph.graph import SIDES, Graph, Side
 from kgzoo.graph.literals import Literal
 from kgzoo.graph.pair import GraphPair, no_links
+from kgzoo.text.identifiers import is_iri
 from kgzoo.text.times import YEAR, read_intervals
 
 TRIPLE = ("head", "relation", "tail")
@@ -134,6 +135,8 @@ def _iris(path: Path) -> dict[str, str]:
     for (line, _), (key, iri) in zip(rows, _id_first([row for _, row in rows]), strict=True):
         if not key.isdigit():
             raise table.error(line, f"the id {key!r} is not a whole number. Put ids first, with no header.")
+        if ids.get(iri, key) != key and not is_iri(iri):
+            iri = f"{iri} ({key})"  # Unlike an IRI, a name may be that of two entities.
         if iris.setdefault(key, iri) != iri or ids.setdefault(iri, key) != key:
             raise table.error(line, f"{key} or {iri} is already listed with another partner. Keep one line.")
     if not iris:

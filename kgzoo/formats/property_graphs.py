@@ -8,7 +8,7 @@ from typing import Any
 
 from kgzoo.errors import KgzooError
 from kgzoo.formats.cells import Several, cell_text, parts_of
-from kgzoo.formats.edge_times import names_a_time
+from kgzoo.formats.edge_times import may_name_a_time
 from kgzoo.formats.grids import Grid, distinct_headings
 from kgzoo.formats.rdf import plain_xml
 from kgzoo.formats.record_graph import RELATION
@@ -77,7 +77,7 @@ def networkx_tables(graph: Any, source: str) -> list[Records]:
         table = _with_types(table, "labels", ":")
     edges, stated_edges = [], [(a, b, edge_default | stated) for a, b, stated in graph.edges(data=True)]
     keys = {key for *_, attributes in stated_edges for key in attributes}
-    times = sorted((key for key in keys if names_a_time(str(key))), key=str)
+    times = sorted((key for key in keys if may_name_a_time(str(key))), key=str)
     for head, tail, attributes in stated_edges:
         places = find_columns(list(map(str, attributes)), {"type": RELATION})
         relation = cell_text(list(attributes.values())[places[0]]) if places else ""
@@ -103,7 +103,7 @@ def _apoc_tables(table: Records) -> list[Records]:
             _with_types(Records(table.source, table.name, table.header[:width], rows, "_id"), "_labels", ":")
         )
     if set(_APOC_EDGE) <= set(table.header):
-        times = list(filter(names_a_time, table.header[table.header.index("_type") + 1 :]))
+        times = list(filter(may_name_a_time, table.header[table.header.index("_type") + 1 :]))
         places = [table.header.index(heading) for heading in (*_APOC_EDGE, *times)]
         rows = [(line, [cells[place] for place in places]) for line, cells in table.rows if cells[places[0]]]
         found.append(Records(table.source, table.name, [*_EDGE_HEADER, *times], rows))

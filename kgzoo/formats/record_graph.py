@@ -10,7 +10,7 @@ from kgzoo.errors import KgzooError
 from kgzoo.formats import triple_tables
 from kgzoo.formats.cells import parts_of
 from kgzoo.formats.draft import Draft, KeptTable, ReadOptions
-from kgzoo.formats.edge_times import add_times, names_a_time
+from kgzoo.formats.edge_times import add_times, time_columns
 from kgzoo.formats.records import Records
 from kgzoo.formats.references import targets
 from kgzoo.formats.tables import find_columns, plain_heading
@@ -59,8 +59,9 @@ class RecordGraph:
         if not places:
             return None
         ends = [table.header[place] for place in places]
-        further = [heading for heading in table.header if heading not in ends and not names_a_time(heading)]
-        is_plain = plain_heading(ends[0]).startswith(("source", "startid")) or len(further) <= 1
+        is_plain = plain_heading(ends[0]).startswith(("source", "startid")) or len(table.header) <= 3
+        further = [heading for heading in table.header if heading not in ends]
+        is_plain = is_plain or (_only_describe_edges(table, further) and not _time_headings(table, ends))
         return ends if is_plain else None
 
     def _entities(self, table: Records) -> list[str]:
@@ -88,10 +89,7 @@ class RecordGraph:
                 )
         plain = [heading for heading in headings if heading not in references]
         # A row with an id of its own and a date, such as an order, is a thing to be matched.
-        untimed = [heading for heading in plain if key or not names_a_time(heading)]
-        if len(references) == 2 and all(
-            re.fullmatch(RELATION, plain_heading(heading)) for heading in untimed
-        ):
+        if len(references) == 2 and _only_describe_edges(table, plain, may_be_times=not key):
             return self._add_edges(table, list(references), [[other] for other in references.values()])
 
         entities = self._entities(table)
@@ -156,6 +154,16 @@ class RecordGraph:
             if len(having) > 1:
                 raise KgzooError(_which_table(table, heading, having, f", line {line}"))
             yield self.entities[having[0]][composed(cell)] if having else cell
+
+
+def _time_headings(table: Records, headings: Sequence[str]) -> list[str]:
+    return [column.heading for column in time_columns({h: table.column(h) for h in headings}).values()]
+
+
+def _only_describe_edges(table: Records, headings: Sequence[str], may_be_times: bool = True) -> bool:
+    """Whether each of these columns holds a relation or a time."""
+    others = [heading for heading in headings if not re.fullmatch(RELATION, plain_heading(heading))]
+    return not others or (may_be_times and _time_headings(table, others) == others)
 
 
 def _which_table(table: Records, heading: str, found: Sequence[Records], line: str = "") -> str:
