@@ -7,6 +7,8 @@ import pickle
 import signal
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import loopback
@@ -127,6 +129,32 @@ def test_clusters_on_ray_are_those_of_one_process(address, books):
     alone = kgzoo.cluster(*sources)
     assert alone.summary["clusters"] < alone.summary["entities"]
     assert kgzoo.cluster(*sources, ray=address).members == alone.members
+
+
+@pytest.mark.slow
+def test_a_node_that_is_lost_while_it_solves_a_shard_loses_nothing(nodes, cli, monkeypatch, tmp_path):
+    write_rows("left.csv", people := customers(300))
+    write_rows("right.csv", in_crm(people))
+    arguments, busy = ("align", "left.csv", "right.csv", "--memory", 0.002, "--out"), tmp_path / "busy"
+    cli(*arguments, "alone.tsv")
+    doomed = nodes.add_node(**loopback.node(STORE_MIB))
+    doomed_id = doomed.node_id
+
+    def hang_on_the_doomed_node(name):
+        import ray
+
+        if name == "solve_shard" and ray.get_runtime_context().get_node_id() == doomed_id:
+            busy.touch()
+            time.sleep(600)
+
+    before_each_task(monkeypatch, hang_on_the_doomed_node)
+    with ThreadPoolExecutor(1) as thread:
+        run = thread.submit(cli, *arguments, "spread.tsv", "--ray", nodes.address)
+        while not (busy.exists() or run.done()):
+            time.sleep(0.1)
+        nodes.remove_node(doomed, allow_graceful=False)
+        run.result()
+    assert busy.exists() and (tmp_path / "spread.tsv").read_text() == (tmp_path / "alone.tsv").read_text()
 
 
 @pytest.mark.slow
