@@ -81,10 +81,15 @@ def solve(task: LinkTask, options: Options, matcher: Matcher | None = None) -> S
             "held_out": sum(fold.known for fold in folds if fold.hides_seeds),
         }
         logger.info("The probabilities are %s.", method["calibration"])
+    found = replace(candidates.found, points=scores.log_odds, beliefs=scores.probabilities)
+    conflicts, seeds = scores.conflicts, task.pair.train
+    if len(found.seeds) < len(seeds):  # A fold serves as the result.
+        is_open = ~np.isin(found.pairs, seeds).any(0)
+        found, conflicts = replace(found.among(is_open), seeds=seeds), conflicts[:, is_open]
     return Solution(
-        replace(candidates.found, points=scores.log_odds, beliefs=scores.probabilities),
-        CEILING * scores.probabilities,
-        scores.conflicts,
+        found,
+        CEILING * found.beliefs,
+        conflicts,
         float(scores.last.summary.overlap[0]),
         matcher,
         scores.mean_weights(),

@@ -92,7 +92,10 @@ class CandidateSearch:
         )
 
     def with_folds(self, model: Embedder, seed: int) -> tuple[Candidates, list[HeldOutFold]]:
-        """The candidates given all that is known, and the folds on which their weights can be fitted."""
+        """The candidates given all that is known, and the folds on which their weights can be fitted.
+
+        In a large graph they may be those of the one fold, and then some have an end among the seeds.
+        """
         task, known, splits = self.task, self.pair.train, self._splits(seed)
 
         def embed_without(split: Split) -> Embeddings:
@@ -106,7 +109,7 @@ class CandidateSearch:
             ]
         elif len(splits) == 1 and self._can_serve_as_result(splits[0]):
             fold = self._fold(splits[0], embed_without(splits[0]))
-            return self._without_seeded(fold.candidates.with_points()), [fold]
+            return fold.candidates, [fold]
         else:
             folds = [self._fold(split, embed_without(split)) for split in splits]
             embeddings = model.embed(known, ()) if splits else self._embed_with_clear_matches(model)
@@ -124,13 +127,6 @@ class CandidateSearch:
         has_answers = len(task.rejected) or len(known) > len(task.seeds)
         is_whole = lacks_little and not len(without(split.withheld, known))
         return is_approximate(self.pair.sides) and is_whole and task.one_to_one and not has_answers
-
-    def _without_seeded(self, found: Consensus) -> Candidates:
-        known = self.pair.train
-        is_seeded = np.isin(found.pairs, known)
-        found = replace(found.among(~is_seeded[0] & ~is_seeded[1]), seeds=known)
-        left, right = map(len, self.pair.sides)
-        return Candidates(found, self.evidence, (left - len(known), right - len(known)), one_to_one=True)
 
     def _embed_with_clear_matches(self, model: Embedder) -> Embeddings:
         """A model learns from the better half of the sure matches, which the decoder may still doubt."""

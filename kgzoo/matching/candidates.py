@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kgzoo.arrays import nth_best
 from kgzoo.matching.comparisons.base import CandidatePairs, Partners, Statistics
-from kgzoo.matching.comparisons.registry import Evidence, signal_features
+from kgzoo.matching.comparisons.registry import Evidence
 from kgzoo.matching.consensus import Consensus
 from kgzoo.matching.measures import Measures
 
@@ -42,8 +42,3 @@ class Candidates:
         )
         self.measures, self.statistics = Measures.of(candidates, evidence, statistics)
         self.found, self.pairs = replace(best, points={}), best.pairs
-
-    def with_points(self) -> Consensus:
-        """`found`, with the signals' points, which are held only once, in the measures."""
-        points = dict(zip(self.measures.features, self.measures.points, strict=True))
-        return replace(self.found, points={f: points[f.key] for f in signal_features() if f.key in points})

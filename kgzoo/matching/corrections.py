@@ -33,7 +33,10 @@ def corrected_on_folds(scores: Scores, folds: Sequence[HeldOutFold]) -> Scores:
     The corrections that the `scores` have already are where the new ones start from.
     """
     features, earlier = list(scores.log_odds), scores
-    held_out = [Matcher.fit(fold.candidates.measures, {})[1] for fold in folds]
+    measured = (fold.candidates.measures for fold in folds)
+    held_out = [
+        scores if measures is scores.measures else Matcher.fit(measures, {})[1] for measures in measured
+    ]
     anchors = []
     if not any(fold.hides_seeds for fold in folds):
         by_fold = zip(folds, held_out, strict=True)
