@@ -32,6 +32,7 @@ nav:
       - matcher.md
   - Guides to the zoo:
       - reproducing.md
+      - protocols.md
       - models.md
       - consensus.md
       - pretrained.md
@@ -62,12 +63,14 @@ nav:
       - models/hman.md
       - models/iptranse.md
       - models/jape.md
+      - models/je.md
       - models/kbat.md
       - models/kecg.md
       - models/lightea.md
       - models/link-prediction.md
       - models/mraea.md
       - models/mugnn.md
+      - models/naea.md
       - models/rgcn.md
       - models/rrea.md
       - models/rsn.md

@@ -16,11 +16,14 @@ from groups import (
     ABLATIONS,
     AS_WRITTEN,
     BASELINES,
+    BEST,
     CONTEA,
+    DANGLING,
     DATTI,
     DBP15K,
     DECODERS,
     EXTRAS,
+    FIVE_SEEDS,
     GATES,
     IN_TWO_FORMS,
     LABSE,
@@ -28,10 +31,15 @@ from groups import (
     NAME_TABLES,
     NO_SEEDS,
     ON_BOTH_PATHS,
+    ONCE,
+    REPEATED,
+    SEED_PROTOCOLS,
     SEEDS,
     SHORTENED,
     SPARSE,
+    TEMPORAL,
     TRANSLATED,
+    TRUSTING,
     UNTRAINED,
     UNTRANSLATED,
 )
@@ -80,7 +88,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def options(command: str) -> set[str]:
-    return set(re.split(r" (?=--)", command.removeprefix("kgzoo fit "))) - {"--seed 0"}
+    return set(re.split(r" (?=--)", command.removeprefix("kgzoo fit "))) - {"--seed 0", ONCE}
 
 
 def run(command: str, dataset: str = "zh_en") -> dict:
@@ -93,9 +101,9 @@ def run(command: str, dataset: str = "zh_en") -> dict:
     return next((row for key, row in RUNS.items() if options(key) == wanted), {})
 
 
-def hits(command: str, dataset: str) -> str:
-    found = [row["hits@1"] for seed in SEEDS if (row := run(f"{command} --seed {seed}", dataset))]
-    if len(found) == len(SEEDS):
+def hits(command: str, dataset: str, seeds: Sequence[int] = SEEDS) -> str:
+    found = [row["hits@1"] for seed in seeds if (row := run(f"{command} --seed {seed}", dataset))]
+    if len(found) == len(seeds):
         return f"{np.mean(found):.3f} ± {np.std(found, ddof=1):.3f}"
     return f"{found[0]:.3f}" if found else NOT_RUN
 
@@ -198,6 +206,42 @@ def headline() -> str:
         [*scores(f"concord-text {LABSE}"), "names too, untranslated"],
     ]
     return table(["Model (published figure)", *DBP15K, "Reads"], rows)
+
+
+def five_seeds() -> str:
+    def cell(command: str, dataset: str) -> str:
+        return found if "±" in (found := hits(command, dataset, FIVE_SEEDS)) else NOT_RUN
+
+    rows = ([label(c), *map(beside, (cell(c, d) for d in DBP15K), published(c))] for c in REPEATED)
+    return table(["Model", *DBP15K], rows)
+
+
+def seed_protocols() -> str:
+    rows = (
+        [label(model), *(measured(run(f"{model} {protocol}".strip())) for protocol in ("", *SEED_PROTOCOLS))]
+        for model in BEST
+    )
+    trusting = measured(run(f"{TRUSTING} {SEED_PROTOCOLS[-1]}"))
+    header = ["Model", "All seeds", *(f"`{protocol}`" for protocol in SEED_PROTOCOLS)]
+    return table(header, rows) + f"\n`{TRUSTING}` scores {trusting} with those wrong seeds.\n"
+
+
+def dangling() -> str:
+    measures = {"Precision": "precision", "Recall": "recall", "F1": "f1", "Hits@1": "hits@1"}
+    rows = ([label(m), *(measured(run(f"{m} {DANGLING}"), key) for key in measures.values())] for m in BEST)
+    return table(["Model", *measures], rows)
+
+
+def temporal() -> str:
+    rows = ([label(m), *(measured(run(m, "beta"), key) for key in MEASURES)] for m in TEMPORAL)
+    return table(["Model", "Hits@1", "Hits@10", "MRR"], rows)
+
+
+def growth() -> str:
+    runs = {"Continued for a fifth": "continued", "Fresh, for a fifth": "fresh, as short", "Fresh": "fresh"}
+    results = read(RESULTS / "growth.json")
+    rows = ([label(model), *(measured(row[key]) for key in runs.values())] for model, row in results.items())
+    return table(["Model", *runs], rows)
 
 
 def names() -> str:
@@ -512,6 +556,16 @@ def store() -> str:
     return table(["", *tasks], ([name, *map(cell, tasks.values())] for name, cell in cells.items()))
 
 
+def release() -> str:
+    def cells(row: dict) -> list[str]:
+        return [f"{row['wall_seconds']:.1f}", f"{row['peak_gib']:.1f}", f"{row['score']:.4f}"]
+
+    measured = read(RESULTS / "release.json")
+    (commit,) = {row["earlier"]["commit"] for row in measured.values()}
+    header = ["Command", "Seconds", "Peak GiB", "Hits@1 or F1", f"{commit}: seconds", "GiB", "Hits@1 or F1"]
+    return table(header, ([name, *cells(row), *cells(row["earlier"])] for name, row in measured.items()))
+
+
 def peer() -> str:
     def cells(row: dict) -> list[str]:
         return [f"{row['f1']:.4f}", f"{row['wall_seconds']:.1f}", f"{row['peak_gib']:.2f}"]
@@ -665,6 +719,11 @@ TABLES: dict[str, Callable[..., str]] = {
     make.__name__: make
     for make in (
         *ACCURACY,
+        five_seeds,
+        seed_protocols,
+        dangling,
+        temporal,
+        growth,
         cost,
         speed,
         contea,
@@ -677,6 +736,7 @@ TABLES: dict[str, Callable[..., str]] = {
         bundles,
         roles,
         peer,
+        release,
         on_ray,
         incoming,
         service,
