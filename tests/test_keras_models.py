@@ -115,6 +115,7 @@ def functional_models():
         "ProxyMatching": layers.ProxyMatching(3),
         "ReflectionAggregate": lambda states: layers.ReflectionAggregate(related)(states, tf.eye(46, 4)),
         "RelationalConvolution": layers.RelationalConvolution(related),
+        "TimeEmbedding": lambda states: layers.TimeEmbedding(links, 2)(abs(states[:, 0])),
         "Transformation": layers.Transformation(4, "he"),
     }
 

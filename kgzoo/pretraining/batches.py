@@ -7,7 +7,7 @@ import numpy as np
 
 from kgzoo.arrays import components
 from kgzoo.matching.comparisons.base import Partners
-from kgzoo.matching.comparisons.registry import all_features
+from kgzoo.matching.comparisons.registry import trained_features
 from kgzoo.matching.consensus import SURE
 from kgzoo.matching.linkage import between
 from kgzoo.matching.measures import Measures
@@ -35,7 +35,7 @@ class Batch(NamedTuple):
 def inputs_of(measures: Measures, done: Pass, places: np.ndarray) -> Arrays:
     """What the network read of the pairs at these places."""
     outcomes, of_pairs = np.unique(measures.places[:, places], return_inverse=True)
-    keys = list(all_features())
+    keys = trained_features()
     points = np.zeros((len(places), len(keys)), np.float32)
     points[:, list(map(keys.index, measures.features.tolist()))] = measures.points[:, places].T
     return {

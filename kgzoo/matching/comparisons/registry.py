@@ -80,6 +80,11 @@ def all_features() -> dict[str, Feature]:
     return {feature.key: feature for feature in (*signal_features(), *compared)}
 
 
+def trained_features() -> list[str]:
+    """The keys of those that the network is trained on. None of its tasks has times."""
+    return [key for key, feature in all_features().items() if feature not in Times.features]
+
+
 class Evidence:
     """The signals and comparisons for a pair of graphs, or for the sources in `OneGraph`.
 

@@ -8,7 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kgzoo.matching.comparisons.registry import all_features
+from kgzoo.matching.comparisons.registry import trained_features
 from kgzoo.matching.measures import scales_of
 from kgzoo.matching.network import GATE_PACE, GATE_RANGE, GUIDES, OUTPUT_SCALE, RATIO_SCALE
 
@@ -29,7 +29,7 @@ class Gates(keras.layers.Layer):
 
     def build(self, shape: tuple[int, ...]) -> None:
         gates = [
-            *(FIRST_WORTH / np.abs(scales_of(all_features()))).clip(max=FIRST_WORTH / 2),
+            *(FIRST_WORTH / np.abs(scales_of(trained_features()))).clip(max=FIRST_WORTH / 2),
             0.7,
             1.2,
         ]
@@ -65,7 +65,7 @@ class MatcherModel(keras.Model):
         self.pair_1, self.pair_2 = dense(96, name="pair_1"), dense(48, "relu", name="pair_2")
         # They start at zero, so a feature that training never meets has no say in the others' gates.
         self.features_in = dense(96, use_bias=False, kernel_initializer="zeros", name="features_in")
-        self.pair_out = dense(len(all_features()) + 3, kernel_initializer="zeros", name="pair_out")
+        self.pair_out = dense(len(trained_features()) + 3, kernel_initializer="zeros", name="pair_out")
         self.gates = Gates(name="gates")
 
     def call(self, inputs: Tensors, training: bool = False) -> tf.Tensor:
@@ -82,7 +82,7 @@ class MatcherModel(keras.Model):
         of_tasks = self.task_1(self.task_noise(inputs["tasks"], training=training))
         of_tasks = self.task_out(self.task_dropout(of_tasks, training=training))
         hidden = self.pair_1(tf.concat([inputs["rivals"], tf.math.log1p(pooled)], axis=1))
-        hidden += self.features_in(points / scales_of(all_features()))
+        hidden += self.features_in(points / scales_of(trained_features()))
         out = self.pair_out(self.pair_2(tf.nn.relu(hidden + tf.gather(of_tasks, inputs["owners"]))))
         weighed = self.gates(out[:, :-1]) * tf.concat([points, pooled[:, :1], -pooled[:, 1:2]], axis=1)
         return tf.concat([weighed, OUTPUT_SCALE * out[:, -1:]], axis=1)
@@ -109,7 +109,7 @@ class MatcherModel(keras.Model):
     def arrays(self) -> dict[str, np.ndarray]:
         """As `Member` takes them."""
         named = {name: weight.numpy() for name, weight in self._by_name().items()}
-        return named | {"features": np.array(list(all_features()))}
+        return named | {"features": np.array(trained_features())}
 
     def load_arrays(self, arrays: Mapping[str, np.ndarray]) -> None:
         """The model must have been called once."""
