@@ -17,7 +17,7 @@ from kgzoo.matching.network import Pass, pretrained, resolve
 from kgzoo.matching.summary import Summariser, Summary
 from kgzoo.text.frequencies import Fitted
 
-VERSION = 4
+VERSION = 5
 """Raise it when a feature or a statistic changes its meaning. A store's matcher is then fitted anew."""
 DISPUTED = 0.5
 """The points of a conflict in a field that agrees in about seven links of ten."""
