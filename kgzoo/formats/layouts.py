@@ -24,15 +24,11 @@ def read_folder(folder: Path, name: str, fold: int = 1) -> tuple[GraphPair, bool
     splits: list[Path | None]
     if (folder / "triples_1").exists():
         graphs, separator = [_id_graph(folder, side, n) for n, side in enumerate(SIDES, 1)], None
-        ending = (
-            "pairs"
-            if (folder / "ref_pairs").exists() and not (folder / "sup_ent_ids").exists()
-            else "ent_ids"
-        )
-        splits, all_links = (
-            [folder / f"sup_{ending}", None, folder / f"ref_{ending}"],
-            folder / f"ref_{ending}",
-        )
+        # Where a folder has both kinds, `ref_ent_ids` holds, unless its graphs are temporal.
+        is_temporal = any(len(graph.times) for graph in graphs) and (folder / "sup_pairs").exists()
+        has_pairs = (folder / "ref_pairs").exists() and (is_temporal or not (folder / "ref_ent_ids").exists())
+        seeds, all_links = (folder / f"{use}_{'pairs' if has_pairs else 'ent_ids'}" for use in ("sup", "ref"))
+        splits = [seeds, None, all_links]
         has_folds = False
     elif (folder / "rel_triples_1").exists():
         graphs, separator = [_openea_graph(folder, side, n) for n, side in enumerate(SIDES, 1)], "\t"
