@@ -4,11 +4,9 @@ import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from kgzoo.arrays import fingerprint
 from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.compute.search.products import gpu_is_present
 from kgzoo.errors import KgzooError
@@ -26,7 +24,7 @@ from kgzoo.zoo.runs.folder import RunFolder
 from kgzoo.zoo.runs.loading import load
 from kgzoo.zoo.runs.record import Record
 from kgzoo.zoo.runs.run import Dataset, Run
-from kgzoo.zoo.runs.warm_start import WarmStart
+from kgzoo.zoo.runs.warm_start import WarmStart, check_start
 from kgzoo.zoo.spec import ModelSpec
 
 if TYPE_CHECKING:
@@ -37,8 +35,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 LONG_RUN = 50_000_000
 """Edges times epochs above which a CPU run takes minutes."""
-INHERITED = ("translations", "attributes", "relation seeds", "self-training", "test-only candidates")
-"""What an earlier run's weights pass on of what they rest on."""
 
 
 def build(
@@ -130,7 +126,7 @@ def fit(
         parts: how many parts to train in. The default is 1 up to 500,000 entities.
         xla: True compiles the step as a GPU runs it, on any device. The default is True on a GPU.
         start_from: a run of this model, or a pretrained one. Its weights are carried over by identifier, and
-            its recipe and settings hold unless others are given.
+            its recipe, settings, names and extras hold unless others are given.
         both_protocols: False skips the scores among the other candidates, which take a decoding of their own.
         callbacks: Keras callbacks for `model.fit`.
         tensorboard: a folder for TensorBoard's logs.
@@ -156,12 +152,10 @@ def fit(
             job.model.use_xla(xla)
     else:
         spec, pair = find_model(cast(Model, model)), _pair(dataset, seed)
-        if (
-            earlier_run
-            and earlier_run.record.model == spec.name
-            and recipe in (None, earlier_run.record.recipe)
-        ):
-            recipe, settings = earlier_run.record.recipe, earlier_run.record.settings | dict(settings or {})
+        if earlier_run and (was := earlier_run.record).model == spec.name:
+            names, extras = names or was.names_file, extras or was.extras_folder
+            if recipe in (None, was.recipe):
+                recipe, settings = was.recipe, was.settings | dict(settings or {})
         resumed = _folder(out, spec, pair).resumed_options(spec.name, recipe) if resume else {}
         job = Job.plan(
             spec,
@@ -178,9 +172,10 @@ def fit(
     record = Record.of(job, check_decoder(decoder or job.spec.decoder))
     folder, warm_start = _folder(out, job.spec, job.pair), None
     if earlier_run:
-        _check_start(earlier_run, job, folder)
+        check_start(earlier_run, job, folder)
         warm_start = WarmStart.of(earlier_run, job.pair)
-        job = _started_from(warm_start, job, record)
+        warm_start.note_in(record)
+        job = warm_start.without_known_links(job)
     with folder.claim():
         earlier = folder.earlier_run(record, resume, overwrite)
         is_repair = bool(earlier and earlier.finished)
@@ -236,40 +231,6 @@ def _check_fits_built(job: Job, dataset: Dataset, *options: Any) -> None:
         )
     if dataset != "demo" and _pair(dataset, job.task.seed).fingerprints() != job.pair.fingerprints():
         raise KgzooError(f"This model was built for {job.pair.name} and its split. Build it for this data.")
-
-
-def _check_start(earlier: Run, job: Job, folder: RunFolder) -> None:
-    name = earlier.record.model
-    if name != job.spec.name:
-        raise KgzooError(f"{earlier.path} is a run of {name}, not of {job.spec.name}. Fit that model.")
-    if not job.spec.trains or max(job.parts, earlier.record.parts) > 1:
-        how = "is trained in parts here" if job.spec.trains else "has no weights"
-        raise KgzooError(f"{name} {how}, so it cannot start from a run. Leave --start-from out.")
-    if earlier.path.resolve() == folder.path.resolve():
-        raise KgzooError(f"{folder.path} is the run to start from, and would be lost. Choose another --out.")
-
-
-def _started_from(start: WarmStart, job: Job, record: Record) -> Job:
-    """The job that scores none of the earlier run's seeds. The record takes on what that run rested on."""
-    earlier = start.run.record
-    record.start_from = str(start.run.path)
-    record.fingerprints["earlier run"] = fingerprint(
-        [earlier.model_dump_json(include={"fingerprints", "settings", "seed"})]
-    )
-    inherited = earlier.label({}, earlier.decoder, "all", "")["uses"]
-    record.uses = list(
-        dict.fromkeys([*record.uses, "an earlier run", *(use for use in inherited if use in INHERITED)])
-    )
-    started = replace(job, known=start.known)
-    if built := vars(job).get("model"):
-        vars(started)["model"], built.job = built, started
-    if left_out := len(job.pair.test) - len(started.decoded_pair.test):
-        logger.warning(
-            "Warning: %s test links were seeds of %s, so they are not scored.",
-            f"{left_out:,}",
-            start.run.path,
-        )
-    return started
 
 
 def _pair(dataset: Dataset, seed: int) -> GraphPair:

@@ -2,17 +2,20 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import scipy.sparse as sp
 
+from kgzoo.arrays import fingerprint
 from kgzoo.errors import KgzooError
 from kgzoo.graph.graph import SIDES
 from kgzoo.graph.pair import GraphPair
+from kgzoo.zoo.job import Job
 from kgzoo.zoo.runs.answers import Training
 from kgzoo.zoo.runs.folder import RunFolder
+from kgzoo.zoo.runs.record import Record
 from kgzoo.zoo.runs.run import Run, own_pair
 
 if TYPE_CHECKING:
@@ -22,6 +25,20 @@ logger = logging.getLogger(__name__)
 
 HOPS = 3
 """A new entity that is further from every known one starts as in a fresh run."""
+INHERITED = ("translations", "attributes", "relation seeds", "self-training", "test-only candidates")
+"""What an earlier run's weights pass on of what they rest on."""
+
+
+def check_start(earlier: Run, job: Job, folder: RunFolder) -> None:
+    """Refuse a run that the job, which is to write that folder, cannot start from."""
+    name = earlier.record.model
+    if name != job.spec.name:
+        raise KgzooError(f"{earlier.path} is a run of {name}, not of {job.spec.name}. Fit that model.")
+    if not job.spec.trains or max(job.parts, earlier.record.parts) > 1:
+        how = "is trained in parts here" if job.spec.trains else "has no weights"
+        raise KgzooError(f"{name} {how}, so it cannot start from a run. Leave --start-from out.")
+    if earlier.path.resolve() == folder.path.resolve():
+        raise KgzooError(f"{folder.path} is the run to start from, and would be lost. Choose another --out.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +75,29 @@ class WarmStart:
         known = inward[training.known]
         relations = _earlier_numbers(training.relations, [graph.relations for graph in pair.graphs])
         return cls(run, pair, entities, relations, counts, known[(known >= 0).all(1)])
+
+    def note_in(self, record: Record) -> None:
+        """The new run's record takes on what the earlier run rested on."""
+        earlier = self.run.record
+        identity = earlier.model_dump_json(include={"fingerprints", "settings", "seed"})
+        record.start_from, record.fingerprints["earlier run"] = str(self.run.path), fingerprint([identity])
+        inherited = [use for use in self.run.result["uses"] if use in INHERITED]
+        if "self-training" not in inherited and "test-only candidates" in inherited:
+            inherited.remove("test-only candidates")  # They bore only on that run's score.
+        record.uses = list(dict.fromkeys([*record.uses, "an earlier run", *inherited]))
+
+    def without_known_links(self, job: Job) -> Job:
+        """The job that scores none of the earlier run's seeds. A model that was built already moves to it."""
+        started = replace(job, known=self.known)
+        if built := vars(job).get("model"):
+            vars(started)["model"], built.job = built, started
+        if count := len(job.pair.test) - len(started.decoded_pair.test):
+            logger.warning(
+                "Warning: %s test links were seeds of %s, so they are not scored.",
+                f"{count:,}",
+                self.run.path,
+            )
+        return started
 
     def apply(self, model: "Aligner") -> None:
         """Carry the trained weights over. A model that trains on its own matches then finds them again."""
