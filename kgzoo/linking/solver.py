@@ -84,7 +84,7 @@ def solve(task: LinkTask, options: Options, matcher: Matcher | None = None) -> S
     found = replace(candidates.found, points=scores.log_odds, beliefs=scores.probabilities)
     conflicts, seeds = scores.conflicts, task.pair.train
     if len(found.seeds) < len(seeds):  # A fold serves as the result.
-        is_open = ~np.isin(found.pairs, seeds).any(0)
+        is_open = ~np.logical_or(*np.isin(found.pairs, seeds))
         found, conflicts = replace(found.among(is_open), seeds=seeds), conflicts[:, is_open]
     return Solution(
         found,
