@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from datetime import UTC, datetime
 
-from kgzoo.text.dates import DateStyle, date_styles, parse_date
+from kgzoo.text.dates import DAY_ZEROS, DateStyle, are_day_numbers, date_styles, parse_date
 
 UNKNOWN = 0
 YEAR = 10_000
@@ -24,6 +24,8 @@ def read_intervals(texts: Collection[str]) -> dict[str, Interval]:
     """For a column's distinct texts. One that names no time, such as `~` or `present`, is `UNKNOWN`."""
     others = sorted(text for text in texts if not _YEAR_FIRST.fullmatch(text))
     style = date_styles(others, others[:: 1 + len(others) // SAMPLED])[0]
+    if len(others) > len(texts) / 2 and are_day_numbers([text for text in others if text]):
+        style = DateStyle(day_zero=DAY_ZEROS[0])
     return {
         text: (YEAR * int(years[1]), YEAR * int(years[2]))
         if (years := _YEARS.fullmatch(text))
