@@ -119,6 +119,4 @@ def test_every_weight_of_every_model_is_carried_over(name, caplog, monkeypatch):
         changed(PAIR, [("new", "new relation"), ("newer", "r")]),
     )
     WarmStart.of(run, pair).apply(kgzoo.build(name, pair, **options))
-    assert caplog.text.count("starts anew") == (
-        name == "hman"
-    )  # Its features are the relations in another order.
+    assert "starts anew" not in caplog.text
