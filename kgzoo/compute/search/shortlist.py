@@ -33,12 +33,6 @@ def sparse_shortlist(terms: Terms, pools: Pools, k: int, products: int = PRODUCT
     return _pairs([_best(terms, kept, *pools, k), _best(terms, kept, *pools[::-1], k)], pools)
 
 
-def sparse_nearest(terms: Terms, queries: np.ndarray, targets: np.ndarray, k: int) -> np.ndarray:
-    """The targets that are among some query's `k` nearest."""
-    best = _best(terms, _rarest_terms(terms, (queries, targets), PRODUCTS_PER_ROW), queries, targets, k)
-    return targets[best.positions[best.scores > 0]]
-
-
 def _rarest_terms(terms: Terms, pools: Pools, products: int) -> np.ndarray:
     costs = _count_holders(pools[0], terms) * _count_holders(pools[1], terms)
     order = np.argsort(costs, kind="stable")

@@ -1,7 +1,6 @@
 """How alike two entities' names are."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 import numpy as np
 import scipy.sparse as sp
@@ -140,11 +139,6 @@ class Names(Signal):
         best_like = np.zeros_like(best)
         np.maximum.at(best_like, places, cosines * counts)
         return best, best_like
-
-
-def name_terms(name: str) -> Iterator[str]:
-    for word in plain_words(name):
-        yield from word_terms(word)
 
 
 def word_terms(word: str) -> list[str]:
