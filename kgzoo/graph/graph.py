@@ -227,11 +227,11 @@ def subgraph(graph: Graph, places: np.ndarray) -> Graph:
     """The entities at these sorted places, and the edges among them. All relations stay."""
     entities, inward = [graph.entities[place] for place in places.tolist()], np.full(len(graph), -1)
     inward[places] = np.arange(len(places))
-    kept = (
-        (predicate, column.where(inward[column.owners] >= 0)) for predicate, column in graph._columns.items()
-    )
-    literals: Sequence[Literal] = Cells(entities, {p: column.moved(inward) for p, column in kept if column})
-    if not isinstance(graph.literals, Cells):
+    literals: Sequence[Literal]
+    if isinstance(graph.literals, Cells):
+        kept = ((p, column.where(inward[column.owners] >= 0)) for p, column in graph._columns.items())
+        literals = Cells(entities, {p: column.moved(inward) for p, column in kept if column})
+    else:
         literals = [literal for literal in graph.literals if inward[graph.position[literal.entity]] >= 0]
     types = [stated for stated in graph.types if inward[graph.position[stated[0]]] >= 0]
     ids = {key: entity for key, entity in graph.ids.items() if inward[graph.position[entity]] >= 0}
