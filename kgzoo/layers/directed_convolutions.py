@@ -9,12 +9,13 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.layers.composed import Pass, built
 from kgzoo.layers.graph_layer import row_means
 from kgzoo.layers.neighbour_sum import NeighbourSum
+from kgzoo.layers.precision import widened
 
 
 class DirectedConvolutions(keras.layers.Layer):
     """h′ = ReLU(h·W₁ + b + mean over tails of h·W₂ + mean over heads of h·W₃), from [N, `inputs`] states.
 
-    The [N, `width`] output is a linear map of the input and every layer's states.
+    The [N, `width`] output is a linear map of the input and every layer's states, summed in 32 bits.
     """
 
     def __init__(self, pair: GraphPair, inputs: int, width: int, depth: int, **kwargs: Any) -> None:
@@ -32,11 +33,11 @@ class DirectedConvolutions(keras.layers.Layer):
         self.built = True
 
     def spread(self, states: tf.Tensor, run: Pass, dropout: float = 0) -> tf.Tensor:
-        total = self.outputs[0](states)
+        total = widened(self.outputs[0](states))
         for own, sent, output in zip(self.own, self.sent, self.outputs[1:], strict=True):
             messages = (
                 mean(send(states), training=run.training) for mean, send in zip(self.means, sent, strict=True)
             )
             states = run.drop(tf.nn.relu(sum(messages, own(states))), dropout)
-            total += output(states)
+            total += widened(output(states))
         return total

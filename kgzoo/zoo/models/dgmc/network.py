@@ -14,7 +14,6 @@ from kgzoo.graph.pair import GraphPair
 from kgzoo.layers import draws
 from kgzoo.layers.composed import Composed, Pass, built
 from kgzoo.layers.directed_convolutions import DirectedConvolutions
-from kgzoo.layers.precision import widened
 from kgzoo.training.aligner import Aligner
 from kgzoo.training.losses import (
     link_mean,
@@ -118,12 +117,12 @@ def build(task: Task, settings: DgmcSettings) -> Aligner:
     def encode(run: Pass) -> tf.Tensor:
         """Centred, since a part that all share would make hubs of the entities that have most of it."""
         states = network.spread(tf.convert_to_tensor(features), run, settings.dropout)
-        return states - tf.cast(tf.reduce_mean(widened(states), 0), states.dtype)
+        return states - tf.reduce_mean(states, 0)
 
     def forward(run: Pass) -> list[tf.Tensor]:
         if not run.training:
             return [encode(run)]
-        unused = tf.zeros((pair.entity_count, settings.width), network.compute_dtype)
+        unused = tf.zeros((pair.entity_count, settings.width))
         return [correspondence.refining.either(lambda: encode(run), lambda: unused)]
 
     def refresh(epoch: int, _: dict) -> None:
@@ -131,7 +130,7 @@ def build(task: Task, settings: DgmcSettings) -> Aligner:
         if epoch % REFRESH_EVERY == 0:
             with model.kernels():
                 states = encode(Pass(True, tf.constant([task.seed, epoch], tf.int64)))
-            correspondence.refresh(widened(states).numpy())
+            correspondence.refresh(states.numpy())
 
     callbacks = [correspondence.refining.clock(), keras.callbacks.LambdaCallback(on_epoch_begin=refresh)]
     encoder = Composed(pair.entity_count, [network], forward)
