@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 import kgzoo
-from kgzoo.compute.search import score_matrix
+from kgzoo.compute.search import kept_cosines, score_matrix
 from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.matching.decoders import decode
 from kgzoo.matching.ranks import DIRECTIONS, measure, rank
@@ -40,6 +40,28 @@ def test_csls_equals_its_formula_in_both_directions(vectors):
     expected = 2 * cos - np.sort(cos, 1)[:, -10:].mean(1)[:, None] - np.sort(cos, 0)[-10:].mean(0)
     assert_allclose(matrix(scored("csls", *vectors)), expected, atol=1e-5)
     assert_allclose(matrix(scored("csls", *vectors).transposed()), expected.T, atol=1e-5)
+
+
+def test_wide_vectors_are_multiplied_once_for_both_protocols_and_score_alike(monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(PAIR.entity_count, 512)).astype("f")
+    rows[PAIR.test[:, 1]] += 0.12 * rows[PAIR.test[:, 0]]
+
+    def scores():
+        embeddings = Embeddings(rows)
+        return [
+            measure(embeddings, PAIR, "sinkhorn", candidates, direction)
+            for candidates in ("all", "test")
+            for direction in DIRECTIONS
+        ]
+
+    expected, products, multiplier = scores(), [], kept_cosines.multiplier
+    monkeypatch.setattr(kept_cosines, "WIDE", 512)
+    monkeypatch.setattr(kept_cosines, "ROWS_AT_ONCE", 100)
+    monkeypatch.setattr(kept_cosines, "multiplier", lambda *given: products.append(1) or multiplier(*given))
+    monkeypatch.delattr(score_matrix, "multiplier")
+    assert scores() == [pytest.approx(row, rel=1e-3) for row in expected]
+    assert len(products) == 1 and 0.1 < expected[0]["hits@1"] < 0.9
 
 
 def test_sinkhorn_equals_the_dense_iteration(vectors):

@@ -1,6 +1,6 @@
 """Score matrices that exist only one block of rows at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from kgzoo.compute.kernels.consensus import row_dots
 from kgzoo.compute.kernels.manhattan import all_distances
 from kgzoo.compute.search.embeddings import Metric
 from kgzoo.compute.search.index import CLUSTERS_SEARCHED, CODES, search
+from kgzoo.compute.search.kept_cosines import KeptCosines
 from kgzoo.compute.search.products import multiplier
 from kgzoo.graph.pair import Pools
 from kgzoo.progress import steps
@@ -73,12 +74,15 @@ class ScoreFormula:
 class ScoreMatrix:
     """The [n, m] scores of a formula. Rows and columns are positions in the pools."""
 
-    def __init__(self, vectors: np.ndarray, pools: Pools, formula: ScoreFormula) -> None:
-        self.vectors, self.pools, self.formula = vectors, pools, formula
+    def __init__(
+        self, vectors: np.ndarray, pools: Pools, formula: ScoreFormula, cosines: KeptCosines | None = None
+    ) -> None:
+        self.vectors, self.pools, self.formula, self.cosines = vectors, pools, formula, cosines
         self.shape = (len(pools[0]), len(pools[1]))
 
     def transposed(self) -> "ScoreMatrix":
-        return ScoreMatrix(self.vectors, (self.pools[1], self.pools[0]), self.formula.transposed())
+        cosines = self.cosines.transposed() if self.cosines else None
+        return ScoreMatrix(self.vectors, self.pools[::-1], self.formula.transposed(), cosines)
 
     def within(self, pools: Pools) -> "ScoreMatrix":
         """The same scores, for some of the rows and columns."""
@@ -91,28 +95,38 @@ class ScoreMatrix:
             listed=np.array(listed.coords),
             listed_scores=listed.data,
         )
-        return ScoreMatrix(self.vectors, pools, formula)
+        return ScoreMatrix(self.vectors, pools, formula, self.cosines)
 
     def blocks(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Yield the scores of `rows` in blocks of bounded size, each with its first index into `rows`."""
-        formula, height = self.formula, max(1, BLOCK_CELLS // max(1, self.shape[1]))
-        right, listing = self.vectors[self.pools[1]], formula.listing()
-        if formula.metric == "cosine":
-            # Two more columns let one matrix product apply the offsets too.
-            right = np.c_[unit(right, in_place=True), np.ones(len(right), np.float32), formula.right_offsets]
-            times_right = multiplier(right, len(rows))
+        height = max(1, BLOCK_CELLS // max(1, self.shape[1]))
+        scores_of, listing = self._scorer(len(rows)), self.formula.listing()
         for top in steps(range(0, len(rows), height), "Scoring", "block"):
             chosen = rows[top : top + height]
-            left, offsets = self.vectors[self.pools[0][chosen]], formula.left_offsets[chosen]
-            if formula.metric == "cosine":
-                left = np.c_[formula.scale * unit(left), -offsets, np.full(len(left), -1, np.float32)]
-                block = times_right(left)
-            else:
-                distances = (all_distances if formula.metric == "l1" else _l2_distances)(left, right)
-                block = -formula.scale * distances - offsets[:, None] - formula.right_offsets
+            block = scores_of(self.pools[0][chosen], self.formula.left_offsets[chosen])
             listed = listing[chosen].tocoo()
             block[listed.coords] = listed.data
             yield top, block
+
+    def _scorer(self, row_count: int) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+        """A function from [b] left entities and their [b] offsets to their [b, m] scores."""
+        formula, vectors, cosines = self.formula, self.vectors, self.cosines
+
+        def scaled(similarities: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+            return formula.scale * similarities - offsets[:, None] - formula.right_offsets
+
+        if cosines:
+            return lambda left, offsets: scaled(cosines.between(left, self.pools[1]), offsets)
+        right = vectors[self.pools[1]]
+        if formula.metric != "cosine":
+            distances = all_distances if formula.metric == "l1" else _l2_distances
+            return lambda left, offsets: scaled(-distances(vectors[left], right), offsets)
+        # Two more columns let one matrix product apply the offsets too.
+        right = np.c_[unit(right, in_place=True), np.ones(len(right), np.float32), formula.right_offsets]
+        times_right = multiplier(right, row_count)
+        return lambda left, offsets: times_right(
+            np.c_[formula.scale * unit(vectors[left]), -offsets, np.full(len(left), -1, np.float32)]
+        )
 
     def best_of(self, rows: np.ndarray, k: int) -> Best:
         """The `k` best columns of the given rows."""
