@@ -1,6 +1,6 @@
 """The options and the checks that `align`, `cluster` and `explain` share."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from kgzoo.formats.survivorship import KeepRule
 from kgzoo.formats.table_writer import Destination, check_no_review_sheet, destination, file_of
 from kgzoo.store.file import check_no_store
 
-from .output import json_option, key_values, parts_option, ray_option, settings_option
+from .output import json_option, key_values, parts_option, ray_option, settings_option, together
 
 
 class _File(click.Path):
@@ -38,15 +38,6 @@ TABLE = _Table(dir_okay=False, path_type=Path)
 OUT = _Table(path_type=Path)
 SOURCE = click.Path()
 SHARE = click.FloatRange(0, 1)
-
-
-def together(*options: Callable) -> Callable:
-    def add(command: Callable) -> Callable:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return add
 
 
 id_option = click.option(

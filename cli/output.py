@@ -7,14 +7,23 @@ from typing import Any
 import click
 from tabulate import tabulate
 
-from kgzoo.graph.pair import PROTOCOL
 from kgzoo.matching.decoders import DECODERS
+from kgzoo.zoo.datasets.protocols import as_options
 
 BESIDE = {
     "all_candidates": "All candidates",
     "test_candidates": "Test candidates",
     "names_only": "Names only",
 }
+
+
+def together(*options: Callable) -> Callable:
+    def add(command: Callable) -> Callable:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
 
 
 def key_values(ctx: click.Context, parameter: click.Parameter, items: tuple[str, ...]) -> dict[str, str]:
@@ -64,17 +73,12 @@ both_protocols_option = click.option(
 )
 
 
-def protocol_options(command: Callable) -> Callable:
-    share = click.FloatRange(0, 1, max_open=True)
-    for option in (
-        click.option(
-            "--dangling", type=share, metavar="SHARE", help="These test links lose an end. Gives F1."
-        ),
-        click.option("--wrong-seeds", type=share, metavar="SHARE", help="These seeds swap their partners."),
-        click.option("--few-seeds", type=float, metavar="N|SHARE", help="Keep only so many of the seeds."),
-    ):
-        command = option(command)
-    return command
+_SHARE = click.FloatRange(0, 1, max_open=True)
+protocol_options = together(
+    click.option("--few-seeds", type=float, metavar="N|SHARE", help="Keep only so many of the seeds."),
+    click.option("--wrong-seeds", type=_SHARE, metavar="SHARE", help="These seeds swap their partners."),
+    click.option("--dangling", type=_SHARE, metavar="SHARE", help="These test links lose an end. Gives F1."),
+)
 
 
 def print_json(content: dict[str, Any]) -> None:
@@ -93,9 +97,8 @@ def print_result(result: dict[str, Any], as_json: bool) -> None:
         ("Data set", "{dataset}" + (" (generated)" if result["dataset"] == "demo" else "")),
         ("Uses", ", ".join(result["uses"])),
     ]
-    protocol = [f"--{key.replace('_', '-')} {result[key]:g}" for key in PROTOCOL if key in result]
-    if protocol:
-        rows.append(("Protocol", " ".join(protocol)))
+    if protocol := as_options(result):
+        rows.append(("Protocol", protocol))
     if "seeds_set_aside" in result:
         rows.append(("Seeds set aside", "{seeds_set_aside:,}"))
     if result["queries"]:

@@ -1,12 +1,14 @@
 """Harder forms of a benchmark: few seeds, wrong seeds, and entities that have no partner."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from kgzoo.arrays import unique_rows
 from kgzoo.errors import KgzooError
-from kgzoo.graph.pair import GraphPair, split_links, without_entities
+from kgzoo.graph.pair import PROTOCOL, GraphPair, split_links, without_entities
 
 
 def with_few_seeds(pair: GraphPair, kept: float, seed: int) -> GraphPair:
@@ -43,6 +45,11 @@ def with_dangling(pair: GraphPair, share: float, seed: int) -> GraphPair:
     lose_left, lose_right = np.array_split(np.random.default_rng(seed).permutation(broken), 2)
     dangling = np.sort(np.r_[lose_right[:, 0], lose_left[:, 1]])
     return without_entities(replace(pair, dangling=dangling), np.r_[lose_left[:, 0], lose_right[:, 1]])
+
+
+def as_options(values: Mapping[str, Any]) -> str:
+    """The protocol among these values as it is typed, such as `--few-seeds 150`."""
+    return " ".join(f"--{name.replace('_', '-')} {values[name]:g}" for name in PROTOCOL if name in values)
 
 
 def _check_share(option: str, share: float) -> None:

@@ -12,6 +12,7 @@ from tabulate import tabulate
 
 from kgzoo.formats.packed import write_text
 from kgzoo.formats.table_writer import write_table
+from kgzoo.zoo.datasets.protocols import as_options
 from kgzoo.zoo.experiments.plan import Cell, Plan, Row
 from kgzoo.zoo.experiments.runner import Result
 from kgzoo.zoo.registry import find_model
@@ -150,8 +151,7 @@ class Summary:
             "A column for other candidates ranks the same vectors again, with no new training."
         )
         if self.plan.protocol:
-            options = (f"--{name.replace('_', '-')} {value:g}" for name, value in self.plan.protocol.items())
-            yield f"The protocol is {' '.join(options)}."
+            yield f"The protocol is {as_options(self.plan.protocol)}."
         if self.plan.is_tuning:
             kinds = {result["scored_on"] for entry in self.entries for result in entry.results}
             yield f"These are scores on {' and '.join(sorted(kinds))}, not on test links."
