@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Or each command would compile TensorFlow's source anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 # The test processes share the cores, so an idle thread must not spin on one.
 quick test test-all: export OMP_WAIT_POLICY = passive
 quick test test-all: export OPENBLAS_NUM_THREADS = 1
@@ -14,11 +17,10 @@ install: .venv/installed
 
 .venv/installed: EXTRAS = [analysis,databases,dev,ray,text]
 
-# pip would compile on one core, the libraries' own tests included. Like pip, pass over what does not compile.
+# pip would compile every file on one core. Python compiles only what is imported.
 .venv/installed .venv/installed-plain: setup.cfg
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --editable ".$(EXTRAS)"
-	$(BIN)/python -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
 	touch .venv/installed-plain $@
 
 # The tests download nothing. This fetches the model that the sentence encoder's test needs.
