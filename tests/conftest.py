@@ -48,7 +48,7 @@ QUICK = set(
         "words",
     ]
 )
-SHARES = 16
+SHARES = 20
 
 
 def pytest_addoption(parser):

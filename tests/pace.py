@@ -7,3 +7,7 @@ ALWAYS = {"rrea-semi", "caecgat", "concord", "concord-lite", "gcn-align"}
 
 def case(model, *more):
     return pytest.param(model, *more, marks=[] if model in ALWAYS else [pytest.mark.slow])
+
+
+def slow_but(values, *always):
+    return [pytest.param(value, marks=[] if value in always else [pytest.mark.slow]) for value in values]

@@ -20,9 +20,20 @@ PAGES = {
 }
 
 
-TRAINING_SEVERAL_MODELS = ("docs/own-model.md", "docs/reproducing.md")
+TRAINING_LONG = [
+    f"docs/{page}.md"
+    for page in (
+        "gpu",
+        "own-model",
+        "protocols",
+        "reproducing",
+        "models/datti",
+        "models/lightea",
+        "models/seu",
+    )
+]
 WITH_EXAMPLES = [
-    pytest.param(page, marks=[pytest.mark.slow] if page in TRAINING_SEVERAL_MODELS else [])
+    pytest.param(page, marks=[pytest.mark.slow] if page in TRAINING_LONG else [])
     for page in sorted(PAGES)
     if EXAMPLE.search(PAGES[page])
 ]

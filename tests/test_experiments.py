@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
+from pace import slow_but
 from scipy.stats import ortho_group
 
 import kgzoo
@@ -95,7 +96,7 @@ def eagerly():
 
 
 @pytest.mark.filterwarnings("ignore:Even though the `tf.config")
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("name", slow_but(PRESETS, "rrea-table-2", "rrea-table-5", "caecgat-table-3"))
 def test_every_preset_runs_on_demo(name, known, eagerly, monkeypatch):
     def here(plan, cells, *_):
         for cell in cells:

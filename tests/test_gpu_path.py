@@ -168,7 +168,8 @@ def test_the_growth_check_notices_edges_held_as_a_constant():
 
 def test_rreas_step_has_no_loop_and_takes_each_edge_list_once_in_32_bits():
     step = training_step(narrow("rrea-semi", "paper", LARGER))
-    assert "stablehlo.while" not in step.text() and "mhlo.copy" not in step.text()
+    text = step.text()
+    assert "stablehlo.while" not in text and "mhlo.copy" not in text
     variables = [own for own in step.inputs() if isinstance(own, tf.Variable)]
     of_edges = [
         own.numpy() for own in variables if own.shape.rank == 1 and own.shape[0] > LARGER.entity_count

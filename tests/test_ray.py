@@ -15,6 +15,7 @@ import loopback
 import numpy as np
 import pytest
 from customers import customers, in_crm
+from pace import slow_but
 from records import address_books, tsv
 from registers import write_rows
 
@@ -62,7 +63,7 @@ def before_each_task(monkeypatch, action):
     monkeypatch.setattr(shards, "work", work)
 
 
-@pytest.mark.parametrize("command", ["align", "cluster"])
+@pytest.mark.parametrize("command", slow_but(["align", "cluster"], "align"))
 def test_streamed_tables_give_the_result_of_one_machine_even_if_a_worker_is_killed(
     command, address, cli, monkeypatch, tmp_path
 ):
