@@ -149,7 +149,7 @@ def test_it_resumes_to_the_same_result(runs, name, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     epochs = []
-    near_end = runs[name].record.settings.get("rounds", 1) * EPOCHS[name] - 5
+    near_end = runs[name].model().epochs - 5 if MODELS[name].trains else None
     stop = keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: epoch == near_end and interrupt())
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr("kgzoo.zoo.runs.export.export", interrupt)  # For models that take no step.
