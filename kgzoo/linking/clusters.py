@@ -77,10 +77,6 @@ class Clusters(Resolver):
 
     def recall(self, store: Store, difference: Difference) -> None:
         """A record that is numbered by its row is known by its content, since rows move."""
-        rows = store.rows(
-            "SELECT side, identifier, record, cluster FROM members JOIN entities ON number = entity"
-        )
-        by_key = {row[:2]: row[3] for row in rows}
         self._last_id = store.fact("last_cluster") or 0
         if store.fact("threshold") == self.options.threshold:
             self.is_anew, self.facts = not difference.is_none, {"fields": store.fact("fields")}
@@ -89,6 +85,10 @@ class Clusters(Resolver):
             if not store.fact("has_two_readings") and is_small_change(store, self.sources, difference):
                 self._affected = Affected.read(store, self.sources, difference)
                 self._read_members(store)
+        rows = store.rows(
+            "SELECT side, identifier, record, cluster FROM members JOIN entities ON number = entity"
+        )
+        by_key = {row[:2]: row[3] for row in rows}
         by_content = {(side, record): cluster for side, _, record, cluster in rows}
         for name, reading in self.sources.readings.items():
             for entity in (entity for table in reading.tables if not table.key for entity in table.entities):
