@@ -337,6 +337,12 @@ def sources() -> str:
     return table(["Variant", "Last epoch", "Best epoch on the test links", "Published"], rows)
 
 
+def mugnn_start() -> str:
+    results = read(RESULTS / "mugnn-start.json")
+    rows = ([name, measured(row), measured(row, "mrr")] for name, row in results.items())
+    return table(["Start", "Hits@1", "MRR"], rows)
+
+
 def claims() -> str:
     def cell(row: dict, measure: str) -> str:
         mean, published = row[f"{measure}_mean"], row[f"{measure}_published"]
@@ -720,6 +726,7 @@ TABLES: dict[str, Callable[..., str]] = {
     for make in (
         *ACCURACY,
         five_seeds,
+        mugnn_start,
         seed_protocols,
         dangling,
         temporal,
