@@ -1,13 +1,15 @@
-"""The costliest checks cover every model in `make test-all`, and only these in `make test`."""
+"""The costliest checks have all their cases in `make test-all`, and only a few in `make test`."""
 
 import pytest
 
-ALWAYS = {"rrea-semi", "caecgat", "concord", "concord-lite", "gcn-align"}
+MAIN_MODELS = ("rrea-semi", "caecgat", "concord", "concord-lite", "gcn-align")
 
 
-def case(model, *more):
-    return pytest.param(model, *more, marks=[] if model in ALWAYS else [pytest.mark.slow])
-
-
-def slow_but(values, *always):
-    return [pytest.param(value, marks=[] if value in always else [pytest.mark.slow]) for value in values]
+def slow_but(cases, *always):
+    """The cases of a test, each a value or a tuple of its arguments. All but those named are marked slow."""
+    return [
+        pytest.param(
+            *case if isinstance(case, tuple) else [case], marks=[] if case in always else [pytest.mark.slow]
+        )
+        for case in cases
+    ]

@@ -9,6 +9,7 @@ import api
 import commands
 import pytest
 from examples import EXAMPLE, run_docstring, run_page
+from pace import slow_but
 from tables import filled
 
 from kgzoo.matching.comparisons.registry import signal_features
@@ -32,14 +33,10 @@ TRAINING_LONG = [
         "models/seu",
     )
 ]
-WITH_EXAMPLES = [
-    pytest.param(page, marks=[pytest.mark.slow] if page in TRAINING_LONG else [])
-    for page in sorted(PAGES)
-    if EXAMPLE.search(PAGES[page])
-]
+WITH_EXAMPLES = [page for page in sorted(PAGES) if EXAMPLE.search(PAGES[page])]
 
 
-@pytest.mark.parametrize("page", WITH_EXAMPLES)
+@pytest.mark.parametrize("page", slow_but(WITH_EXAMPLES, *set(PAGES) - set(TRAINING_LONG)))
 def test_examples_run(page, monkeypatch, tmp_path_factory, request):
     if "$SHOP" in PAGES[page]:
         monkeypatch.setenv("SHOP", request.getfixturevalue("postgres"))

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pace import case
 from records import address_books, tsv
 
 import kgzoo
@@ -83,9 +82,9 @@ def test_wrong_extras_are_refused(cli, write, model, changes, message):
     [
         ("gcn-align", {"attributes"}),
         ("mugnn", {"relation seeds"}),
-        case("jape", {"attributes", "relation seeds"}),
-        case("hman", {"attributes"}),
-        case("transedge", {"relation seeds"}),
+        pytest.param("jape", {"attributes", "relation seeds"}, marks=pytest.mark.slow),
+        pytest.param("hman", {"attributes"}, marks=pytest.mark.slow),
+        pytest.param("transedge", {"relation seeds"}, marks=pytest.mark.slow),
     ],
 )
 def test_a_result_records_its_extras(pair, write, model, uses):

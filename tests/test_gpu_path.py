@@ -18,6 +18,7 @@ import tensorflow as tf
 import xla_bundle
 from compiled_step import training_step
 from numpy.testing import assert_allclose, assert_array_equal
+from pace import slow_but
 from tensorflow.python.framework.kernels import get_registered_kernels_for_op
 
 import kgzoo
@@ -37,13 +38,8 @@ RECIPES = [(name, recipe) for name in TRAINED for recipe in MODELS[name].recipes
 FORMS = [(name, MODELS[name].fastest_recipe) for name in TRAINED]
 FORMS += [(name, "paper") for name in ("rrea-semi", *TWO_FORMS)]
 SMALL, LARGER = generate(40).resplit(0.5, 0), generate(200, facts_per_entity=8).resplit(0.5, 0)
+RREA, CAECGAT = ("rrea-semi", "paper"), ("caecgat", "paper")
 SIDE, SEEDS, TRIPLES = 100_000, 30_000, (428_952, 502_563)
-
-
-def cases(recipes, *always):
-    """Compiling takes seconds, so `make test` has RREA's paper recipe and the ones that are named."""
-    always = [("rrea-semi", "paper"), *always]
-    return [pytest.param(*own, marks=[] if own in always else [pytest.mark.slow]) for own in recipes]
 
 
 @cache
@@ -104,7 +100,7 @@ def test_the_kernel_check_notices_a_known_trap():
 
 @needs_cuda_build
 @pytest.mark.filterwarnings("ignore:Converting sparse IndexedSlices")
-@pytest.mark.parametrize(("name", "recipe"), cases(RECIPES))
+@pytest.mark.parametrize(("name", "recipe"), slow_but(RECIPES, RREA))
 def test_at_dwy100k_size_a_step_without_xla_has_gpu_kernels_and_no_huge_tensor(name, recipe, monkeypatch):
     # Names and first links change no shape, and would take minutes to find.
     for module in ("caecgat", "concord", "rrea_text", "hgcn", "dgmc", "gmnn"):
@@ -133,7 +129,7 @@ def test_at_dwy100k_size_a_step_without_xla_has_gpu_kernels_and_no_huge_tensor(n
     assert SIDE * 100 < max(map(math.prod, shapes)) < 2**31
 
 
-@pytest.mark.parametrize(("name", "recipe"), cases(FORMS, ("caecgat", "paper"), ("gcn-align", "fast")))
+@pytest.mark.parametrize(("name", "recipe"), slow_but(FORMS, RREA, CAECGAT, ("gcn-align", "fast")))
 def test_the_compiled_step_has_the_losses_of_the_cpu_kernels(name, recipe):
     compiled, fused = (narrow(name, recipe, xla=xla) for xla in (True, False))
     fused.run_eagerly = True  # It spares the tracing.
@@ -143,7 +139,7 @@ def test_the_compiled_step_has_the_losses_of_the_cpu_kernels(name, recipe):
     assert_allclose(*losses, rtol=1e-3)
 
 
-@pytest.mark.parametrize(("name", "recipe"), cases(FORMS, ("caecgat", "paper"), ("mugnn", "paper")))
+@pytest.mark.parametrize(("name", "recipe"), slow_but(FORMS, RREA, CAECGAT, ("mugnn", "paper")))
 def test_the_compiled_program_does_not_grow_with_the_graphs(name, recipe):
     assert not grows(narrow(name, recipe), narrow(name, recipe, LARGER))
 
@@ -169,7 +165,9 @@ def test_the_growth_check_notices_edges_held_as_a_constant():
 def test_rreas_step_has_no_loop_and_takes_each_edge_list_once_in_32_bits():
     step = training_step(narrow("rrea-semi", "paper", LARGER))
     text = step.text()
-    assert "stablehlo.while" not in text and "mhlo.copy" not in text
+    dialects = set(re.findall(r'= "?([a-z]+)\.[a-z_]+', text))
+    assert "stablehlo.while" not in text
+    assert dialects == {"stablehlo"}  # JAX's GPU compiler refuses the operations of the older dialect.
     variables = [own for own in step.inputs() if isinstance(own, tf.Variable)]
     of_edges = [
         own.numpy() for own in variables if own.shape.rank == 1 and own.shape[0] > LARGER.entity_count

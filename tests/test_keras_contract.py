@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
-from pace import case
+from pace import MAIN_MODELS, slow_but
 
 import kgzoo
 from kgzoo import KgzooError
@@ -154,7 +154,7 @@ def test_a_models_own_matches_weigh_one_beside_weighted_seeds():
     assert_allclose(losses(model, sample_weight=0 * ONES)[0], of_matches / len(SEEDS), rtol=1e-5)
 
 
-@pytest.mark.parametrize("name", list(map(case, TRAINED)))
+@pytest.mark.parametrize("name", slow_but(TRAINED, *MAIN_MODELS))
 def test_a_model_of_the_zoo_weighs_its_links_or_refuses(name):
     if name in WITHOUT_LINKS:
         for arguments in ({"sample_weight": ONES}, {"x": SEEDS}):
@@ -214,7 +214,7 @@ def test_a_layers_metric_keeps_what_it_is_given_and_compiled_metrics_compare_the
 
 
 @pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
-@pytest.mark.parametrize("name", list(map(case, TRAINED)))
+@pytest.mark.parametrize("name", slow_but(TRAINED, *MAIN_MODELS))
 def test_a_model_of_the_zoo_trains_in_mixed_precision(name, policy):
     with dtype_policy(policy):
         mixed = of_zoo(name)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
-from pace import case
+from pace import MAIN_MODELS, slow_but
 
 import kgzoo.layers
 from kgzoo.layers import neighbour_adjacency, relational_adjacency
@@ -37,7 +37,7 @@ def small(name, pair=PAIR, **options):
     return kgzoo.build(name, pair, recipe=spec.fastest_recipe, settings=narrow, **options)
 
 
-@pytest.mark.parametrize("name", [case(name) for name in TRAINED])
+@pytest.mark.parametrize("name", slow_but(TRAINED, *MAIN_MODELS))
 def test_a_model_validates_saves_trains_on_and_exports(name):
     model = small(name)
     stop = keras.callbacks.EarlyStopping("val_hits@1", patience=5)

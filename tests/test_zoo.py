@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
-from pace import case
+from pace import MAIN_MODELS, slow_but
 from scipy.spatial.distance import cdist
 
 import kgzoo
@@ -118,7 +118,7 @@ def test_it_learns_and_evaluate_repeats_its_scores(runs, name):
     assert kgzoo.evaluate(runs[name].path) == runs[name].result
 
 
-@pytest.mark.parametrize("name", list(map(case, MODELS)))
+@pytest.mark.parametrize("name", slow_but(MODELS, *MAIN_MODELS))
 def test_its_saved_model_answers_alike_without_kgzoo(runs, served, name):
     run, answer = kgzoo.load(runs[name].path), served[name]
     assert_array_equal(np.float32(answer["embed"]), run.embed(RIGHT, "right"))
@@ -134,7 +134,7 @@ def test_its_saved_model_answers_alike_without_kgzoo(runs, served, name):
     assert answer["all"] == [1, len(PAIR.right)]
 
 
-@pytest.mark.parametrize("name", list(map(case, MODELS)))
+@pytest.mark.parametrize("name", slow_but(MODELS, *MAIN_MODELS))
 def test_its_saved_model_refuses_unknown_entities(served, name):
     unknown, wrong_side, no_side, unmatched = served[name]["errors"]
     assert "Unknown entity in the left graph:] [nobody]" in unknown
@@ -143,7 +143,7 @@ def test_its_saved_model_refuses_unknown_entities(served, name):
     assert "nobody" in unmatched
 
 
-@pytest.mark.parametrize("name", [case(name) for name in MODELS])
+@pytest.mark.parametrize("name", slow_but(MODELS, *MAIN_MODELS))
 def test_it_resumes_to_the_same_result(runs, name, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -163,7 +163,7 @@ def test_it_resumes_to_the_same_result(runs, name, tmp_path, monkeypatch):
     assert_array_equal(resumed.embed(LEFT), runs[name].embed(LEFT))
 
 
-@pytest.mark.parametrize("name", [case(name) for name in TWO_FORMS])
+@pytest.mark.parametrize("name", slow_but(TWO_FORMS, *MAIN_MODELS))
 def test_a_source_form_learns_and_resumes_to_the_same_result(name, monkeypatch):
     def interrupt(epoch, _):
         if epoch == 27:
