@@ -67,7 +67,7 @@ class Clusters(Resolver):
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
-        self._earlier_ids: list[int | None] = [None] * len(sources.keys)
+        self._earlier_ids = [0] * len(sources.keys)
         self._linkage: Linkage
         self.ids: np.ndarray
         self.probabilities: np.ndarray
@@ -76,24 +76,30 @@ class Clusters(Resolver):
         self._outdated: np.ndarray | None = None
 
     def recall(self, store: Store, difference: Difference) -> None:
-        """A record that is numbered by its row is known by its content, since rows move."""
         self._last_id = store.fact("last_cluster") or 0
+        self._read_members(store)
         if store.fact("threshold") == self.options.threshold:
             self.is_anew, self.facts = not difference.is_none, {"fields": store.fact("fields")}
             if difference.is_none:
-                return self._read_members(store)
+                return
             if not store.fact("has_two_readings") and is_small_change(store, self.sources, difference):
                 self._affected = Affected.read(store, self.sources, difference)
-                self._read_members(store)
-        rows = store.rows(
-            "SELECT side, identifier, record, cluster FROM members JOIN entities ON number = entity"
-        )
-        by_key = {row[:2]: row[3] for row in rows}
-        by_content = {(side, record): cluster for side, _, record, cluster in rows}
-        for name, reading in self.sources.readings.items():
-            for entity in (entity for table in reading.tables if not table.key for entity in table.entities):
-                by_key[name, entity] = by_content.get((name, self.sources.records[name].get(entity)))
-        self._earlier_ids = list(map(by_key.get, self.sources.keys))
+        self._earlier_ids = list(map(self._ids_by_content(store).get, self.sources.keys, self.ids.tolist()))
+
+    def _ids_by_content(self, store: Store) -> dict[Key, int]:
+        """The stored cluster, or 0, of each record that is numbered by its row, since rows move."""
+        contents = {
+            (name, entity): (name, self.sources.records[name].get(entity))
+            for name, reading in self.sources.readings.items()
+            for table in reading.tables
+            if not table.key
+            for entity in table.entities
+        }
+        if not contents:
+            return {}
+        rows = store.rows("SELECT side, record, cluster FROM members JOIN entities ON number = entity")
+        stored = {(side, record): cluster for side, record, cluster in rows}
+        return {key: stored.get(content, 0) for key, content in contents.items()}
 
     def solve(self, decisions: Decisions) -> None:
         self.settle(statements := [*decisions.answers, *decisions.seeds, *decisions.same_as])
