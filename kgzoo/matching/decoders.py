@@ -12,7 +12,7 @@ from kgzoo.arrays import unique_rows
 from kgzoo.compute.kernels.best import Best
 from kgzoo.compute.search.embeddings import Embeddings
 from kgzoo.compute.search.index import CLUSTERS_SEARCHED
-from kgzoo.compute.search.kept_cosines import kept_cosines
+from kgzoo.compute.search.kept_cosines import keep_cosines, kept_cosines
 from kgzoo.compute.search.score_matrix import ScoreFormula, ScoreMatrix, is_approximate
 from kgzoo.errors import KgzooError, unknown
 from kgzoo.graph.pair import GraphPair, Pools
@@ -80,7 +80,7 @@ def _sinkhorn(
     """The formula, and exp(cos/τ) of the candidates."""
     formula = replace(ScoreFormula.plain("cosine", pools), scale=1 / SINKHORN_TEMPERATURE)
     kernel = sp.csr_array((len(pools[0]), len(pools[1])))
-    cosines = kept_cosines(embeddings, pools)
+    cosines = keep_cosines(embeddings, pools)
     for _ in range(2):
         matrix = ScoreMatrix(embeddings.vectors, pools, formula, cosines)
         kernel = kernel.maximum(_best_cells(matrix, clusters_searched))
@@ -141,7 +141,7 @@ def check_decoder(name: str) -> str:
 def decode(decoder: str, embeddings: Embeddings, pair: GraphPair, pools: Pools) -> ScoreMatrix:
     """Score the left pool against the right pool."""
     formula = DECODERS[check_decoder(decoder)](embeddings, pair, pools)
-    cosines = kept_cosines(embeddings, pools) if decoder == "sinkhorn" else None
+    cosines = kept_cosines(embeddings, pools) if formula.metric == "cosine" else None
     return ScoreMatrix(embeddings.vectors, pools, formula, cosines)
 
 

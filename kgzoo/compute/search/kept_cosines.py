@@ -40,11 +40,17 @@ _KEPT: WeakKeyDictionary[Embeddings, KeptCosines] = WeakKeyDictionary()
 
 
 def kept_cosines(embeddings: Embeddings, pools: Pools) -> KeptCosines | None:
+    """Those that are kept already, if they cover the pools."""
+    kept = _KEPT.get(embeddings)
+    return kept if kept and kept.covers(pools) else None
+
+
+def keep_cosines(embeddings: Embeddings, pools: Pools) -> KeptCosines | None:
     """Cosines that cover the pools, or None if the vectors are narrow or the pools too large."""
     vectors, shape = embeddings.vectors, (len(pools[0]), len(pools[1]))
     if vectors.shape[1] < WIDE or shape[0] * shape[1] > ROOM * vectors.size:
         return None
-    if embeddings not in _KEPT or not _KEPT[embeddings].covers(pools):
+    if not kept_cosines(embeddings, pools):
         _KEPT.pop(embeddings, None)  # Two tables at once would double the peak.
         table = np.empty(shape, np.float32)
         times_right = multiplier(unit(vectors[pools[1]], in_place=True), shape[0])
