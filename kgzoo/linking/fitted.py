@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import Self
 
@@ -102,18 +102,18 @@ def write_index(
     store.state(index=secrets.token_hex(8))
 
 
-def read_indexes(store: Store) -> list[Index]:
-    """Those in which further records are looked for."""
-    return [Index(read_array(store, array)) for array in _arrays(store, RIGHT)]
+def read_indexes(store: Store, source: str = RIGHT) -> list[Index]:
+    """Those that list this source. Further records are looked for in the right side's."""
+    return [Index(read_array(store, array)) for array in _arrays(store, source)]
 
 
 def lookalikes(store: Store, sources: Sources, renewed: Mapping[str, Collection[str]]) -> np.ndarray:
     """The store's numbers of the records that are most like the `renewed`, and might be their matches."""
     found = list[int]()
-    read_index = cache(lambda array: Index(read_array(store, array)))  # All sources of clusters share theirs.
+    indexes_of = cache(partial(read_indexes, store))  # All sources of clusters share theirs.
     for name in (name for name in renewed if renewed[name]):
         graph, _ = _as_stored(store, name, sources.graphs[name], renewed[name])
-        indexes = list(map(read_index, _arrays(store, LEFT if name == RIGHT else RIGHT)))
+        indexes = indexes_of(LEFT if (store.kind, name) == (LINKS, RIGHT) else RIGHT)
         found += chain(*index.nearest_to_each(graph, indexes, LOOKALIKES))
     return np.array(found, int)
 
