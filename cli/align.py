@@ -101,7 +101,7 @@ def align(
     sides = [options.pop(side) for side in SIDES]
 
     @all_or_nothing()
-    def link_whole(table: Destination) -> dict[str, Any]:
+    def link_whole() -> dict[str, Any]:
         alignment = kgzoo.align(*sides, **options)
         summary = dict(alignment.summary)
         if changes:
@@ -120,12 +120,13 @@ def align(
             alignment.save_candidates(candidates, top_k)
         if options["review"]:
             summary["questions"] = alignment.save_review(options["review"], review_size)
-        alignment.save(table, bases=options["bases"], prefixes=prefixes, license=license)
+        with in_parts(out, part_rows) as table:
+            alignment.save(table, bases=options["bases"], prefixes=prefixes, license=license)
         return summary
 
     with in_parts(out, part_rows) as table:
-        summary = streamed(LINKS, sides, table, memory, options | further) or link_whole(table)
-    _print(summary, out, merged, options, as_json)
+        summary = streamed(LINKS, sides, table, memory, options | further)
+    _print(summary or link_whole(), out, merged, options, as_json)
 
 
 def _print(

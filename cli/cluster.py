@@ -75,7 +75,7 @@ def cluster(
     )
 
     @all_or_nothing()
-    def cluster_whole(table: Destination) -> dict[str, Any]:
+    def cluster_whole() -> dict[str, Any]:
         found = kgzoo.cluster(*sources, **options)
         if changes:
             found.save_changes(changes)
@@ -90,12 +90,13 @@ def cluster(
         summary = dict(found.summary)
         if options["review"]:
             summary["questions"] = found.save_review(options["review"], review_size)
-        found.save(table)
+        with in_parts(out, part_rows) as table:
+            found.save(table)
         return summary
 
     with in_parts(out, part_rows) as table:
-        summary = streamed(CLUSTERS, sources, table, memory, options | further) or cluster_whole(table)
-    _print(summary, out, merged, options, as_json)
+        summary = streamed(CLUSTERS, sources, table, memory, options | further)
+    _print(summary or cluster_whole(), out, merged, options, as_json)
 
 
 def _print(

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -67,6 +68,22 @@ def test_a_run_whose_last_output_is_refused_changes_no_file(cli, command, has_st
     assert files() == before and len(list(Path().glob(".partial*"))) == 0
     cli(*again, *changes, "--merged", "merged.csv")
     assert not changes or "added,3,3" in Path("changes.csv").read_text()
+
+
+@both_commands
+def test_a_disk_that_fills_while_the_parts_are_written_changes_no_file(cli, command, monkeypatch):
+    in_parts = ("--out", "out.parquet", "--part-rows", 1, "--changes", "changes.csv")
+    cli(*arguments(command, ADA, ADA), *in_parts)
+    again = [*arguments(command, ADA + ALAN, ADA + ALAN), *in_parts]
+    before, parts = files(), sorted(Path("out.parquet").iterdir())
+    with monkeypatch.context() as patch:
+        full = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        patch.setattr("kgzoo.formats.parquet_parts._split", Mock(side_effect=full))
+        assert "No space left" in cli.error(*again)
+    assert files() == before and sorted(Path("out.parquet").iterdir()) == parts
+    cli(*again)
+    assert len(list(Path("out.parquet").iterdir())) == 2 * len(parts)
+    assert "added," in Path("changes.csv").read_text()
 
 
 def test_a_full_disk_names_the_file():

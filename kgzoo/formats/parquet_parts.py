@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kgzoo.errors import KgzooError
-from kgzoo.files import staged
+from kgzoo.files import all_or_nothing, deferred, staged
 from kgzoo.formats.table_writer import Destination
 
 PART = "part-{}.parquet"
@@ -15,7 +15,10 @@ DIGITS = 6
 
 @contextmanager
 def in_parts(out: Destination, rows: int | None) -> Iterator[Destination]:
-    """Yield where to write the table. With `rows`, it then becomes the folder `out`, so many to a part."""
+    """Yield where to write the table. With `rows`, it then becomes the folder `out`, so many to a part.
+
+    If the block writes no table, `out` stays as it is.
+    """
     if isinstance(out, Path) and out.is_dir():
         _check_replaceable(out, rows)
     if rows is None:
@@ -27,10 +30,14 @@ def in_parts(out: Destination, rows: int | None) -> Iterator[Destination]:
         )
     # The name stays the same, so that a killed run finds its workspace.
     whole = out.with_name(f".whole-{out.name}")
+    whole.unlink(missing_ok=True)
     try:
-        yield whole
-        with staged(out) as draft:
-            _split(whole, draft, rows)
+        # The file is needed at once. Only the folder waits for the run's other changes.
+        with all_or_nothing():
+            yield whole
+        if whole.exists():
+            with deferred(staged(out)) as draft:
+                _split(whole, draft, rows)
     finally:
         whole.unlink(missing_ok=True)
 
