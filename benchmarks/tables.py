@@ -117,8 +117,8 @@ def beside(measured: str, figure: float | None) -> str:
     return measured if figure is None else f"{measured} ({figure:.3f})"
 
 
-def scores(command: str) -> list[str]:
-    return [label(command), *map(beside, (hits(command, d) for d in DBP15K), published(command))]
+def scores(command: str, seeds: Sequence[int] = SEEDS) -> list[str]:
+    return [label(command), *map(beside, (hits(command, d, seeds) for d in DBP15K), published(command))]
 
 
 def measured(row: dict, measure: str = "hits@1") -> str:
@@ -133,10 +133,7 @@ def among_all(command: str, dataset: str) -> str:
 
 
 def ranked() -> list[str]:
-    """By the first pair that each was run on."""
-    return sorted(
-        RANKED, key=lambda command: -next((row["hits@1"] for d in DBP15K if (row := run(command, d))), 0)
-    )
+    return sorted(RANKED, key=lambda command: -run(command)["hits@1"])
 
 
 def leaderboard() -> str:
@@ -198,7 +195,7 @@ def headline() -> str:
     caecgat = f"caecgat {TRANSLATED}"
     among = map(beside, (among_all(caecgat, dataset) for dataset in DBP15K), published(caecgat))
     rows = [
-        [*scores("rrea-semi --recipe fast"), "structure"],
+        [*scores("rrea-semi --recipe fast", FIVE_SEEDS), "structure"],
         [*scores("concord-lite"), "structure"],
         [*scores("concord"), "structure"],
         ["`caecgat`, among all candidates as in its paper", *among, "translated names too"],
@@ -209,11 +206,7 @@ def headline() -> str:
 
 
 def five_seeds() -> str:
-    def cell(command: str, dataset: str) -> str:
-        return found if "±" in (found := hits(command, dataset, FIVE_SEEDS)) else NOT_RUN
-
-    rows = ([label(c), *map(beside, (cell(c, d) for d in DBP15K), published(c))] for c in REPEATED)
-    return table(["Model", *DBP15K], rows)
+    return table(["Model", *DBP15K], (scores(command, FIVE_SEEDS) for command in REPEATED))
 
 
 def seed_protocols() -> str:
