@@ -54,6 +54,16 @@ REPEATED = (
     *(f"rrea-text --recipe fast {TRANSLATED}", f"caecgat {TRANSLATED}"),
 )
 FIVE_SEEDS = range(5)
+TRANSEDGE_LEADS = {
+    name: f"--holdout 0.2 {ONCE} {options}".strip()
+    for name, options in {
+        "As in the recipe": EXTRAS,
+        "Without the relation seeds": "",
+        "A quarter of the steps": f"{EXTRAS} --set epochs=350",
+        "Half the steps": f"{EXTRAS} --set epochs=700",
+        "Twice the steps": f"{EXTRAS} --set epochs=2800",
+    }.items()
+}
 
 GROUPS: dict[str, dict[str, list[str]]] = {
     "rrea-paper": {
@@ -128,6 +138,10 @@ GROUPS: dict[str, dict[str, list[str]]] = {
         for dataset in DBP15K
         for model in REPEATED
         for seed in FIVE_SEEDS[1:]
+    },
+    "transedge-leads": {
+        f"transedge --dataset ja_en {options.format(dataset='ja_en')}": []
+        for options in TRANSEDGE_LEADS.values()
     },
     "both-paths": {f"{run} {path}": [] for run in ON_BOTH_PATHS for path in ("--no-xla", "--xla")}
     | {"rrea-semi --dataset contea_fr_en --set epochs=2 --set rounds=2 --xla": []},

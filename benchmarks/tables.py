@@ -38,6 +38,7 @@ from groups import (
     SHORTENED,
     SPARSE,
     TEMPORAL,
+    TRANSEDGE_LEADS,
     TRANSLATED,
     TRUSTING,
     UNTRAINED,
@@ -334,6 +335,14 @@ def mugnn_start() -> str:
     results = read(RESULTS / "mugnn-start.json")
     rows = ([name, measured(row), measured(row, "mrr")] for name, row in results.items())
     return table(["Start", "Hits@1", "MRR"], rows)
+
+
+def transedge_leads() -> str:
+    rows = (
+        [name, *(measured(run(f"transedge {options}", "ja_en"), measure) for measure in ("hits@1", "mrr"))]
+        for name, options in TRANSEDGE_LEADS.items()
+    )
+    return table(["Variant", "Hits@1", "MRR"], rows)
 
 
 def claims() -> str:
@@ -720,6 +729,7 @@ TABLES: dict[str, Callable[..., str]] = {
         *ACCURACY,
         five_seeds,
         mugnn_start,
+        transedge_leads,
         seed_protocols,
         dangling,
         temporal,
