@@ -9,6 +9,8 @@ from tables import ROOT, TIMED, run
 from kgzoo.zoo.experiments.pictures import picture
 
 KINDS = {False: ("structure only", "#2a6496"), True: ("translated names too", "#b5401f")}
+LABEL_OFFSETS = {"concord-lite": (-26, 7), "rgcn": (-26, -3)}
+"""In points. To their right, these would run into a neighbour."""
 
 if __name__ == "__main__":
     baselines = (f"{model} --recipe fast" if model in IN_TWO_FORMS else model for model in BASELINES)
@@ -21,7 +23,7 @@ if __name__ == "__main__":
             row, (kind, colour) = run(model), KINDS[TRANSLATED in model]
             point = row["wall_seconds"], row["hits@1"]
             axes.scatter(*point, color=colour, label=kind)
-            offset = (-20, 7) if row["model"] == "mtranse" else (6, -3)  # It would run into its neighbour.
+            offset = LABEL_OFFSETS.get(row["model"], (6, -3))
             axes.annotate(row["model"], point, xytext=offset, textcoords="offset points", fontsize=9)
         handles, labels = axes.get_legend_handles_labels()
         once = dict(zip(labels, handles, strict=True))

@@ -127,10 +127,8 @@ def measured(row: dict, measure: str = "hits@1") -> str:
 
 
 def among_all(command: str, dataset: str) -> str:
-    """The same vectors ranked again, else a run of its own."""
-    return measured(
-        run(command, dataset).get("all_candidates") or run(f"{command} --candidates all", dataset)
-    )
+    """The same vectors ranked again."""
+    return measured(run(command, dataset).get("all_candidates", {}))
 
 
 def ranked() -> list[str]:
